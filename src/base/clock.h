@@ -1,0 +1,15 @@
+/* Time, in milliseconds. A deadline is a value of clock_now, the same in every process. */
+#pragma once
+
+#include <stdint.h>
+
+#define NEVER INT64_MAX
+#define SECOND INT64_C(1000)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+
+/* Since boot; never jumps. */
+int64_t clock_now(void);
+/* Since 1970, for what must outlive a reboot. */
+int64_t clock_calendar(void);

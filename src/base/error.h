@@ -1,0 +1,31 @@
+/* The one error convention. A function that can fail returns a negative number (or NULL) and
+ * leaves a sentence and an errno value here, per thread. Whoever handles the failure logs it. */
+#pragma once
+
+#include <errno.h>
+
+#define PRINTF_LIKE(n) __attribute__((format(printf, (n), (n) + 1)))
+
+struct error {
+    int code;
+    char text[1024];
+};
+
+void error_set(int code, const char *format, ...) PRINTF_LIKE(2);
+/* Like error_set, with errno as the code and its description after the sentence. */
+void error_set_errno(const char *format, ...) PRINTF_LIKE(1);
+/* Says where the current error happened: "PLACE: error". */
+void error_prefix(const char *format, ...) PRINTF_LIKE(1);
+/* Says what to do about the current error: "error; ADVICE". */
+void error_advise(const char *format, ...) PRINTF_LIKE(1);
+
+/* Assign from or to this to carry an error past other work, or between processes. */
+struct error *error_current(void);
+const char *error_text(void);
+int error_code(void);
+
+#define fail(...) (error_set(0, __VA_ARGS__), -1)
+#define fail_with(code, ...) (error_set((code), __VA_ARGS__), -1)
+#define fail_errno(...) (error_set_errno(__VA_ARGS__), -1)
+#define fail_in(...) (error_prefix(__VA_ARGS__), -1)
+#define fail_advising(...) (error_advise(__VA_ARGS__), -1)

@@ -1,0 +1,61 @@
+#include "base/log.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <syslog.h>
+
+static bool tracing;
+static bool unattended;
+
+__attribute__((format(printf, 2, 0))) static void emit(int priority, const char *format,
+                                                       va_list arguments)
+{
+    char raw[2048];
+
+    vsnprintf(raw, sizeof raw, format, arguments);
+    AUTO_FREE char *line = text_printable(raw);
+
+    fprintf(stderr, "jobcell: %s\n", line);
+    if (unattended) {
+        openlog("jobcell", LOG_PID, LOG_DAEMON);
+        syslog(priority, "%s", line);
+        closelog();
+    }
+}
+
+void log_line(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    emit(LOG_WARNING, format, arguments);
+    va_end(arguments);
+}
+
+void log_error(void)
+{
+    log_line("%s", error_text());
+}
+
+void log_trace(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (tracing)
+        emit(LOG_DEBUG, format, arguments);
+    va_end(arguments);
+}
+
+void log_set_verbose(bool verbose)
+{
+    tracing = verbose;
+}
+
+void log_set_unattended(void)
+{
+    unattended = true;
+}

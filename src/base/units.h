@@ -1,0 +1,26 @@
+/* Sizes, durations and counts as people write them. Sizes are bytes, durations milliseconds. */
+#pragma once
+
+#include <stdint.h>
+
+#define KIB INT64_C(1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+/* 512M, 4g, 4GB, 4GiB, 1.5G: all powers of 1024, up to 1024P. */
+int size_parse(const char *text, int64_t *bytes);
+/* 500ms, 90s, 1h30m, 2d, HH:MM:SS, D-HH:MM:SS: up to 100 years. */
+int duration_parse(const char *text, int64_t *milliseconds);
+/* A whole number from 0 to 2^32 - 1. */
+int count_parse(const char *text, int64_t *count);
+/* A number with an optional fraction, in thousandths. */
+int thousandths_parse(const char *text, int64_t *thousandths);
+
+/* Returned by value, so that size_format(n).text can be an argument. */
+struct quantity {
+    char text[48];
+};
+/* Rounded to one decimal. */
+struct quantity size_format(int64_t bytes);
+/* Exact. */
+struct quantity duration_format(int64_t milliseconds);

@@ -1,0 +1,26 @@
+/* The life of a cell: built from its record, and torn down from it by whoever comes. */
+#pragma once
+
+#include "record/cell.h"
+
+/* Acquires the resources of a cell that has been recorded. After a failure, tear it down. */
+int cell_build(struct cell *cell);
+/* Makes it `live`. Fails if it was destroyed while it was being built. */
+int cell_open(struct cell *cell);
+
+/* Refuses new steps, and sends TERM to the processes unless somebody already has. Needs no
+ * lock, does not wait, and works as far as it can if the record cannot be written. */
+void cell_close(struct cell *cell, enum cell_ending ending);
+/* After cell_close: waits out the grace, and kills. Fails if processes remain. */
+int cell_drain(struct cell *cell);
+
+/* Takes the teardown lock. Fails with EAGAIN if another process still has it at the deadline. */
+int cell_claim(struct cell *cell, int64_t deadline);
+/* The one teardown, for a cell in any condition, under the teardown lock. If something cannot
+ * be released the cell is left `stuck`, and this fails with the reason. */
+int cell_teardown(struct cell *cell);
+/* Leaves the cell `stuck` with the current error. Returns -1. */
+int cell_mark_stuck(struct cell *cell);
+
+/* The state as an onlooker sees it, or -1 if the cell is gone. */
+int cell_observe(struct cell *cell);

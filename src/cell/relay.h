@@ -1,0 +1,24 @@
+/* Makes the process that the caller started stand in for the job.
+ *
+ * The job is in the caller's process group, so the terminal reaches it directly. What is sent to
+ * the stand-in alone is passed on, and when the job is stopped the stand-in stops too, so that
+ * the shell sees it. */
+#pragma once
+
+#include "linux/child.h"
+
+struct relay {
+    int signal_fd;
+    pid_t ignored_sender;
+    unsigned stops_seen;
+    bool stop_requested;
+    bool had_terminal;
+};
+
+/* From here on, no signal but KILL and STOP acts on this process. */
+int relay_start(struct relay *relay);
+/* The next signal that the job should have and has not had, or 0. `job` is 0 if there is none. */
+int relay_next_signal(struct relay *relay, pid_t job);
+/* If the terminal has stopped the job, stops this process too, until it is continued. */
+void relay_mirror_stop(struct relay *relay, const struct child *job);
+void relay_finish(struct relay *relay);

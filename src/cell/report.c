@@ -1,0 +1,143 @@
+#include "cell/report.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "cell/step.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *const outcome_names[] = {
+    [OUTCOME_ERROR] = "error",     [OUTCOME_EXITED] = "exited", [OUTCOME_SIGNALED] = "signaled",
+    [OUTCOME_TIMEOUT] = "timeout", [OUTCOME_OOM] = "oom",       [OUTCOME_CANCELLED] = "cancelled",
+};
+
+struct report report_new(void)
+{
+    return (struct report){
+        .exit_code = EXIT_OWN_FAILURE, .signal = -1, .usage = {-1, -1, -1}, .clean = true};
+}
+
+void report_failure(struct report *report, const struct cell *cell)
+{
+    log_line("cell %s: %s", cell->id, error_text());
+    snprintf(report->error, sizeof report->error, "%s", error_text());
+}
+
+/* Without a cgroup, what we and the holder have reaped is all that has run. */
+static int64_t reaped_cpu_us(const struct cell *cell, bool with_holder)
+{
+    struct process_status holder = {0};
+    struct rusage usage;
+
+    if (getrusage(RUSAGE_CHILDREN, &usage) < 0)
+        return -1;
+    if (with_holder && cell->pid_namespace)
+        process_status((pid_t)cell->holder.pid, &holder);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 + usage.ru_utime.tv_usec +
+           usage.ru_stime.tv_usec + holder.children_cpu_us;
+}
+
+static void judge_status(struct report *report, const struct child *job)
+{
+    /* One that has not ended is stuck in the kernel, with our KILL pending. */
+    int status = job->ended ? job->status : SIGKILL;
+
+    report->outcome = WIFSIGNALED(status) ? OUTCOME_SIGNALED : OUTCOME_EXITED;
+    report->signal = WIFSIGNALED(status) ? WTERMSIG(status) : -1;
+    report->exit_code = job->ended ? child_exit_code(job) : 128 + SIGKILL;
+}
+
+static void judge_memory(struct report *report, const struct cell *cell)
+{
+    int64_t kills = report->usage.oom_kills;
+    AUTO_FREE char *limit = cell->limits.memory
+                                ? text_format("limit %s", size_format(cell->limits.memory).text)
+                                : text_copy("the cell has no limit of its own");
+
+    log_line("cell %s: out of memory: the kernel killed %lld process%s (%s)", cell->id,
+             (long long)kills, kills == 1 ? "" : "es", limit);
+    /* A job that got over the loss and succeeded keeps its success. */
+    if (report->exit_code != 0) {
+        report->outcome = OUTCOME_OOM;
+        report->exit_code = 128 + SIGKILL;
+    }
+}
+
+void report_judge(struct report *report, const struct cell *cell, const char *leaf,
+                  const struct child *job)
+{
+    report->usage = cgroup_usage(cell, leaf);
+    if (report->usage.cpu_us < 0 && cell->measured)
+        report->usage.cpu_us = reaped_cpu_us(cell, !leaf);
+    report->killed = cell->killed;
+    if (job)
+        judge_status(report, job);
+    if (report->usage.oom_kills > 0)
+        judge_memory(report, cell);
+    if (cell->ending == ENDING_CANCELLED) {
+        report->outcome = OUTCOME_CANCELLED;
+    } else if (cell->ending == ENDING_TIMEOUT) {
+        log_line("cell %s: time limit of %s reached", cell->id,
+                 duration_format(cell->limits.time).text);
+        report->outcome = OUTCOME_TIMEOUT;
+        report->exit_code = EXIT_TIMEOUT;
+    }
+}
+
+int report_open(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
+
+    return fd < 0 ? fail_errno("--report: cannot open %s", path) : fd;
+}
+
+/* With --report /dev/stdout, the file may already hold the job's output. */
+static bool is_job_output(const struct stat *file)
+{
+    struct stat output;
+
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &output) == 0 && output.st_ino == file->st_ino &&
+            output.st_dev == file->st_dev)
+            return true;
+    return false;
+}
+
+int report_write(int fd, const struct cell *cell, const struct report *report)
+{
+    AUTO_FREE char *user = user_name(&cell->user);
+    AUTO_FREE char *text = NULL;
+    size_t length = 0;
+    struct json json = {.out = memory_checked(open_memstream(&text, &length))};
+    struct stat status;
+
+    json_open(&json, NULL, '{');
+    json_count(&json, "version", 1);
+    json_string(&json, "id", cell->id);
+    json_string(&json, "user", user);
+    json_string(&json, "outcome", outcome_names[report->outcome]);
+    json_count(&json, "exit_code", report->exit_code);
+    json_count(&json, "signal", report->signal);
+    json_ratio(&json, "wall_seconds", report->wall, SECOND);
+    json_ratio(&json, "cpu_seconds", report->usage.cpu_us, 1000000);
+    json_count(&json, "peak_memory_bytes", report->usage.peak_memory);
+    json_count(&json, "oom_kills", report->usage.oom_kills);
+    json_count(&json, "killed_processes", report->killed);
+    json_bool(&json, "clean", report->clean);
+    json_string(&json, "error", *report->error ? report->error : NULL);
+    json_close(&json, '}');
+    fclose(json.out);
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && !is_job_output(&status) &&
+        ftruncate(fd, 0) < 0)
+        return fail_errno("--report: cannot empty the file");
+    return file_write_all(fd, text, length) < 0 ? fail_in("--report") : 0;
+}

@@ -1,0 +1,40 @@
+/* How a job ended and what it used. */
+#pragma once
+
+#include "linux/child.h"
+#include "record/cell.h"
+#include "resource/cgroup/cgroup.h"
+
+enum outcome {
+    OUTCOME_ERROR,
+    OUTCOME_EXITED,
+    OUTCOME_SIGNALED,
+    OUTCOME_TIMEOUT,
+    OUTCOME_OOM,
+    OUTCOME_CANCELLED,
+};
+
+/* Plain data, so that it can be in shared memory. What was not measured is -1. */
+struct report {
+    enum outcome outcome;
+    int exit_code;
+    int signal;
+    int64_t wall;
+    struct usage usage;
+    int64_t killed;
+    bool clean;
+    char error[sizeof((struct error){0}.text)];
+};
+
+/* Before anything has run: jobcell's own failure, with nothing measured. */
+struct report report_new(void);
+/* Logs the current error, and keeps it for the report. */
+void report_failure(struct report *report, const struct cell *cell);
+/* Fills in the outcome and the usage of a step, or with a NULL leaf of the whole cell. Says so
+ * in one line if a limit was hit. `job` is NULL if it never started. */
+void report_judge(struct report *report, const struct cell *cell, const char *leaf,
+                  const struct child *job);
+
+/* Opened before the job starts, so that a bad path costs no job, and emptied only when written. */
+int report_open(const char *path);
+int report_write(int fd, const struct cell *cell, const struct report *report);

@@ -1,0 +1,115 @@
+#include "cell/request.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/machine.h"
+#include "record/store.h"
+#include "resource/scratch/scratch.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int resolve_user(const char *wanted, struct cell *cell)
+{
+    cell->user = user_self();
+    if (!wanted)
+        return 0;
+    if (user_find(wanted, &cell->user) < 0)
+        return fail_in("--user");
+    if (geteuid() == 0)
+        return 0;
+    if (cell_is_for_other_user(cell))
+        return fail("--user: only root can run a job as another user");
+    cell->user.gid = getegid();
+    return 0;
+}
+
+static int add_private_folder(struct cell *cell, const char *wanted)
+{
+    /* Some hosts have /dev/shm as a link. It keeps its name, which says how it is made. */
+    AUTO_FREE char *dir = text_equal(wanted, SHM) ? text_copy(SHM) : realpath(wanted, NULL);
+    struct stat status;
+
+    if (!dir || stat(dir, &status) < 0)
+        return fail_errno("cannot make %s private", wanted);
+    if (!S_ISDIR(status.st_mode))
+        return fail("cannot make %s private: it is not a folder", wanted);
+    if (text_equal(dir, "/") || text_equal(dir, "/dev") || path_within(dir, "/proc") ||
+        path_within(dir, "/sys"))
+        return fail("cannot make %s private: no job could run without it", wanted);
+    if (path_within(dir, cell->base) || path_within(dir, cell->state_dir))
+        return fail("cannot make %s private: jobcell keeps its own files there", wanted);
+    STRINGS_EACH (other, &cell->dirs) {
+        if (text_equal(other, dir))
+            return 0;
+        if (path_within(other, dir) || path_within(dir, other))
+            return fail("cannot make both %s and %s private: one is inside the other", other, dir);
+    }
+    strings_add(&cell->dirs, TAKE(dir));
+    return 0;
+}
+
+static int resolve_folders(const struct strings *dirs, const struct config *config,
+                           struct cell *cell)
+{
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *uid = text_format("%" PRId64, cell->user.uid);
+
+    STRINGS_EACH (dir, dirs)
+        if (add_private_folder(cell, dir) < 0)
+            return -1;
+    if (cell->limits.shm && !strings_contain(&cell->dirs, SHM))
+        return fail("--shm needs " SHM " among the private folders");
+    STRINGS_EACH (dir, &cell->dirs)
+        if (here && path_within(here, dir) && !text_equal(here, dir))
+            cell->work_dir = TAKE(here);
+    cell->pass_through = strings_copy(&config->pass_through);
+    for (size_t i = 0; i < cell->pass_through.count; i++) {
+        AUTO_FREE char *name = user_name(&cell->user);
+
+        config_expand(&cell->pass_through.items[i], 'U', uid);
+        config_expand(&cell->pass_through.items[i], 'u', name);
+    }
+    return 0;
+}
+
+static int resolve_identity(const char *id, const struct config *config, struct cell *cell)
+{
+    if (!machine_boot_id())
+        return fail_advising("jobcell needs /proc");
+    cell->id = id ? text_copy(id) : text_format("run-%08" PRIx32, machine_random());
+    cell->generation = text_format("%08" PRIx32, machine_random());
+    cell->local.name = text_format("%s@%s", cell->id, cell->generation);
+    cell->node = text_copy(config->node);
+    cell->machine = text_copy(machine_name());
+    cell->boot = text_copy(machine_boot_id());
+    cell->state_dir = text_copy(config->state_dir);
+    cell->base = text_copy(config->base_path);
+    cell->created = clock_calendar();
+    return 0;
+}
+
+int request_resolve(const struct request *request, const struct config *config, struct cell **cell)
+{
+    AUTO_CELL struct cell *new = cell_new();
+
+    if (request->gpus)
+        return fail("cannot enforce --gpus: this jobcell does not manage GPUs");
+    new->limits = request->limits;
+    new->measured = request->measured;
+    new->grace = request->grace >= 0 ? request->grace : config->grace;
+    new->kill_timeout = config->kill_timeout;
+    new->private_ipc = config->private_ipc;
+    new->follows_host_mounts = config->shared;
+    new->cgroup_parent = config->cgroup_parent ? text_copy(config->cgroup_parent) : NULL;
+    if (resolve_identity(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
+        resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
+        scratch_choose_backend(new, request->backend, config->backend) < 0 ||
+        scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
+        return -1;
+    *cell = TAKE(new);
+    return 0;
+}

@@ -1,0 +1,21 @@
+/* Turns what a caller asks for into a cell that is ready to be recorded. Whatever can be refused
+ * without making anything is refused here. */
+#pragma once
+
+#include "config/config.h"
+#include "record/cell.h"
+
+/* NULL, an empty list and a negative duration leave the choice to the config. */
+struct request {
+    char *id;
+    char *user;
+    struct limits limits;
+    int64_t gpus;
+    int64_t grace;
+    char *backend;
+    struct strings dirs;
+    bool measured;
+};
+#define REQUEST_DEFAULTS {.grace = -1}
+
+int request_resolve(const struct request *request, const struct config *config, struct cell **cell);

@@ -1,0 +1,201 @@
+#include "cell/step.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/fds.h"
+#include "linux/signals.h"
+#include "linux/terminal.h"
+#include "record/record.h"
+#include "resource/cgroup/cgroup.h"
+#include "resource/members.h"
+#include "resource/namespace/namespace.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Entering a mount namespace resets the working directory. */
+struct work_dir {
+    char *path;
+    struct stat status;
+    bool restored;
+};
+
+/* Tried with root's rights, so that a job keeps a working directory that its user could not
+ * walk to, as under sudo. The path is the job's to redirect, hence the comparison. */
+static bool return_to_same_folder(const struct work_dir *work_dir)
+{
+    AUTO_CLOSE int fd = work_dir->path ? open(work_dir->path, O_PATH | O_DIRECTORY) : -1;
+    struct stat status;
+
+    return fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == work_dir->status.st_ino &&
+           status.st_dev == work_dir->status.st_dev && fchdir(fd) == 0;
+}
+
+static int settle(const struct cell *cell, const struct work_dir *work_dir)
+{
+    AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
+    const char *mark = members_mark(cell);
+
+    if (cell->mount_namespace && !work_dir->restored &&
+        (!work_dir->path || chdir(work_dir->path) < 0)) {
+        log_line("cell %s: the working directory is not in the cell; starting in %s", cell->id,
+                 tmpdir);
+        if (chdir(tmpdir) < 0 || setenv("PWD", tmpdir, 1) < 0)
+            return fail_errno("cannot enter %s", tmpdir);
+    }
+    if (setenv("JOBCELL_ID", cell->id, 1) < 0 || setenv("TMPDIR", tmpdir, 1) < 0 ||
+        (mark && setenv(mark, cell->local.name, 1) < 0))
+        return fail_errno("cannot set the environment");
+    return 0;
+}
+
+/* Only a new process can be in another PID namespace. It becomes our parent's child. */
+static int fork_into_pid_namespace(int channel)
+{
+    pid_t pid = child_clone(CLONE_PARENT);
+
+    if (pid > 0)
+        _exit(file_write_all(channel, &pid, sizeof pid) < 0);
+    return pid;
+}
+
+static int enter(struct cell *cell, const struct step *step, bool born_inside)
+{
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    struct work_dir work_dir = {.path = here};
+    bool other_user = cell_is_for_other_user(cell);
+
+    stat(".", &work_dir.status);
+    if (other_user && (user_join_groups(&cell->user) < 0 || terminal_forbid_typing() < 0))
+        return -1;
+    if (cell->pid_namespace) {
+        if (namespace_enter_user_and_pid(cell) < 0 || fork_into_pid_namespace(step->channel) < 0 ||
+            cgroup_join(cell, step->leaf, false) < 0)
+            return -1;
+    } else if (cgroup_join(cell, step->leaf, born_inside) < 0 ||
+               namespace_enter_user_and_pid(cell) < 0) {
+        return -1;
+    }
+    if (namespace_enter_mount_and_ipc(cell) < 0 || record_refresh(cell) < 0)
+        return -1;
+    /* Read only now that a teardown would see us: see cell_close. */
+    if (cell_is_closed(cell))
+        return fail("it is ending, and takes no more steps");
+    work_dir.restored = return_to_same_folder(&work_dir);
+    fds_close_except(&step->channel, 1);
+    if (other_user && user_become(&cell->user) < 0)
+        return -1;
+    return settle(cell, &work_dir);
+}
+
+static _Noreturn void be_step(struct cell *cell, const struct step *step, bool born_inside)
+{
+    char released = 0;
+
+    if (enter(cell, step, born_inside) < 0) {
+        log_line("cell %s: %s", cell->id, error_text());
+        send(step->channel, "", 1, MSG_NOSIGNAL);
+        _exit(EXIT_OWN_FAILURE);
+    }
+    if (TEMP_FAILURE_RETRY(read(step->channel, &released, 1)) != 1)
+        _exit(EXIT_OWN_FAILURE);
+    close(step->channel);
+    _exit(step->body(cell, step->context));
+}
+
+/* Not through event_wait, which could reap the inner process before we know that it is ours. */
+static pid_t receive_inner_pid(int channel)
+{
+    struct pollfd answer = {.fd = channel, .events = POLLIN};
+    pid_t pid = 0;
+
+    if (TEMP_FAILURE_RETRY(poll(&answer, 1, MINUTE)) != 1 ||
+        TEMP_FAILURE_RETRY(read(channel, &pid, sizeof pid)) != sizeof pid)
+        return fail("cannot start a process in it");
+    return pid;
+}
+
+int step_spawn(struct cell *cell, struct step *step)
+{
+    bool born_inside = false;
+    int ends[2];
+
+    step->channel = -1;
+    if (namespace_open(cell) < 0 || cgroup_make_leaf(cell, step->leaf) < 0)
+        return -1;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno("cannot make a socket");
+
+    AUTO_CLOSE int channel = ends[0];
+    pid_t pid = cgroup_fork(cell, step->leaf, &born_inside);
+
+    if (pid == 0) {
+        step->channel = ends[1];
+        be_step(cell, step, born_inside);
+    }
+    close(ends[1]);
+    if (pid > 0 && cell->pid_namespace)
+        pid = receive_inner_pid(channel);
+    if (pid < 0)
+        return -1;
+    step->channel = TAKE_FD(channel);
+    step->child->pid = pid;
+    child_watch(step->child);
+    return 0;
+}
+
+void step_release(const struct step *step)
+{
+    TEMP_FAILURE_RETRY(send(step->channel, "", 1, MSG_NOSIGNAL));
+}
+
+void step_abort(const struct step *step)
+{
+    shutdown(step->channel, SHUT_WR);
+}
+
+bool step_was_admitted(const struct step *step)
+{
+    char refusal = 0;
+
+    /* If the child left our release unread, the first call reports that instead. */
+    for (int call = 0; call < 2; call++)
+        if (recv(step->channel, &refusal, 1, MSG_DONTWAIT) == 1)
+            return false;
+    return true;
+}
+
+void step_close(struct step *step)
+{
+    child_forget(step->child);
+    close_fd(&step->channel);
+}
+
+int step_exec(const struct cell *cell, const void *argv)
+{
+    char *const *words = argv;
+
+    signals_restore();
+    execvp(words[0], words);
+
+    int code = errno;
+
+    if (code == ENOENT && !strchr(words[0], '/'))
+        error_set(code, "%s: command not found", words[0]);
+    else
+        error_set_errno("%s", words[0]);
+    STRINGS_EACH (dir, &cell->dirs)
+        if (code == ENOENT && cell->mount_namespace && path_within(words[0], dir))
+            error_advise("%s is private in the cell", dir);
+    log_error();
+    return code == ENOENT || code == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}

@@ -1,0 +1,134 @@
+#include "cell/supervision.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "cell/holders.h"
+#include "cell/life.h"
+#include "linux/fds.h"
+#include "linux/signals.h"
+#include "record/record.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+void supervision_wake_other(const struct supervision *supervision)
+{
+    send(supervision->line, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+bool supervision_listen(struct supervision *supervision)
+{
+    char bytes[256];
+    ssize_t got = recv(supervision->line, bytes, sizeof bytes, MSG_DONTWAIT);
+
+    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) {
+        close_fd(&supervision->line);
+        supervision->duty.fds[1] = -1;
+    }
+    return supervision->line >= 0;
+}
+
+void supervision_deliver_signals(struct supervision *supervision)
+{
+    struct shared_run *shared = supervision->shared;
+
+    for (; shared->signals_delivered != shared->signals_added; shared->signals_delivered++) {
+        int number = shared->signals[shared->signals_delivered % LENGTH(shared->signals)];
+
+        if (shared->phase == PHASE_RUNNING && !shared->job.ended) {
+            process_signal(shared->job.pid, -1, number);
+        } else if (signal_is_fatal(number)) {
+            shared->interrupt = number;
+            supervision->duty.interrupted = true;
+        }
+    }
+}
+
+void supervision_let_go_of_pipes(const struct supervision *supervision)
+{
+    /* A report may be going to standard output, which must then stay recognisable. */
+    fds_silence(STDIN_FILENO, supervision->report_fd >= 0 ? STDIN_FILENO : STDOUT_FILENO);
+}
+
+static enum cell_ending wait_for_job(struct supervision *supervision)
+{
+    const struct shared_run *shared = supervision->shared;
+
+    while (shared->phase == PHASE_RUNNING && !shared->job.ended && !supervision->duty.interrupted) {
+        if (clock_now() >= shared->deadline)
+            return ENDING_TIMEOUT;
+        supervision->duty.pulse = supervision->job_is_estranged;
+        event_wait(-1, 0, shared->deadline);
+    }
+    return supervision->duty.interrupted && !shared->job.ended ? ENDING_CANCELLED : ENDING_NONE;
+}
+
+static void judge(struct supervision *supervision, bool drained)
+{
+    struct shared_run *shared = supervision->shared;
+    struct report *report = &shared->report;
+    const struct child *job = shared->started ? &shared->job : NULL;
+
+    /* It leaves its cgroup a moment before it can be reaped. */
+    if (job && drained)
+        event_wait_child(job, clock_now() + SECOND);
+    children_collect();
+    if (job && !step_was_admitted(&supervision->job))
+        job = NULL;
+    if (!job && shared->interrupt)
+        report->exit_code = 128 + shared->interrupt;
+    report_judge(report, supervision->cell, NULL, job);
+    shared->judged = true;
+}
+
+static int end_cell(struct supervision *supervision, enum cell_ending ending)
+{
+    struct shared_run *shared = supervision->shared;
+    struct cell *cell = supervision->cell;
+    int64_t closed = clock_now();
+    bool job_was_over = shared->job.ended;
+
+    cell_close(cell, ending);
+    /* Only `destroy` can have the lock, after it has given up on both supervisors. */
+    int result = cell_claim(cell, clock_now() + cell->grace + cell->kill_timeout);
+    bool claimed = result == 0;
+
+    if (claimed)
+        result = cell_drain(cell);
+
+    struct error cause = *error_current();
+
+    if (!shared->judged) {
+        if (shared->started)
+            shared->report.wall = (job_was_over ? closed : clock_now()) - shared->started;
+        judge(supervision, result == 0);
+    }
+    *error_current() = cause;
+    if (!claimed)
+        return -1;
+    return result < 0 ? cell_mark_stuck(cell) : cell_teardown(cell);
+}
+
+void supervision_conclude(struct supervision *supervision)
+{
+    struct shared_run *shared = supervision->shared;
+    enum cell_ending ending = wait_for_job(supervision);
+
+    shared->phase = PHASE_ENDING;
+    supervision->duty.pulse = true;
+    supervision->duty.interrupted = false;
+    supervision_wake_other(supervision);
+
+    shared->report.clean = end_cell(supervision, ending) == 0;
+    if (!shared->report.clean) {
+        holders_blame(supervision->cell);
+        error_advise("will retry");
+        report_failure(&shared->report, supervision->cell);
+    }
+    record_unlock(supervision->cell);
+    if (supervision->report_fd >= 0 &&
+        report_write(supervision->report_fd, supervision->cell, &shared->report) < 0)
+        log_error();
+    shared->phase = PHASE_DONE;
+}

@@ -1,0 +1,193 @@
+#include "cell/sweep.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "cell/life.h"
+#include "cell/survey.h"
+#include "linux/daemon.h"
+#include "linux/event.h"
+#include "record/record.h"
+#include "record/store.h"
+#include "resource/scratch/label.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+/* Longer than a front takes to replace a keeper that hangs. */
+#define SUPERVISOR_PATIENCE (6 * SECOND)
+
+struct sweep {
+    const struct config *config;
+    void (*cleaned)(const struct cell *cell);
+    int remaining;
+};
+
+static void count_failure(struct sweep *sweep, const struct cell *cell)
+{
+    log_line("cell %s: %s", cell->id, error_text());
+    sweep->remaining++;
+}
+
+static int claim_and_tear_down(struct cell *cell)
+{
+    if (cell_claim(cell, clock_now() + cell->grace + 2 * cell->kill_timeout + SECOND) < 0)
+        return -1;
+    return record_is_gone(cell) ? 0 : cell_teardown(cell);
+}
+
+/* Gives an orphan its record back, and so leaves it to the usual teardown. */
+static void adopt(struct cell *orphan, void *context)
+{
+    struct sweep *sweep = context;
+
+    if (orphan->state < CELL_STOPPING)
+        orphan->state = CELL_STOPPING;
+    if (store_prepare(sweep->config) < 0 || (record_create(orphan) < 0 && error_code() != EEXIST))
+        count_failure(sweep, orphan);
+}
+
+static void discard_unfinished(const struct config *config, const char *name)
+{
+    AUTO_CELL struct cell *cell = NULL;
+    AUTO_FREE char *path = store_path(config, name);
+
+    if (store_open(config, name, &cell) < 0 && error_code() == ENODATA)
+        record_discard_unfinished(path);
+}
+
+static int gather(struct sweep *sweep, const char *id)
+{
+    AUTO_STRINGS struct strings names = {0};
+
+    if (store_list(sweep->config, id, &names) < 0)
+        return -1;
+    STRINGS_EACH (name, &names)
+        discard_unfinished(sweep->config, name);
+    if (label_each_orphan(sweep->config, adopt, sweep) < 0) {
+        log_error();
+        sweep->remaining += !id;
+    }
+    return 0;
+}
+
+static void close_if_dead(struct cell *cell, enum cell_state state, void *context)
+{
+    (void)context;
+    if (state == CELL_DEAD)
+        cell_close(cell, ENDING_NONE);
+}
+
+static void finish_if_dead(struct cell *cell, enum cell_state state, void *context)
+{
+    struct sweep *sweep = context;
+    /* Another sweep may be at it. We wait, so that our success means that the cell is gone. */
+    bool abandoned = state == CELL_STOPPING && !record_has_owner(cell);
+
+    if (state != CELL_DEAD && state != CELL_STUCK && !abandoned)
+        return;
+    if (claim_and_tear_down(cell) < 0)
+        count_failure(sweep, cell);
+    else if (sweep->cleaned)
+        sweep->cleaned(cell);
+}
+
+int sweep_all(const struct config *config, void (*cleaned)(const struct cell *cell))
+{
+    struct sweep sweep = {.config = config, .cleaned = cleaned};
+
+    /* All get their TERM first, so that their graces run at the same time. */
+    if (gather(&sweep, NULL) < 0 ||
+        survey_cells(config, &(struct survey){.visit = close_if_dead, .quiet = true}) < 0)
+        return -1;
+
+    int unreadable = survey_cells(config, &(struct survey){.visit = finish_if_dead, .context = &sweep});
+
+    return unreadable < 0 ? -1 : unreadable + sweep.remaining;
+}
+
+/* Its supervisors have the job's status to collect, so the teardown is theirs if they want it. */
+static void await_supervisors(struct cell *cell)
+{
+    process_ref_signal(cell->keeper, SIGTERM);
+    cell_drain(cell);
+    for (struct retry retry = retry_until(clock_now() + SUPERVISOR_PATIENCE);
+         record_has_owner(cell) && !record_is_claimed(cell) && retry_wait(&retry);)
+        continue;
+}
+
+static void destroy(struct cell *cell, enum cell_state state, void *context)
+{
+    cell_close(cell, ENDING_CANCELLED);
+    if (state <= CELL_LIVE && record_has_owner(cell))
+        await_supervisors(cell);
+    if (claim_and_tear_down(cell) < 0)
+        count_failure(context, cell);
+}
+
+int sweep_destroy(const struct config *config, const char *id)
+{
+    struct sweep sweep = {.config = config};
+
+    if (gather(&sweep, id) < 0)
+        return -1;
+
+    int unreadable =
+        survey_cells(config, &(struct survey){.id = id, .visit = destroy, .context = &sweep});
+
+    return unreadable < 0 ? -1 : unreadable + sweep.remaining;
+}
+
+/* Returns 0 if the id may be free now. */
+static int evict(const struct config *config, const char *id)
+{
+    AUTO_CELL struct cell *former = NULL;
+
+    discard_unfinished(config, id);
+    if (store_open(config, id, &former) < 0)
+        return error_code() == ENOENT || error_code() == ENODATA ? 0 : -1;
+
+    int state = cell_observe(former);
+
+    if (state == CELL_STARTING || state == CELL_LIVE ||
+        (state == CELL_STOPPING && former->kill_at && record_has_owner(former)))
+        return fail_with(EEXIST, "that id is in use by a live cell");
+    /* A supervisor that is finishing frees the id in a moment. */
+    if (state >= 0 && !record_has_owner(former) && claim_and_tear_down(former) < 0)
+        log_line("cell %s: its earlier run: %s", id, error_text());
+    return 0;
+}
+
+int sweep_take_id(const struct config *config, struct cell *cell)
+{
+    struct retry retry = retry_until(NEVER);
+
+    for (int attempt = 0; record_create(cell) < 0; attempt++) {
+        if (error_code() != EEXIST || evict(config, cell->id) < 0)
+            return -1;
+        if (attempt == 30)
+            return fail_with(EEXIST, "that id is in use by a cell that is still ending");
+        retry_wait(&retry);
+    }
+    return 0;
+}
+
+void sweep_start_if_due(const struct config *config, struct child *sweeper)
+{
+    if (!store_sweep_is_due(config))
+        return;
+    sweeper->pid = child_fork();
+    if (sweeper->pid == 0) {
+        daemon_detach("jobcell-sweep", -1);
+        _exit(sweep_all(config, NULL) != 0);
+    }
+    if (sweeper->pid > 0)
+        child_watch(sweeper);
+}
+
+void sweep_leave_running(struct child *sweeper)
+{
+    if (sweeper->pid > 0)
+        event_wait_child(sweeper, clock_now() + SECOND / 4);
+    child_forget(sweeper);
+}

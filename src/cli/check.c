@@ -1,0 +1,30 @@
+#include "cell/survey.h"
+#include "cli/describe.h"
+#include "cli/options.h"
+
+static void print_if_troubled(struct cell *cell, enum cell_state state, void *context)
+{
+    int *troubled = context;
+
+    if (state == CELL_DEAD || state == CELL_STUCK) {
+        describe_trouble(cell, state);
+        ++*troubled;
+    }
+}
+
+int check_cells(const struct invocation *invocation)
+{
+    int troubled = 0;
+    const struct survey survey = {
+        .with_orphans = true, .visit = print_if_troubled, .context = &troubled};
+    int unreadable = survey_cells(&invocation->config, &survey);
+
+    return command_status(unreadable < 0 ? -1 : unreadable + troubled);
+}
+
+const struct command check_command = {
+    .name = "check",
+    .synopsis = "",
+    .summary = "Exit 1, with a list, if a cell is dead or stuck; change nothing",
+    .main = check_cells,
+};

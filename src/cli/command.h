@@ -1,0 +1,44 @@
+/* The subcommands. Each is one file that defines one `struct command`, and one row in main.c. */
+#pragma once
+
+#include "cell/request.h"
+#include "config/value.h"
+
+enum { EXIT_DONE = 0, EXIT_NOT_DONE = 1, EXIT_USAGE = 2 };
+
+/* What the command line said. Every option of every command has its member here. */
+struct invocation {
+    struct config config;
+    struct request request;
+    char *report;
+    char *node;
+    bool json;
+    bool dry_run;
+    bool verbose;
+    bool help;
+    struct strings operands;
+    char **job; /* the words of the command to run */
+};
+
+struct command {
+    const char *name;
+    const char *synopsis;
+    const char *summary;
+    const struct setting *options[2]; /* tables, or NULL */
+    size_t operands;                  /* how many it needs; the first is an id */
+    bool runs_job;                    /* a command follows, and our own failures are status 125 */
+    int (*main)(const struct invocation *invocation);
+};
+
+#define OPTION(option, kind, member)                                                               \
+    .name = (option), .type = (kind), .offset = offsetof(struct invocation, member)
+
+extern const struct command run_command, destroy_command, list_command, show_command, sweep_command,
+    check_command, doctor_command, config_command;
+
+/* Logs the current error and returns `status`. */
+int command_fail(int status);
+/* The exit status for a count of things that are left undone, or for a folder that was refused. */
+int command_status(int undone);
+/* `check`, which is also `sweep --dry-run`. */
+int check_cells(const struct invocation *invocation);

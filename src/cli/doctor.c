@@ -1,0 +1,157 @@
+/* Each answer comes from building a real cell and tearing it down, so it cannot disagree with
+ * what `run` does. */
+#include "base/memory.h"
+#include "base/units.h"
+#include "cell/life.h"
+#include "cell/sweep.h"
+#include "cli/describe.h"
+#include "cli/options.h"
+#include "resource/cgroup/cgroup.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define DELEGATE                                                                                   \
+    "run as root, or have the controller delegated: under systemd with cgroup v2, put "            \
+    "'Delegate=memory cpu pids' in a drop-in for user@.service and log in again"
+#define ENABLE "mount the controller's cgroup, or set CgroupParent to an empty cgroup that has it"
+#define ALLOW_NAMESPACES                                                                           \
+    "allow user namespaces: sysctl user.max_user_namespaces=15000, and on Ubuntu "                 \
+    "kernel.apparmor_restrict_unprivileged_userns=0; in a container, grant CAP_SYS_ADMIN"
+
+struct probe {
+    const char *name;
+    struct limits limits;
+    /* What the cell shows, or NULL and an error if that is not enough. */
+    char *(*inspect)(const struct cell *cell);
+    const char *fix;
+    const char *fix_for_root;
+};
+
+static char *inspect_folders(const struct cell *cell)
+{
+    return text_format("scratch in %s, records in %s", cell->base, cell->state_dir);
+}
+
+static char *inspect_namespaces(const struct cell *cell)
+{
+    AUTO_FREE char *dirs = strings_join(&cell->dirs, ", ");
+
+    if (cell->local.fallback) {
+        error_set(0, "only TMPDIR is cleaned: %s", cell->local.fallback);
+        return NULL;
+    }
+    return text_format("private %s%s%s", dirs, cell->private_ipc ? ", IPC" : "",
+                       cell->user_namespace ? ", in a user namespace" : "");
+}
+
+static char *inspect_tracking(const struct cell *cell)
+{
+    if (cgroup_tracks(cell))
+        return text_format("cgroup %s%s", cell->cgroup_parents[HIERARCHY_UNIFIED] ? "v2" : "v1",
+                           cell->unit ? ", in a systemd scope" : "");
+    if (cell->pid_namespace)
+        return text_copy("PID namespace");
+    error_set(0, "only a subreaper: if both supervisors are killed, a process can escape");
+    return NULL;
+}
+
+static char *inspect_controller(const struct cell *cell)
+{
+    enum hierarchy controller = HIERARCHY_PIDS;
+
+    if (cell->limits.memory)
+        controller = HIERARCHY_MEMORY;
+    else if (cell->limits.cpu_thousandths)
+        controller = HIERARCHY_CPU;
+    return text_format("cgroup %s", cell->cgroup_parents[controller] ? "v1" : "v2");
+}
+
+static char *inspect_backend(const struct cell *cell)
+{
+    return text_format("the %s back end", cell->limits.shm ? "tmpfs" : cell->backend);
+}
+
+static const struct probe probes[] = {
+    {"cells", {0}, inspect_folders, "set BasePath and StateDir to folders of your own", NULL},
+    {"namespaces", {0}, inspect_namespaces, ALLOW_NAMESPACES, NULL},
+    {"kill", {0}, inspect_tracking, ALLOW_NAMESPACES, NULL},
+    {"--mem", {.memory = 64 * MIB}, inspect_controller, DELEGATE, ENABLE},
+    {"--cpus", {.cpu_thousandths = 100}, inspect_controller, DELEGATE, ENABLE},
+    {"--pids", {.pids = 64}, inspect_controller, DELEGATE, ENABLE},
+    {"--shm", {.shm = 64 * MIB}, inspect_backend, ALLOW_NAMESPACES, NULL},
+    {"--scratch", {.scratch = 64 * MIB}, inspect_backend, ALLOW_NAMESPACES, NULL},
+};
+
+static char *try_probe(const struct probe *probe, const struct config *config)
+{
+    struct request request = REQUEST_DEFAULTS;
+    AUTO_CELL struct cell *cell = NULL;
+
+    request.limits = probe->limits;
+    if (request_resolve(&request, config, &cell) < 0 || sweep_take_id(config, cell) < 0)
+        return NULL;
+
+    AUTO_FREE char *finding = cell_build(cell) == 0 ? probe->inspect(cell) : NULL;
+    struct error cause = *error_current();
+
+    if (cell_claim(cell, 0) < 0 || cell_teardown(cell) < 0)
+        return NULL;
+    *error_current() = cause;
+    return TAKE(finding);
+}
+
+static bool print_probe(const struct probe *probe, const struct invocation *invocation,
+                        struct json *json)
+{
+    AUTO_FREE char *finding = try_probe(probe, &invocation->config);
+    const char *fix = geteuid() == 0 && probe->fix_for_root ? probe->fix_for_root : probe->fix;
+    char *pointer_to_us = strstr(error_current()->text, "; see `jobcell doctor`");
+
+    if (pointer_to_us)
+        *pointer_to_us = '\0';
+    if (invocation->json) {
+        json_open(json, NULL, '{');
+        json_string(json, "name", probe->name);
+        json_bool(json, "ok", finding);
+        json_string(json, "detail", finding ? finding : error_text());
+        json_string(json, "fix", finding ? NULL : fix);
+        json_close(json, '}');
+    } else {
+        print_line("%-3s %-11s %s", finding ? "ok" : "NO", probe->name,
+                   finding ? finding : error_text());
+        if (!finding)
+            print_line("%-15s fix: %s", "", fix);
+    }
+    return finding;
+}
+
+static int doctor(const struct invocation *invocation)
+{
+    struct json json = {.out = stdout};
+
+    if (invocation->json) {
+        json_open(&json, NULL, '{');
+        json_string(&json, "node", invocation->config.node);
+        json_open(&json, "checks", '[');
+    }
+
+    bool usable = print_probe(&probes[0], invocation, &json);
+
+    for (size_t i = 1; usable && i < LENGTH(probes); i++)
+        print_probe(&probes[i], invocation, &json);
+    if (invocation->json) {
+        json_close(&json, ']');
+        json_bool(&json, "ok", usable);
+        json_close(&json, '}');
+    }
+    return usable ? EXIT_DONE : EXIT_NOT_DONE;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .synopsis = "[--json]",
+    .summary = "Say what this node can enforce, what it cannot, and how to fix that",
+    .options = {json_options},
+    .main = doctor,
+};

@@ -1,0 +1,36 @@
+/* The settings in force: defaults, then the config file, then the environment. */
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+struct config {
+    char *node;
+    struct strings files; /* those that were read */
+
+    char *base_path; /* "none" turns cells off */
+    bool auto_base_path;
+    char *state_dir;
+    char *data_dir;
+    struct strings dirs;
+    struct strings pass_through;
+    bool shared;
+    bool private_ipc;
+    bool entire_step;
+    char *backend;       /* NULL: chosen for each cell */
+    char *cgroup_parent; /* NULL: found for each cell */
+    int64_t grace;
+    int64_t kill_timeout;
+    int64_t sweep_interval;
+};
+
+/* `node` may be NULL, for this one. Free the result even after a failure. */
+int config_load(struct config *config, const char *node);
+void config_free(struct config *config);
+
+int config_check_backend(const char *name);
+/* The rule for ids and node names, which become file names. */
+int config_check_name(const char *name);
+/* Replaces %LETTER in `*text`, if that is not NULL. */
+void config_expand(char **text, char letter, const char *replacement);

@@ -1,0 +1,81 @@
+#include "config/keys.h"
+
+#include "config/config.h"
+
+#include <string.h>
+
+static int check_base_path(const char *text)
+{
+    if (strcasecmp(text, "none") == 0)
+        return 0;
+    if (*text != '/')
+        return fail("'%s' is neither an absolute path nor none", text);
+    if (text_has_word(text, "/", ".."))
+        return fail("'%s' may not contain '..'", text);
+    return 0;
+}
+
+static int check_entire_step(const char *text)
+{
+    const struct setting plain = {.type = VALUE_BOOL};
+    bool wanted = false;
+
+    if (setting_assign(&plain, &wanted, text) < 0)
+        return -1;
+    return wanted ? fail("it cannot be honoured: only slurmstepd itself could do that") : 0;
+}
+
+int config_check_backend(const char *name)
+{
+    static const char *const known[] = {"dir", "tmpfs", NULL};
+    struct suggestion suggestion = {.typed = name};
+
+    for (const char *const *backend = known; *backend; backend++) {
+        if (text_equal(name, *backend))
+            return 0;
+        suggestion_offer(&suggestion, *backend);
+    }
+    error_set(0, "there is no back end '%s' (dir, tmpfs)", name);
+    return suggestion_advise(&suggestion, "");
+}
+
+#define KEY(key, kind, member) .name = (key), .type = (kind), .offset = offsetof(struct config, member)
+
+const struct setting config_keys[] = {
+    {KEY("BasePath", VALUE_TEXT, base_path), .check = check_base_path},
+    {KEY("AutoBasePath", VALUE_BOOL, auto_base_path)},
+    {KEY("StateDir", VALUE_PATH, state_dir)},
+    {KEY("DataDir", VALUE_PATH, data_dir)},
+    {KEY("Dirs", VALUE_PATHS, dirs)},
+    {KEY("PassThrough", VALUE_PATHS, pass_through)},
+    {KEY("Shared", VALUE_BOOL, shared)},
+    {KEY("PrivateIPC", VALUE_BOOL, private_ipc)},
+    {KEY("EntireStepInNS", VALUE_BOOL, entire_step), .check = check_entire_step},
+    {KEY("Backend", VALUE_TEXT, backend), .check = config_check_backend},
+    {KEY("CgroupParent", VALUE_PATH, cgroup_parent)},
+    {KEY("Grace", VALUE_DURATION, grace)},
+    {KEY("KillTimeout", VALUE_DURATION, kill_timeout)},
+    {KEY("SweepInterval", VALUE_DURATION, sweep_interval)},
+    {0},
+};
+
+const struct setting *config_key_find(const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    for (const struct setting *key = config_keys; key->name; key++) {
+        if (strcasecmp(name, key->name) == 0)
+            return key;
+        suggestion_offer(&suggestion, key->name);
+    }
+    suggestion_offer(&suggestion, "NodeName");
+    error_set(0, "unknown key '%s'", name);
+    suggestion_advise(&suggestion, "");
+    return NULL;
+}
+
+bool config_key_is_for_root(const struct setting *key)
+{
+    return text_has_word("BasePath AutoBasePath StateDir DataDir Backend CgroupParent", " ",
+                         key->name);
+}

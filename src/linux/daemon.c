@@ -1,0 +1,21 @@
+#include "linux/daemon.h"
+
+#include "base/log.h"
+#include "linux/fds.h"
+#include "linux/signals.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+void daemon_detach(const char *name, int keep)
+{
+    setsid();
+    if (chdir("/") < 0)
+        log_trace("cannot leave the working directory");
+    fds_close_except(&keep, 1);
+    fds_silence(STDIN_FILENO, STDERR_FILENO);
+    signals_reset();
+    signals_init();
+    prctl(PR_SET_NAME, name);
+    log_set_unattended();
+}

@@ -1,0 +1,11 @@
+/* Mounts, with errors that say what was tried. */
+#pragma once
+
+#include <stdint.h>
+
+/* nosuid and nodev. `source` is only a name to show, and a `size` of 0 is the kernel's default. */
+int mount_tmpfs(const char *source, const char *target, unsigned mode, int64_t size);
+/* Binds what `source_fd` refers to, with the mounts beneath it. */
+int mount_bind(int source_fd, const char *target);
+/* Makes a bind mount nosuid and nodev. */
+int mount_disarm(const char *target);

@@ -1,0 +1,193 @@
+#include "linux/process.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "linux/event.h"
+#include "linux/syscalls.h"
+
+#include <ctype.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    FIELD_PARENT = 4,
+    FIELD_CHILDREN_USER_TIME = 16,
+    FIELD_CHILDREN_SYSTEM_TIME = 17,
+    FIELD_THREADS = 20,
+    FIELD_START = 22,
+    FIELD_EXIT_STATUS = 52,
+};
+
+struct process_folder process_folder(pid_t pid)
+{
+    struct process_folder folder;
+
+    snprintf(folder.text, sizeof folder.text, "/proc/%d", pid);
+    return folder;
+}
+
+int process_status(pid_t pid, struct process_status *status)
+{
+    AUTO_FREE char *text = file_read_in(process_folder(pid).text, "stat");
+    int64_t fields[FIELD_EXIT_STATUS + 1] = {0};
+
+    if (!text)
+        return -1;
+
+    /* The command may hold anything, brackets included. */
+    const char *first = strchr(text, '(');
+    char *last = strrchr(text, ')');
+
+    if (!first || !last || strlen(last) < 4)
+        return fail_with(ESRCH, "process %d is gone", pid);
+
+    char *at = last + 3;
+
+    for (size_t field = FIELD_PARENT; field < LENGTH(fields); field++)
+        fields[field] = strtoll(at, &at, 10);
+    *status = (struct process_status){
+        .state = last[2],
+        .exited = (last[2] == 'Z' || last[2] == 'X') && fields[FIELD_THREADS] <= 1,
+        .parent = (pid_t)fields[FIELD_PARENT],
+        .start = fields[FIELD_START],
+        .children_cpu_us = (fields[FIELD_CHILDREN_USER_TIME] + fields[FIELD_CHILDREN_SYSTEM_TIME]) *
+                           1000000 / sysconf(_SC_CLK_TCK),
+        .exit_status = (int)fields[FIELD_EXIT_STATUS],
+    };
+    snprintf(status->command, sizeof status->command, "%.*s", (int)(last - first - 1), first + 1);
+    return 0;
+}
+
+int64_t process_namespace(pid_t pid, const char *kind)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/ns/%s", pid, kind);
+    char target[64] = "";
+
+    if (readlink(path, target, sizeof target - 1) < 0 || !strchr(target, '['))
+        return -1;
+    return strtoll(strchr(target, '[') + 1, NULL, 10);
+}
+
+int process_open(pid_t pid)
+{
+    return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+void process_signal(pid_t pid, int pidfd, int number)
+{
+    if (pidfd >= 0 && (syscall(SYS_pidfd_send_signal, pidfd, number, NULL, 0) == 0 || errno == ESRCH))
+        return;
+    /* To kill(), 0 and below mean whole groups of processes. */
+    if (pid > 0)
+        kill(pid, number);
+}
+
+int process_ref_of(pid_t pid, struct process_ref *ref)
+{
+    struct process_status status;
+
+    if (process_status(pid, &status) < 0)
+        return -1;
+    *ref = (struct process_ref){.pid = pid, .start = status.start};
+    return 0;
+}
+
+/* 1 if it is there, 0 if it is gone, -1 without an answer. */
+static int probe(struct process_ref ref)
+{
+    struct process_status status;
+
+    if (ref.pid <= 0)
+        return 0;
+    if (process_status((pid_t)ref.pid, &status) < 0)
+        return error_code() == ENOENT || error_code() == ESRCH ? 0 : -1;
+    return status.start == ref.start && !status.exited;
+}
+
+bool process_ref_alive(struct process_ref ref)
+{
+    return probe(ref) != 0;
+}
+
+void process_ref_signal(struct process_ref ref, int number)
+{
+    if (ref.pid <= 0)
+        return;
+
+    AUTO_CLOSE int pidfd = process_open((pid_t)ref.pid);
+
+    if (probe(ref) > 0)
+        process_signal((pid_t)ref.pid, pidfd, number);
+}
+
+int process_ref_end(struct process_ref ref, int64_t deadline)
+{
+    if (ref.pid <= 0)
+        return 0;
+
+    AUTO_CLOSE int pidfd = process_open((pid_t)ref.pid);
+    struct retry retry = retry_until(deadline);
+
+    retry.fd = pidfd;
+    retry.events = POLLIN;
+    while (process_ref_alive(ref)) {
+        process_ref_signal(ref, SIGKILL);
+        if (!retry_wait(&retry))
+            return fail_with(EBUSY, "process %d does not die", (int)ref.pid);
+    }
+    children_collect();
+    return 0;
+}
+
+void pids_add(struct pids *pids, pid_t pid)
+{
+    pids->items = memory_grow(pids->items, pids->count, sizeof *pids->items);
+    pids->items[pids->count++] = pid;
+}
+
+static int compare(const void *a, const void *b)
+{
+    return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+void pids_sort(struct pids *pids)
+{
+    size_t kept = 1;
+
+    if (pids->count < 2)
+        return;
+    qsort(pids->items, pids->count, sizeof *pids->items, compare);
+    for (size_t i = 1; i < pids->count; i++)
+        if (pids->items[i] != pids->items[kept - 1])
+            pids->items[kept++] = pids->items[i];
+    pids->count = kept;
+}
+
+bool pids_contain(const struct pids *pids, pid_t pid)
+{
+    return pids->count && bsearch(&pid, pids->items, pids->count, sizeof pid, compare);
+}
+
+void pids_free(struct pids *pids)
+{
+    free_pointer(&pids->items);
+    pids->count = 0;
+}
+
+int process_list_all(struct pids *pids)
+{
+    AUTO_STRINGS struct strings names = {0};
+
+    if (folder_list("/proc", true, &names) < 0)
+        return -1;
+    STRINGS_EACH (name, &names)
+        if (isdigit((unsigned char)*name))
+            pids_add(pids, (pid_t)strtol(name, NULL, 10));
+    pids_sort(pids);
+    return 0;
+}

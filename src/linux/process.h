@@ -1,0 +1,57 @@
+/* Processes that need not be our children, as /proc and pidfds show them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct process_status {
+    char command[64];
+    char state;
+    bool exited; /* a zombie with no thread left */
+    pid_t parent;
+    int64_t start;           /* in ticks since boot */
+    int64_t children_cpu_us; /* of those that it has reaped */
+    int exit_status;
+};
+/* Fails with ENOENT or ESRCH if there is no such process. */
+int process_status(pid_t pid, struct process_status *status);
+/* The inode number of a namespace ("mnt", "pid", ...) of the process, or -1. */
+int64_t process_namespace(pid_t pid, const char *kind);
+/* "/proc/PID" */
+struct process_folder {
+    char text[24];
+};
+struct process_folder process_folder(pid_t pid);
+
+/* A pidfd, or -1 where the kernel has none or the process is gone. */
+int process_open(pid_t pid);
+/* Through `pidfd` if there is one. */
+void process_signal(pid_t pid, int pidfd, int number);
+
+/* Names one process for as long as the machine is up; a PID alone does not. Zero is none. */
+struct process_ref {
+    int64_t pid;
+    int64_t start;
+};
+int process_ref_of(pid_t pid, struct process_ref *ref);
+/* When /proc gives no answer, the process counts as alive. */
+bool process_ref_alive(struct process_ref ref);
+void process_ref_signal(struct process_ref ref, int number);
+/* Kills the process and waits until it is gone. */
+int process_ref_end(struct process_ref ref, int64_t deadline);
+
+struct pids {
+    pid_t *items;
+    size_t count;
+};
+void pids_add(struct pids *pids, pid_t pid);
+/* Sorts, and drops repeats. */
+void pids_sort(struct pids *pids);
+/* For a sorted list. */
+bool pids_contain(const struct pids *pids, pid_t pid);
+void pids_free(struct pids *pids);
+#define AUTO_PIDS __attribute__((cleanup(pids_free)))
+
+/* Every process on the machine, sorted. */
+int process_list_all(struct pids *pids);

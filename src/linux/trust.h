@@ -1,0 +1,14 @@
+/* Whether another user could tamper with a path. Once a path has passed, only root and we can
+ * change where it leads, so it is safe to use by name. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+/* Checks every folder and link on the way to a folder of our own. Fails with ENOENT if the path
+ * is sound as far as it exists. */
+int trust_folder(const char *path);
+/* The same, making what is missing. */
+int trust_make_folder(const char *path, unsigned mode);
+/* For a file whose contents we obey. */
+int trust_file(const char *path, const struct stat *status);

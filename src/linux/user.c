@@ -1,0 +1,61 @@
+#include "linux/user.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <grp.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <unistd.h>
+
+enum { NO_GROUP = 65534 };
+
+int user_find(const char *name_or_uid, struct user *user)
+{
+    const struct passwd *account = getpwnam(name_or_uid);
+    int64_t uid = 0;
+
+    if (!account) {
+        /* To the kernel, a uid of -1 means "leave it as it is". */
+        if (count_parse(name_or_uid, &uid) < 0 || uid == UINT32_MAX)
+            return fail("there is no user '%s'", name_or_uid);
+        account = getpwuid((uid_t)uid);
+    }
+    if (account)
+        *user = (struct user){text_copy(account->pw_name), account->pw_uid, account->pw_gid};
+    else
+        *user = (struct user){text_format("%" PRId64, uid), uid, NO_GROUP};
+    return 0;
+}
+
+struct user user_self(void)
+{
+    return (struct user){.uid = geteuid(), .gid = getegid()};
+}
+
+char *user_name(const struct user *user)
+{
+    if (user->name)
+        return text_copy(user->name);
+
+    const struct passwd *account = getpwuid((uid_t)user->uid);
+
+    return account ? text_copy(account->pw_name) : text_format("%" PRId64, user->uid);
+}
+
+int user_join_groups(const struct user *user)
+{
+    if (initgroups(user->name, (gid_t)user->gid) < 0)
+        return fail_errno("cannot take the groups of %s", user->name);
+    return 0;
+}
+
+int user_become(const struct user *user)
+{
+    gid_t gid = (gid_t)user->gid;
+    uid_t uid = (uid_t)user->uid;
+
+    if (setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
+        return fail_errno("cannot become %s", user->name);
+    return 0;
+}

@@ -1,0 +1,46 @@
+#include "record/cell.h"
+
+#include "base/memory.h"
+#include "record/format.h"
+
+#include <unistd.h>
+
+struct cell *cell_new(void)
+{
+    struct cell *cell = memory_zeroed(sizeof *cell);
+
+    cell->local.record_fd = -1;
+    cell->local.scratch_lock = -1;
+    cell->local.mount_namespace_fd = -1;
+    cell->local.ipc_namespace_fd = -1;
+    return cell;
+}
+
+void cell_free(struct cell **cell)
+{
+    if (!*cell)
+        return;
+    format_free_fields(*cell);
+    free_pointer(&(*cell)->local.name);
+    free_pointer(&(*cell)->local.fallback);
+    close_fd(&(*cell)->local.record_fd);
+    close_fd(&(*cell)->local.scratch_lock);
+    close_fd(&(*cell)->local.mount_namespace_fd);
+    close_fd(&(*cell)->local.ipc_namespace_fd);
+    free_pointer(cell);
+}
+
+const char *cell_state_name(enum cell_state state)
+{
+    return format_state_names[state];
+}
+
+bool cell_is_closed(const struct cell *cell)
+{
+    return cell->state >= CELL_STOPPING;
+}
+
+bool cell_is_for_other_user(const struct cell *cell)
+{
+    return cell->user.uid != geteuid();
+}

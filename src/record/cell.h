@@ -1,0 +1,114 @@
+/* Everything that is known about a cell. All but `local` is in its record, so any process that
+ * reads the record can enter the cell or tear it down. */
+#pragma once
+
+#include "base/text.h"
+#include "linux/process.h"
+#include "linux/user.h"
+
+#include <stdint.h>
+
+enum cell_state {
+    CELL_STARTING,
+    CELL_LIVE,
+    CELL_STOPPING,
+    CELL_DEAD, /* never stored: it is what a missing lock means */
+    CELL_STUCK,
+    CELL_HELD,
+};
+
+/* Why a cell was ended before its job was over. */
+enum cell_ending {
+    ENDING_NONE,
+    ENDING_CANCELLED,
+    ENDING_TIMEOUT,
+};
+
+/* A cell has a cgroup in the version 2 hierarchy and in some version 1 hierarchies. */
+enum hierarchy {
+    HIERARCHY_UNIFIED,
+    HIERARCHY_FREEZER,
+    HIERARCHY_CPUACCT,
+    HIERARCHY_MEMORY,
+    HIERARCHY_CPU,
+    HIERARCHY_PIDS,
+    HIERARCHY_COUNT,
+};
+
+/* Zero is no limit. Bytes and milliseconds. */
+struct limits {
+    int64_t memory;
+    int64_t cpu_thousandths;
+    int64_t pids;
+    int64_t time;
+    int64_t scratch;
+    int64_t shm;
+};
+
+struct cell {
+    /* Who it is. */
+    char *id;
+    char *generation; /* tells apart cells that have had the same id */
+    char *node;
+    char *machine;
+    char *boot;
+    char *state_dir;
+    char *base;
+    struct user user;
+    int64_t created; /* clock_calendar */
+
+    /* What was asked for. */
+    struct limits limits;
+    int64_t grace;
+    int64_t kill_timeout;
+    bool measured; /* somebody wants its usage */
+    char *backend;
+    struct strings dirs;
+    struct strings pass_through;
+    char *work_dir; /* set if it is under a private folder and must stay reachable */
+    bool private_ipc;
+    bool follows_host_mounts;
+    char *cgroup_parent; /* as configured */
+
+    /* What it has, each noted before it is made or used. */
+    char *cgroup_parents[HIERARCHY_COUNT];
+    char *unit;                /* the systemd scope that the cgroups are in */
+    struct process_ref anchor; /* keeps that scope alive */
+    struct process_ref holder; /* holds the namespaces where they cannot be pinned */
+    struct process_ref keeper;
+    struct process_ref warden; /* comes back to a stuck cell */
+    bool user_namespace;
+    int64_t pid_namespace;   /* inode numbers; 0 for none */
+    int64_t mount_namespace;
+    int64_t mount_namespace_id; /* never reused, where the kernel has them */
+
+    /* How far it has come. */
+    enum cell_state state;
+    enum cell_ending ending;
+    int64_t kill_at; /* set once TERM has been sent */
+    int64_t killed;  /* processes that were still there then */
+    char *problem;   /* why it is stuck */
+
+    /* What only this process knows. */
+    struct {
+        char *name; /* ID@GENERATION, from which every resource is named */
+        int record_fd;
+        int64_t record_read; /* bytes */
+        int scratch_lock;
+        int mount_namespace_fd;
+        int ipc_namespace_fd;
+        bool subreaper; /* all our descendants are the job's */
+        char *fallback; /* why the cell has no namespaces */
+    } local;
+};
+
+struct cell *cell_new(void) __attribute__((returns_nonnull));
+/* Closes what `local` holds, and releases nothing of the cell's. */
+void cell_free(struct cell **cell);
+#define AUTO_CELL __attribute__((cleanup(cell_free)))
+
+const char *cell_state_name(enum cell_state state);
+/* Whether it takes no more steps. */
+bool cell_is_closed(const struct cell *cell);
+/* Whether root built it for somebody else. */
+bool cell_is_for_other_user(const struct cell *cell);

@@ -1,0 +1,291 @@
+#include "record/format.h"
+
+#include "base/memory.h"
+#include "config/config.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAGIC "jobcell-record "
+#define END_OF_HEAD "\nend\n"
+
+const char *const format_state_names[] = {"starting", "live", "stopping", "dead",
+                                          "stuck",    "held", NULL};
+static const char *const ending_names[] = {"none", "cancelled", "timeout", NULL};
+
+enum field_type { TEXT, LIST, NUMBER, FLAG, WORD, PROCESS };
+
+struct field {
+    const char *key;
+    enum field_type type;
+    size_t offset;
+    const char *const *words;
+};
+
+#define FIELD(name, kind, member) .key = (name), .type = (kind), .offset = offsetof(struct cell, member)
+
+static const struct field fields[] = {
+    {FIELD("id", TEXT, id)},
+    {FIELD("generation", TEXT, generation)},
+    {FIELD("node", TEXT, node)},
+    {FIELD("machine", TEXT, machine)},
+    {FIELD("boot", TEXT, boot)},
+    {FIELD("state_dir", TEXT, state_dir)},
+    {FIELD("base", TEXT, base)},
+    {FIELD("user", TEXT, user.name)},
+    {FIELD("uid", NUMBER, user.uid)},
+    {FIELD("gid", NUMBER, user.gid)},
+    {FIELD("created", NUMBER, created)},
+    {FIELD("limit.memory", NUMBER, limits.memory)},
+    {FIELD("limit.cpu", NUMBER, limits.cpu_thousandths)},
+    {FIELD("limit.pids", NUMBER, limits.pids)},
+    {FIELD("limit.time", NUMBER, limits.time)},
+    {FIELD("limit.scratch", NUMBER, limits.scratch)},
+    {FIELD("limit.shm", NUMBER, limits.shm)},
+    {FIELD("grace", NUMBER, grace)},
+    {FIELD("kill_timeout", NUMBER, kill_timeout)},
+    {FIELD("measured", FLAG, measured)},
+    {FIELD("backend", TEXT, backend)},
+    {FIELD("dir", LIST, dirs)},
+    {FIELD("pass_through", LIST, pass_through)},
+    {FIELD("work_dir", TEXT, work_dir)},
+    {FIELD("private_ipc", FLAG, private_ipc)},
+    {FIELD("follows_host_mounts", FLAG, follows_host_mounts)},
+    {FIELD("cgroup_parent", TEXT, cgroup_parent)},
+    {FIELD("cgroup.unified", TEXT, cgroup_parents[HIERARCHY_UNIFIED])},
+    {FIELD("cgroup.freezer", TEXT, cgroup_parents[HIERARCHY_FREEZER])},
+    {FIELD("cgroup.cpuacct", TEXT, cgroup_parents[HIERARCHY_CPUACCT])},
+    {FIELD("cgroup.memory", TEXT, cgroup_parents[HIERARCHY_MEMORY])},
+    {FIELD("cgroup.cpu", TEXT, cgroup_parents[HIERARCHY_CPU])},
+    {FIELD("cgroup.pids", TEXT, cgroup_parents[HIERARCHY_PIDS])},
+    {FIELD("unit", TEXT, unit)},
+    {FIELD("anchor", PROCESS, anchor)},
+    {FIELD("holder", PROCESS, holder)},
+    {FIELD("keeper", PROCESS, keeper)},
+    {FIELD("warden", PROCESS, warden)},
+    {FIELD("user_namespace", FLAG, user_namespace)},
+    {FIELD("pid_namespace", NUMBER, pid_namespace)},
+    {FIELD("mount_namespace", NUMBER, mount_namespace)},
+    {FIELD("mount_namespace_id", NUMBER, mount_namespace_id)},
+    {FIELD("state", WORD, state), .words = format_state_names},
+    {FIELD("ending", WORD, ending), .words = ending_names},
+    {FIELD("kill_at", NUMBER, kill_at)},
+    {FIELD("killed", NUMBER, killed)},
+    {FIELD("problem", TEXT, problem)},
+};
+
+static void write_line(FILE *out, const char *key, const char *value)
+{
+    fprintf(out, "%s=\"", key);
+    for (const unsigned char *at = (const unsigned char *)value; *at; at++) {
+        if (*at < ' ' || *at == '"' || *at == '%')
+            fprintf(out, "%%%02x", *at);
+        else
+            fputc(*at, out);
+    }
+    fputs("\"\n", out);
+}
+
+/* The head leaves out what is zero. A note cannot, since it may be clearing a value. */
+static void write_field(FILE *out, const struct field *field, const struct cell *cell, bool head)
+{
+    const void *member = (const char *)cell + field->offset;
+    const struct process_ref *process = member;
+    char digits[48] = "";
+    const char *value = digits;
+
+    switch (field->type) {
+    case LIST:
+        STRINGS_EACH (item, (const struct strings *)member)
+            write_line(out, field->key, item);
+        return;
+    case TEXT:
+        value = *(char *const *)member ? *(char *const *)member : "";
+        break;
+    case NUMBER:
+        if (*(const int64_t *)member)
+            snprintf(digits, sizeof digits, "%" PRId64, *(const int64_t *)member);
+        break;
+    case FLAG:
+        value = *(const bool *)member ? "1" : "";
+        break;
+    case WORD:
+        value = field->words[*(const unsigned *)member];
+        break;
+    case PROCESS:
+        if (process->pid)
+            snprintf(digits, sizeof digits, "%" PRId64 " %" PRId64, process->pid, process->start);
+        break;
+    }
+    if (*value || !head)
+        write_line(out, field->key, value);
+}
+
+char *format_cell(const struct cell *cell)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = memory_checked(open_memstream(&text, &length));
+
+    fprintf(out, MAGIC "%d\n", RECORD_VERSION);
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        write_field(out, &fields[i], cell, true);
+    fputs("end\n", out);
+    fclose(out);
+    return memory_checked(text);
+}
+
+char *format_members(const struct cell *cell, const void *const *members)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = memory_checked(open_memstream(&text, &length));
+
+    /* Ends a line that an earlier writer may have left torn. */
+    fputc('\n', out);
+    for (; *members; members++)
+        for (size_t i = 0; i < LENGTH(fields); i++)
+            if (*members == (const char *)cell + fields[i].offset)
+                write_field(out, &fields[i], cell, false);
+    fclose(out);
+    return memory_checked(text);
+}
+
+static void decode(char *text)
+{
+    char *to = text;
+
+    for (const char *from = text; *from; to++) {
+        if (from[0] == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2])) {
+            *to = (char)strtol((const char[]){from[1], from[2], '\0'}, NULL, 16);
+            from += 3;
+        } else {
+            *to = *from++;
+        }
+    }
+    *to = '\0';
+}
+
+static void assign(const struct field *field, struct cell *cell, char *value)
+{
+    void *member = (char *)cell + field->offset;
+    struct process_ref *process = member;
+
+    switch (field->type) {
+    case TEXT:
+        /* An unchanged string stays where it is, since a caller may be pointing at it. */
+        if (!text_equal(*(char **)member, value))
+            text_replace(member, *value ? text_copy(value) : NULL);
+        break;
+    case LIST:
+        strings_add(member, text_copy(value));
+        break;
+    case NUMBER:
+        *(int64_t *)member = strtoll(value, NULL, 10);
+        break;
+    case FLAG:
+        *(bool *)member = *value == '1';
+        break;
+    case WORD:
+        for (unsigned i = 0; field->words[i]; i++)
+            if (text_equal(field->words[i], value))
+                *(unsigned *)member = i;
+        break;
+    case PROCESS:
+        process->pid = strtoll(value, &value, 10);
+        process->start = strtoll(value, NULL, 10);
+        break;
+    }
+}
+
+/* Skips what is torn, and keys that a later release has added. */
+static void parse_line(char *line, struct cell *cell)
+{
+    char *value = strstr(line, "=\"");
+    char *quote = value ? strchr(value + 2, '"') : NULL;
+
+    if (!quote || quote[1])
+        return;
+    *value = *quote = '\0';
+    decode(value + 2);
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        if (text_equal(fields[i].key, line))
+            assign(&fields[i], cell, value + 2);
+}
+
+int64_t format_parse_notes(const char *text, size_t length, struct cell *cell)
+{
+    const char *at = text;
+
+    for (const char *end = NULL; (end = memchr(at, '\n', length - (size_t)(at - text)));
+         at = end + 1) {
+        AUTO_FREE char *line = text_copy_part(at, (size_t)(end - at));
+        enum cell_state state = cell->state;
+        enum cell_ending ending = cell->ending;
+
+        parse_line(line, cell);
+        /* Writers race without a lock, so a late note may neither reopen a cell nor change why
+         * it ended. */
+        if (state >= CELL_STOPPING && cell->state < CELL_STOPPING)
+            cell->state = state;
+        if (ending != ENDING_NONE)
+            cell->ending = ending;
+    }
+    return at - text;
+}
+
+int format_parse_name(const char *name, struct cell *cell)
+{
+    const char *sign = strchr(name, '@');
+    AUTO_FREE char *id = text_copy_part(name, sign ? (size_t)(sign - name) : 0);
+
+    if (!sign || config_check_name(id) < 0 || strlen(sign + 1) != 8 ||
+        strspn(sign + 1, "0123456789abcdef") != 8)
+        return fail("'%s' is not the name of a cell", name);
+    text_replace(&cell->id, TAKE(id));
+    text_replace(&cell->generation, text_copy(sign + 1));
+    text_replace(&cell->local.name, text_copy(name));
+    return 0;
+}
+
+int64_t format_parse(const char *text, size_t length, struct cell *cell)
+{
+    const char *version = text_after(text, MAGIC);
+
+    if (version && strtol(version, NULL, 10) > RECORD_VERSION)
+        return fail("it has format %ld, from a later jobcell", strtol(version, NULL, 10));
+    if (!strstr(text, END_OF_HEAD)) {
+        /* After a power cut, a file that was never synced may read as zeros. */
+        bool ours = version || strncmp(text, MAGIC, strlen(text)) == 0;
+
+        return ours ? fail_with(ENODATA, "it is unfinished") : fail("it is not a cell record");
+    }
+    if (!version)
+        return fail("it is not a cell record");
+
+    int64_t used = format_parse_notes(text, length, cell);
+
+    /* Paths to delete are made from these. */
+    if (!cell->id || !cell->generation || !cell->node || !cell->backend || !cell->state_dir ||
+        !cell->base || *cell->base != '/' || config_check_name(cell->node) < 0)
+        return fail("it is damaged");
+
+    AUTO_FREE char *name = text_format("%s@%s", cell->id, cell->generation);
+
+    return format_parse_name(name, cell) < 0 ? fail_in("it is damaged") : used;
+}
+
+void format_free_fields(struct cell *cell)
+{
+    for (size_t i = 0; i < LENGTH(fields); i++) {
+        void *member = (char *)cell + fields[i].offset;
+
+        if (fields[i].type == TEXT)
+            free_pointer(member);
+        else if (fields[i].type == LIST)
+            strings_free(member);
+    }
+}

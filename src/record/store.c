@@ -1,0 +1,78 @@
+#include "record/store.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "linux/trust.h"
+#include "record/record.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+char *store_path(const struct config *config, const char *name)
+{
+    return text_format("%s/%s%s%s", config->state_dir, config->node, *name ? "/" : "", name);
+}
+
+static int check_trust(const struct config *config)
+{
+    AUTO_FREE char *folder = store_path(config, "");
+
+    if (trust_folder(config->state_dir) < 0 || trust_folder(folder) < 0)
+        return fail_in("state folder");
+    return 0;
+}
+
+int store_prepare(const struct config *config)
+{
+    AUTO_FREE char *folder = store_path(config, "");
+
+    if (trust_make_folder(config->state_dir, 0755) < 0 || trust_make_folder(folder, 0700) < 0)
+        return fail_in("state folder");
+    return 0;
+}
+
+int store_list(const struct config *config, const char *id, struct strings *names)
+{
+    AUTO_FREE char *folder = store_path(config, "");
+    AUTO_STRINGS struct strings entries = {0};
+
+    if (check_trust(config) < 0 || folder_list(folder, false, &entries) < 0)
+        return error_code() == ENOENT ? 0 : -1;
+    STRINGS_EACH (entry, &entries) {
+        const char *rest = id ? text_after(entry, id) : "";
+
+        if (*entry != '.' && rest && (!*rest || *rest == '@'))
+            strings_add(names, text_copy(entry));
+    }
+    strings_sort(names);
+    return 0;
+}
+
+int store_open(const struct config *config, const char *name, struct cell **cell)
+{
+    AUTO_FREE char *path = store_path(config, name);
+
+    if (record_open(path, cell) < 0)
+        return -1;
+    /* The same folder may be known by another path now. */
+    text_replace(&(*cell)->state_dir, text_copy(config->state_dir));
+    return 0;
+}
+
+bool store_sweep_is_due(const struct config *config)
+{
+    AUTO_FREE char *stamp = store_path(config, ".swept");
+    struct stat status;
+
+    if (config->sweep_interval == 0)
+        return false;
+    if (stat(stamp, &status) < 0)
+        return mkdir(stamp, 0700) == 0;
+
+    int64_t swept = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000000;
+
+    return llabs(clock_calendar() - swept) >= config->sweep_interval &&
+           utimensat(AT_FDCWD, stamp, NULL, 0) == 0;
+}

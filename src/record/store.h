@@ -1,0 +1,16 @@
+/* This node's folder of records. */
+#pragma once
+
+#include "config/config.h"
+#include "record/cell.h"
+
+/* Makes the folder if need be. Refuses one that another user could tamper with. */
+int store_prepare(const struct config *config);
+/* The names of the records, sorted: all, or those of one id. A missing folder has none. */
+int store_list(const struct config *config, const char *id, struct strings *names);
+/* `name` is an id, or a name from store_list. Fails as record_open does. */
+int store_open(const struct config *config, const char *name, struct cell **cell);
+char *store_path(const struct config *config, const char *name);
+
+/* Whether SweepInterval has passed since this last said yes. */
+bool store_sweep_is_due(const struct config *config);

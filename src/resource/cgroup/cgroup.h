@@ -1,0 +1,54 @@
+/* A cell's cgroups, on version 1, version 2 and hybrid hosts.
+ *
+ * In each hierarchy that it uses, a cell has the cgroup PARENT/jobcell-NAME, which carries the
+ * limits, and beneath it a leaf for each step. The supervisors stay outside. */
+#pragma once
+
+#include "record/cell.h"
+
+#include <sys/types.h>
+
+/* The cell's cgroup, or with `leaf` a step's. NULL if the cell does not use the hierarchy. */
+char *cgroup_path(const struct cell *cell, enum hierarchy hierarchy, const char *leaf);
+/* The hierarchy that has a controller: its own on version 1, or else the unified one. */
+enum hierarchy cgroup_home(const struct cell *cell, enum hierarchy controller);
+/* Whether its cgroups can find and kill all of the cell's processes. */
+bool cgroup_tracks(const struct cell *cell);
+/* `top` and every cgroup beneath it, parents first. Empty if `top` is gone or NULL. */
+int cgroup_list_tree(const char *top, struct strings *paths);
+/* Removes the cell's cgroups, or a leaf, bottom up. Fails with EBUSY while they are in use. */
+int cgroup_remove(const struct cell *cell, const char *leaf);
+
+/* place.c: where the cgroups go. Sets and notes `cgroup_parents`; refuses a limit that has no
+ * controller. */
+int cgroup_place(struct cell *cell);
+
+/* limits.c */
+int cgroup_apply_limits(const struct cell *cell);
+
+/* leaf.c: steps. */
+#define JOB_LEAF "job"
+int cgroup_make_leaf(const struct cell *cell, const char *leaf);
+/* Like child_fork. Sets `born_inside` if the child is in the unified hierarchy's leaf already. */
+pid_t cgroup_fork(const struct cell *cell, const char *leaf, bool *born_inside);
+/* Moves this process, which must have one thread, into the leaf. */
+int cgroup_join(const struct cell *cell, const char *leaf, bool born_inside);
+
+/* tasks.c: the processes of a cell that cgroup_tracks, or with `leaf` of one step. */
+int cgroup_list_processes(const struct cell *cell, const char *leaf, struct pids *pids);
+/* Kills all at once, if the kernel can. */
+bool cgroup_kill(const struct cell *cell, const char *leaf);
+/* Stops them all, or as many as will stop soon, so that none can fork. */
+void cgroup_freeze(const struct cell *cell, const char *leaf);
+/* Also thaws what the job has frozen itself. */
+void cgroup_thaw(const struct cell *cell, const char *leaf);
+/* A descriptor that has POLLPRI when the cgroup empties, or -1. */
+int cgroup_watch(const struct cell *cell, const char *leaf);
+
+/* usage.c. What cannot be measured is -1. */
+struct usage {
+    int64_t cpu_us;
+    int64_t peak_memory;
+    int64_t oom_kills;
+};
+struct usage cgroup_usage(const struct cell *cell, const char *leaf);

@@ -1,0 +1,61 @@
+/* Puts a step into its own leaf of the cell's cgroups. */
+#include "resource/cgroup/cgroup.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "linux/child.h"
+#include "resource/cgroup/systemd.h"
+
+#include <fcntl.h>
+
+/* Version 1 lets processes sit in the cell's own cgroup. The job does, where the hierarchy is
+ * only there for a limit: a second memory cgroup would cost launch time. */
+static char *step_path(const struct cell *cell, enum hierarchy hierarchy, const char *leaf)
+{
+    bool needs_leaf = hierarchy <= HIERARCHY_FREEZER || !text_equal(leaf, JOB_LEAF);
+
+    return cgroup_path(cell, hierarchy, needs_leaf ? leaf : NULL);
+}
+
+int cgroup_make_leaf(const struct cell *cell, const char *leaf)
+{
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
+        AUTO_FREE char *path = step_path(cell, hierarchy, leaf);
+
+        if (path && folder_make(path, 0755) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+pid_t cgroup_fork(const struct cell *cell, const char *leaf, bool *born_inside)
+{
+    AUTO_FREE char *path = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
+    AUTO_CLOSE int fd = path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    pid_t pid = fd >= 0 ? child_fork_into(fd) : -1;
+
+    *born_inside = pid >= 0;
+    return *born_inside ? pid : child_fork();
+}
+
+static int join_unified(const struct cell *cell, const char *path)
+{
+    if (file_write_in(path, "cgroup.procs", "0") == 0)
+        return 0;
+    return cell->unit && error_code() == EACCES ? systemd_attach_self(cell, path) : -1;
+}
+
+int cgroup_join(const struct cell *cell, const char *leaf, bool born_inside)
+{
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
+        AUTO_FREE char *path = step_path(cell, hierarchy, leaf);
+
+        if (!path || (hierarchy == HIERARCHY_UNIFIED && born_inside))
+            continue;
+        /* `tasks` moves one thread, and so avoids the node-wide lock of `cgroup.procs`. */
+        if (hierarchy == HIERARCHY_UNIFIED ? join_unified(cell, path) < 0
+                                           : file_write_in(path, "tasks", "0") < 0)
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,198 @@
+/* Chooses the parent of the cell's cgroup in each hierarchy. */
+#include "resource/cgroup/cgroup.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "record/record.h"
+#include "resource/cgroup/layout.h"
+#include "resource/cgroup/systemd.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#define A_CELL "*/jobcell-*@*"
+#define A_SLURM_JOB "*slurm*/step_*"
+
+static const char *const option_names[HIERARCHY_COUNT] = {
+    [HIERARCHY_MEMORY] = "--mem", [HIERARCHY_CPU] = "--cpus", [HIERARCHY_PIDS] = "--pids"};
+
+static bool is_required(const struct cell *cell, enum hierarchy controller)
+{
+    return (controller == HIERARCHY_MEMORY && cell->limits.memory) ||
+           (controller == HIERARCHY_CPU && cell->limits.cpu_thousandths) ||
+           (controller == HIERARCHY_PIDS && cell->limits.pids);
+}
+
+/* Each hierarchy costs launch time, so a cell joins only those that it has a use for. */
+static bool is_wanted(const struct cell *cell, enum hierarchy hierarchy)
+{
+    switch (hierarchy) {
+    case HIERARCHY_UNIFIED:
+    case HIERARCHY_FREEZER:
+        return true;
+    case HIERARCHY_CPUACCT:
+        return cell->measured && !cell->cgroup_parents[HIERARCHY_UNIFIED];
+    case HIERARCHY_MEMORY:
+        return cell->measured || cell->limits.memory;
+    default:
+        return is_required(cell, hierarchy);
+    }
+}
+
+static bool needs_controllers(const struct cell *cell)
+{
+    return is_wanted(cell, HIERARCHY_MEMORY) || is_wanted(cell, HIERARCHY_CPU) ||
+           is_wanted(cell, HIERARCHY_PIDS);
+}
+
+static bool is_writable(const char *cgroup)
+{
+    AUTO_FREE char *procs = path_join(cgroup, "cgroup.procs");
+
+    return access(cgroup, W_OK) == 0 && access(procs, W_OK) == 0;
+}
+
+static bool is_in(const struct layout *layout, const char *pattern)
+{
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
+        if (layout->cgroups[hierarchy] && fnmatch(pattern, layout->cgroups[hierarchy], 0) == 0)
+            return true;
+    return false;
+}
+
+static bool has_limits_of_its_own(const char *cgroup)
+{
+    static const char *const files[] = {"memory.max", "memory.high", "memory.swap.max", "pids.max",
+                                        "cpu.max",    "cpuset.cpus", "cpuset.mems",     "io.max"};
+
+    for (size_t i = 0; i < LENGTH(files); i++)
+        if (file_read_number(cgroup, files[i], NULL) >= 0)
+            return true;
+    return false;
+}
+
+/* On version 2, a cgroup that has processes cannot hand controllers down. So the cell goes
+ * beside the caller's cgroup instead of beneath it, where that escapes no limit. */
+static char *unified_parent(const struct cell *cell, const struct layout *layout)
+{
+    const char *own = layout->cgroups[HIERARCHY_UNIFIED];
+    AUTO_FREE char *above = path_parent(own);
+    bool needed = false;
+
+    for (enum hierarchy controller = HIERARCHY_MEMORY; controller < HIERARCHY_COUNT; controller++)
+        needed |= is_wanted(cell, controller) && !layout->cgroups[controller];
+    if (needed && path_within(above, layout->mounts[HIERARCHY_UNIFIED]) && is_writable(above) &&
+        !systemd_is_unit(own) && !is_in(layout, A_SLURM_JOB) && !has_limits_of_its_own(own))
+        return TAKE(above);
+    return text_copy(own);
+}
+
+static int enable(const char *parent, enum hierarchy controller)
+{
+    const char *name = hierarchy_names[controller];
+    AUTO_FREE char *enabled = file_read_in(parent, "cgroup.subtree_control");
+
+    if (enabled && text_has_word(enabled, " \n", name))
+        return 0;
+
+    AUTO_FREE char *available = file_read_in(parent, "cgroup.controllers");
+    AUTO_FREE char *type = file_read_in(parent, "cgroup.type"); /* the root has none */
+    AUTO_FREE char *request = text_format("+%s", name);
+
+    if (!available || !text_has_word(available, " \n", name))
+        return fail("the cgroup %s has no %s controller", parent, name);
+    /* For cpu and pids the kernel would agree, and turn the caller's cgroup threaded. */
+    if (type && file_read_number(parent, "cgroup.procs", NULL) >= 0)
+        return fail("the cgroup %s has processes, so it cannot pass the %s controller on", parent,
+                    name);
+    return file_write_in(parent, "cgroup.subtree_control", request);
+}
+
+static int provide(const struct cell *cell, const struct layout *layout, enum hierarchy controller)
+{
+    const char *own = layout->cgroups[controller];
+    const char *unified = cell->cgroup_parents[HIERARCHY_UNIFIED];
+
+    if (cell->cgroup_parents[controller])
+        return 0;
+    if (!own && unified)
+        return enable(unified, controller);
+    if (!own)
+        own = layout->cgroups[HIERARCHY_UNIFIED];
+    if (!own)
+        return fail("no cgroup file system with the %s controller is mounted",
+                    hierarchy_names[controller]);
+    return fail("the cgroup %s is not delegated to this user", own);
+}
+
+static int use_configured_parent(const struct cell *cell, struct layout *layout)
+{
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
+        if (!layout->mounts[hierarchy])
+            continue;
+
+        AUTO_FREE char *parent = path_join(layout->mounts[hierarchy], cell->cgroup_parent);
+
+        if (is_writable(parent))
+            text_replace(&layout->cgroups[hierarchy], TAKE(parent));
+        else if (hierarchy == HIERARCHY_UNIFIED)
+            return fail_errno("CgroupParent: cannot use the cgroup %s", parent);
+    }
+    return 0;
+}
+
+/* Changes `layout` from the caller's cgroups to those that the cell may go beneath. */
+static int find_parents(struct cell *cell, struct layout *layout)
+{
+    bool nested = is_in(layout, A_CELL) || is_in(layout, A_SLURM_JOB);
+    char **unified = &layout->cgroups[HIERARCHY_UNIFIED];
+
+    if (!nested && cell->cgroup_parent)
+        return use_configured_parent(cell, layout);
+    if (!nested && systemd_manages(*unified)) {
+        /* An ordinary user's cell with nothing to limit or measure does as well, and starts
+         * sooner, in a PID namespace. */
+        if (geteuid() != 0 && !needs_controllers(cell)) {
+            layout_free(layout);
+            return 0;
+        }
+        if (systemd_acquire_scope(cell) == 0)
+            return layout_read(process_folder((pid_t)cell->anchor.pid).text, layout) < 0
+                       ? -1
+                       : systemd_settle_scope(cell, *unified);
+        log_trace("cell %s: no systemd scope: %s", cell->id, error_text());
+    }
+    if (*unified)
+        text_replace(unified, unified_parent(cell, layout));
+    return 0;
+}
+
+int cgroup_place(struct cell *cell)
+{
+    __attribute__((cleanup(layout_free))) struct layout layout = {0};
+    char **parents = cell->cgroup_parents;
+
+    if (layout_read("/proc/self", &layout) < 0 || find_parents(cell, &layout) < 0)
+        return -1;
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
+        const char *parent = layout.cgroups[hierarchy];
+
+        if (!parent || !is_wanted(cell, hierarchy) || !is_writable(parent))
+            continue;
+        parents[hierarchy] = text_copy(parent);
+        if (record_note(cell, &parents[hierarchy]) < 0)
+            return -1;
+    }
+    for (enum hierarchy controller = HIERARCHY_MEMORY; controller < HIERARCHY_COUNT; controller++) {
+        /* In a scope of its own the cell gets them all, for the sake of cells inside it. */
+        if (!is_wanted(cell, controller) && !cell->unit)
+            continue;
+        if (provide(cell, &layout, controller) < 0 && is_required(cell, controller)) {
+            error_prefix("cannot enforce %s", option_names[controller]);
+            return fail_advising("see `jobcell doctor`");
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,166 @@
+#include "resource/cgroup/systemd.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/event.h"
+#include "linux/fds.h"
+#include "linux/tool.h"
+#include "record/record.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define PATIENCE (30 * SECOND)
+#define READY "ready"
+
+bool systemd_is_unit(const char *cgroup)
+{
+    const char *suffix = strrchr(path_name(cgroup), '.');
+
+    return suffix && text_has_word(".service .scope .slice", " ", suffix);
+}
+
+static bool is_delegated(const char *unit)
+{
+    char value = 0;
+
+    return (getxattr(unit, "user.delegate", &value, 1) == 1 ||
+            getxattr(unit, "trusted.delegate", &value, 1) == 1) &&
+           value == '1';
+}
+
+bool systemd_manages(const char *cgroup)
+{
+    if (access("/run/systemd/system", F_OK) < 0)
+        return false;
+    /* A unit's own cgroup has the caller in it, and cannot pass controllers on. */
+    if (!cgroup || systemd_is_unit(cgroup))
+        return true;
+
+    AUTO_FREE char *unit = text_copy(cgroup);
+
+    while (strlen(unit) > 1 && !systemd_is_unit(unit))
+        text_replace(&unit, path_parent(unit));
+    return !is_delegated(unit);
+}
+
+static _Noreturn void become_anchor(struct cell *cell, int output)
+{
+    AUTO_FREE char *description = text_format("--description=jobcell cell %s", cell->id);
+    const char *const argv[] = {"systemd-run", geteuid() == 0 ? "--system" : "--user",
+                                "--scope",     "--quiet",
+                                "--collect",   "--unit",
+                                cell->unit,    description,
+                                "--property",  "Delegate=yes",
+                                "--property",  "TasksMax=infinity",
+                                "/bin/sh",     "-c",
+                                "echo " READY "; PATH=/usr/bin:/bin exec sleep infinity >&- 2>&-",
+                                NULL};
+
+    /* The anchor notes itself while it still shares the life lock, so no sweep can miss it. */
+    if (process_ref_of(getpid(), &cell->anchor) < 0 ||
+        record_note(cell, &cell->unit, &cell->anchor) < 0 || setsid() < 0 || chdir("/") < 0)
+        _exit(1);
+    fds_silence(STDIN_FILENO, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    tool_exec(argv);
+}
+
+static int start_anchor(struct cell *cell)
+{
+    int ends[2];
+    char said[512] = "";
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno("cannot make a pipe");
+
+    AUTO_CLOSE int from_anchor = ends[0];
+    pid_t pid = child_fork();
+
+    if (pid == 0)
+        become_anchor(cell, ends[1]);
+    close(ends[1]);
+    if (pid < 0)
+        return -1;
+
+    int64_t deadline = clock_now() + PATIENCE;
+    size_t used = 0;
+    ssize_t got = 0;
+
+    while (event_wait_readable(from_anchor, deadline) &&
+           (got = read(from_anchor, said + used, sizeof said - used - 1)) > 0)
+        used += (size_t)got;
+    if (record_refresh(cell) < 0)
+        return -1;
+    if (!text_has_word(said, "\n", READY))
+        return fail("systemd-run: %.*s", (int)strcspn(said, "\n"), said);
+    return 0;
+}
+
+int systemd_acquire_scope(struct cell *cell)
+{
+    cell->unit = text_format("jobcell-%s.scope", cell->generation);
+    if (start_anchor(cell) == 0)
+        return 0;
+
+    struct error cause = *error_current();
+
+    process_ref_end(cell->anchor, clock_now() + cell->kill_timeout);
+    free_pointer(&cell->unit);
+    record_note(cell, &cell->unit);
+    *error_current() = cause;
+    return -1;
+}
+
+int systemd_settle_scope(const struct cell *cell, const char *scope_cgroup)
+{
+    if (!scope_cgroup || access(scope_cgroup, W_OK) < 0)
+        return 0;
+
+    AUTO_FREE char *leaf = path_join(scope_cgroup, "anchor");
+    AUTO_FREE char *pid = text_format("%d", (int)cell->anchor.pid);
+
+    return folder_make(leaf, 0755) < 0 ? -1 : file_write_in(leaf, "cgroup.procs", pid);
+}
+
+int systemd_release_scope(struct cell *cell)
+{
+    const char *scope = cell->cgroup_parents[HIERARCHY_UNIFIED];
+    struct retry retry = retry_until(clock_now() + cell->kill_timeout);
+
+    if (process_ref_end(cell->anchor, retry.deadline) < 0)
+        return -1;
+    if (!cell->unit || !scope || !text_equal(path_name(scope), cell->unit))
+        return 0;
+    /* systemd removes the scope when it sees it empty. */
+    while (access(scope, F_OK) == 0)
+        if (!retry_wait(&retry))
+            return fail_with(EBUSY, "systemd has not removed %s", cell->unit);
+    return 0;
+}
+
+int systemd_attach_self(const struct cell *cell, const char *cgroup)
+{
+    AUTO_FREE char *inner = path_join("/", path_within(cgroup, cell->cgroup_parents[HIERARCHY_UNIFIED]));
+    AUTO_FREE char *pid = text_format("%d", getpid());
+    const char *const argv[] = {"busctl",
+                                "--user",
+                                "call",
+                                "org.freedesktop.systemd1",
+                                "/org/freedesktop/systemd1",
+                                "org.freedesktop.systemd1.Manager",
+                                "AttachProcessesToUnit",
+                                "ssau",
+                                cell->unit,
+                                inner,
+                                "1",
+                                pid,
+                                NULL};
+
+    return tool_run(argv, PATIENCE, NULL);
+}

@@ -1,0 +1,107 @@
+/* Finds, freezes and kills the processes in a cell's cgroups. */
+#include "resource/cgroup/cgroup.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/event.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A process in uninterruptible sleep never freezes. It cannot fork either. */
+enum { FREEZE_PATIENCE = 250 };
+
+static int add_processes(const char *cgroup, struct pids *pids)
+{
+    AUTO_FREE char *text = file_read_in(cgroup, "cgroup.procs");
+
+    /* The processes of a threaded cgroup are listed in an ancestor. */
+    if (!text)
+        return error_code() == ENOENT || error_code() == ENODEV || error_code() == ENOTSUP ? 0 : -1;
+    for (char *at = text, *end = NULL;; at = end) {
+        long pid = strtol(at, &end, 10);
+
+        if (end == at)
+            return 0;
+        if (pid > 0) /* 0 stands for one outside our PID namespace */
+            pids_add(pids, (pid_t)pid);
+    }
+}
+
+int cgroup_list_processes(const struct cell *cell, const char *leaf, struct pids *pids)
+{
+    /* A process that root has moved out of one hierarchy is still found in the others. */
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
+        AUTO_FREE char *top = cgroup_path(cell, hierarchy, leaf);
+        AUTO_STRINGS struct strings cgroups = {0};
+
+        if (cgroup_list_tree(top, &cgroups) < 0)
+            return -1;
+        STRINGS_EACH (cgroup, &cgroups)
+            if (add_processes(cgroup, pids) < 0)
+                return -1;
+    }
+    pids_sort(pids);
+    return 0;
+}
+
+bool cgroup_kill(const struct cell *cell, const char *leaf)
+{
+    AUTO_FREE char *cgroup = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
+
+    return cgroup && file_write_in(cgroup, "cgroup.kill", "1") == 0;
+}
+
+static void await_text(const char *cgroup, const char *file, const char *wanted)
+{
+    struct retry retry = retry_until(clock_now() + FREEZE_PATIENCE);
+
+    do {
+        AUTO_FREE char *text = file_read_in(cgroup, file);
+
+        if (!text || strstr(text, wanted))
+            return;
+    } while (retry_wait(&retry));
+}
+
+void cgroup_freeze(const struct cell *cell, const char *leaf)
+{
+    AUTO_FREE char *freezer = cgroup_path(cell, HIERARCHY_FREEZER, leaf);
+    AUTO_FREE char *unified = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
+
+    if (freezer && file_write_in(freezer, "freezer.state", "FROZEN") == 0)
+        await_text(freezer, "freezer.state", "FROZEN");
+    else if (unified && file_write_in(unified, "cgroup.freeze", "1") == 0)
+        await_text(unified, "cgroup.events", "frozen 1");
+}
+
+static void write_throughout(const struct cell *cell, enum hierarchy hierarchy, const char *leaf,
+                             const char *file, const char *text)
+{
+    AUTO_FREE char *top = cgroup_path(cell, hierarchy, leaf);
+    AUTO_STRINGS struct strings cgroups = {0};
+
+    cgroup_list_tree(top, &cgroups);
+    STRINGS_EACH (cgroup, &cgroups)
+        file_write_in(cgroup, file, text);
+}
+
+void cgroup_thaw(const struct cell *cell, const char *leaf)
+{
+    write_throughout(cell, HIERARCHY_FREEZER, leaf, "freezer.state", "THAWED");
+    write_throughout(cell, HIERARCHY_UNIFIED, leaf, "cgroup.freeze", "0");
+}
+
+int cgroup_watch(const struct cell *cell, const char *leaf)
+{
+    AUTO_FREE char *cgroup = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
+    AUTO_FREE char *path = cgroup ? path_join(cgroup, "cgroup.events") : NULL;
+    AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    /* Reading is what arms the watch. */
+    AUTO_FREE char *events = fd >= 0 ? file_read_fd(fd, path, 4096, NULL) : NULL;
+
+    return events && strstr(events, "populated 1") ? TAKE_FD(fd) : -1;
+}

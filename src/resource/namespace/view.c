@@ -1,0 +1,199 @@
+#include "resource/namespace/view.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "linux/mount.h"
+#include "resource/scratch/scratch.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define MQUEUE_MAGIC 0x19800202
+
+/* Sources are all opened before the first mount, which may hide the rest of them. */
+struct binding {
+    int source;
+    char *target;
+};
+
+struct bindings {
+    struct binding *items;
+    size_t count;
+};
+
+static void bindings_free(struct bindings *bindings)
+{
+    for (size_t i = 0; i < bindings->count; i++) {
+        close_fd(&bindings->items[i].source);
+        free_pointer(&bindings->items[i].target);
+    }
+    free_pointer(&bindings->items);
+}
+
+static void bindings_add(struct bindings *bindings, int source, const char *target)
+{
+    bindings->items = memory_grow(bindings->items, bindings->count, sizeof *bindings->items);
+    bindings->items[bindings->count++] = (struct binding){source, text_copy(target)};
+}
+
+static int open_in_scratch(const struct cell *cell, const char *name)
+{
+    AUTO_FREE char *scratch = scratch_path(cell);
+    AUTO_FREE char *path = path_join(scratch, name);
+    int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    return fd < 0 ? fail_errno("cannot open %s", path) : fd;
+}
+
+static bool is_inside_private_folder(const struct cell *cell, const char *path)
+{
+    STRINGS_EACH (dir, &cell->dirs)
+        if (path_within(path, dir) && !text_equal(path, dir))
+            return true;
+    return false;
+}
+
+/* Anybody can make a name in /tmp. A link there could lead root to a place that is closed to
+ * the user, so a path with a link in it is not passed through. */
+static int open_without_links(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
+    char real[PATH_MAX] = "";
+
+    if (fd < 0 || readlink(path_of_fd(fd).text, real, sizeof real - 1) < 0)
+        return fail_errno("cannot open %s", path);
+    return text_equal(real, path) ? TAKE_FD(fd) : fail("%s has a link in it", path);
+}
+
+static void add_matches(const struct cell *cell, const char *pattern, struct bindings *passed)
+{
+    glob_t matches;
+
+    if (glob(pattern, 0, NULL, &matches) != 0)
+        return;
+    for (size_t i = 0; i < matches.gl_pathc; i++) {
+        const char *path = matches.gl_pathv[i];
+        AUTO_CLOSE int fd = is_inside_private_folder(cell, path) ? open_without_links(path) : -1;
+        struct stat status;
+
+        /* In a user namespace owners are hidden, and the user could reach the file anyway. */
+        if (fd >= 0 && fstat(fd, &status) == 0 &&
+            (geteuid() != 0 || status.st_uid == 0 || status.st_uid == cell->user.uid))
+            bindings_add(passed, TAKE_FD(fd), path);
+    }
+    globfree(&matches);
+}
+
+static int open_passed(const struct cell *cell, struct bindings *passed)
+{
+    if (cell->work_dir) {
+        int fd = open_without_links(cell->work_dir);
+
+        if (fd < 0)
+            return -1;
+        bindings_add(passed, fd, cell->work_dir);
+    }
+    STRINGS_EACH (pattern, &cell->pass_through)
+        add_matches(cell, pattern, passed);
+    return 0;
+}
+
+static int pass_through(const struct binding *binding)
+{
+    AUTO_FREE char *parent = path_parent(binding->target);
+    struct stat source;
+    struct stat target;
+
+    if (fstat(binding->source, &source) < 0)
+        return fail_errno("cannot look at %s", binding->target);
+    if (lstat(binding->target, &target) == 0 && target.st_ino == source.st_ino &&
+        target.st_dev == source.st_dev)
+        return 0; /* it is inside something that was passed through before */
+    if (folder_make_all(S_ISDIR(source.st_mode) ? binding->target : parent, 0755) < 0)
+        return -1;
+    if (!S_ISDIR(source.st_mode) && mknod(binding->target, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
+        return fail_errno("cannot make %s", binding->target);
+    return mount_bind(binding->source, binding->target);
+}
+
+static int make_private(const struct cell *cell, const struct binding *binding)
+{
+    if (binding->source < 0)
+        return mount_tmpfs(cell->local.name, binding->target, 01777, cell->limits.shm);
+    if (mount_bind(binding->source, binding->target) < 0)
+        return -1;
+    return geteuid() == 0 ? mount_disarm(binding->target) : 0;
+}
+
+/* The host's /dev/mqueue would go on showing the host's message queues. */
+static int replace_message_queues(const struct cell *cell)
+{
+    struct statfs status;
+
+    if (!cell->private_ipc || statfs("/dev/mqueue", &status) < 0 || status.f_type != MQUEUE_MAGIC)
+        return 0;
+    if (mount("mqueue", "/dev/mqueue", "mqueue", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+        return fail_errno("cannot mount /dev/mqueue");
+    return 0;
+}
+
+/* Covers the other cells' scratch and records. The covers are writable and belong to this cell,
+ * so cells that its job makes work as usual, and go when it goes. */
+static int hide_other_cells(const struct cell *cell, int nested)
+{
+    if (mount_bind(nested, cell->base) < 0 && error_code() != ENOENT)
+        return -1;
+    if (mount_tmpfs(cell->local.name, cell->state_dir, 0755, 64 * MIB) < 0 &&
+        error_code() != ENOENT)
+        return -1;
+    return 0;
+}
+
+char *view_tmpdir(const struct cell *cell)
+{
+    return cell->work_dir ? text_format("/tmp/jobcell-%s", cell->generation) : text_copy("/tmp");
+}
+
+int view_build(const struct cell *cell, bool *forbidden)
+{
+    __attribute__((cleanup(bindings_free))) struct bindings private = {0};
+    __attribute__((cleanup(bindings_free))) struct bindings passed = {0};
+    AUTO_FREE char *tmpdir = view_tmpdir(cell);
+
+    /* As a slave, the cell sees what the host mounts and unmounts later, autofs included. */
+    if (mount(NULL, "/", NULL, MS_REC | (cell->follows_host_mounts ? MS_SLAVE : MS_PRIVATE), NULL)) {
+        *forbidden = errno == EPERM || errno == EACCES;
+        return fail_errno("cannot mount in a new namespace");
+    }
+    if (scratch_mount(cell) < 0 || open_passed(cell, &passed) < 0)
+        return -1;
+
+    AUTO_CLOSE int nested = open_in_scratch(cell, NESTED);
+
+    if (nested < 0)
+        return -1;
+    STRINGS_EACH (dir, &cell->dirs) {
+        int source = -1;
+
+        if (!text_equal(dir, SHM) && (source = open_in_scratch(cell, dir)) < 0)
+            return -1;
+        bindings_add(&private, source, dir);
+    }
+    for (size_t i = 0; i < private.count; i++)
+        if (make_private(cell, &private.items[i]) < 0)
+            return -1;
+    for (size_t i = 0; i < passed.count; i++)
+        if (pass_through(&passed.items[i]) < 0)
+            return -1;
+    if (cell->work_dir && strings_contain(&cell->dirs, "/tmp") && folder_make(tmpdir, 01777) < 0)
+        return -1;
+    return replace_message_queues(cell) < 0 ? -1 : hide_other_cells(cell, nested);
+}

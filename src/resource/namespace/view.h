@@ -1,0 +1,12 @@
+/* The file system as a job sees it. */
+#pragma once
+
+#include "record/cell.h"
+
+/* Makes the cell's mounts, in a fresh mount namespace. Sets `forbidden` if the node lets us make
+ * such a namespace but not mount in it, as Ubuntu does. */
+int view_build(const struct cell *cell, bool *forbidden);
+
+/* /tmp, or a subfolder if the job's working directory is in a private folder, so that
+ * rm -rf $TMPDIR cannot reach it. */
+char *view_tmpdir(const struct cell *cell);

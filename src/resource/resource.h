@@ -1,0 +1,17 @@
+/* What a cell is made of. Each kind of resource is one module behind this interface, and
+ * cell/life.c walks a table of them: forwards to build, backwards to tear down. */
+#pragma once
+
+#include "record/cell.h"
+
+struct resource {
+    const char *name;
+    /* Makes the resource, noting in the record whatever `release` will need before it does. */
+    int (*acquire)(struct cell *cell);
+    /* Gives it back, in any process. Succeeds if it was never made, is half made or is gone. */
+    int (*release)(struct cell *cell);
+};
+
+extern const struct resource cgroup_resource;
+extern const struct resource scratch_resource;
+extern const struct resource namespace_resource;

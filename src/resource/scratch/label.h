@@ -1,0 +1,18 @@
+/* Scratch describes itself, because it outlives a reboot and the record does not. Its label,
+ * BASE/NODE/NAME.cell, is a copy of the record that is made before the folder and removed after
+ * it. Scratch whose record is lost is an orphan. */
+#pragma once
+
+#include "config/config.h"
+#include "record/cell.h"
+
+int label_write(const struct cell *cell);
+/* As record_note. */
+#define label_note(cell, ...) label_note_members((cell), (const void *const[]){__VA_ARGS__, NULL})
+int label_note_members(const struct cell *cell, const void *const *members);
+int label_remove(const struct cell *cell);
+
+/* Calls `visit` with each orphan that is proven to be this machine's and unused. The cell has no
+ * record file. A base folder that does not answer makes this fail, not hang. */
+int label_each_orphan(const struct config *config, void (*visit)(struct cell *cell, void *context),
+                      void *context);

@@ -1,0 +1,145 @@
+#include "resource/scratch/scratch.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/tree.h"
+#include "linux/trust.h"
+#include "resource/resource.h"
+#include "resource/scratch/backend.h"
+#include "resource/scratch/label.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static const struct backend *const backends[] = {&dir_backend, &tmpfs_backend};
+
+static const struct backend *find_backend(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(backends); i++)
+        if (text_equal(backends[i]->name, name))
+            return backends[i];
+    error_set(0, "this jobcell has no back end '%s'", name);
+    return NULL;
+}
+
+int scratch_prepare_base(const struct config *config)
+{
+    AUTO_FREE char *node = path_join(config->base_path, config->node);
+    unsigned mode = geteuid() == 0 ? 0711 : 0700;
+
+    if (text_equal(config->base_path, "none"))
+        return fail("BasePath=none turns cells off on node %s", config->node);
+    if (!config->auto_base_path && access(config->base_path, F_OK) < 0)
+        return fail_errno("AutoBasePath is off, and BasePath %s", config->base_path);
+    if (trust_make_folder(config->base_path, mode) < 0 || trust_make_folder(node, mode) < 0)
+        return fail_in("base folder");
+    return 0;
+}
+
+int scratch_choose_backend(struct cell *cell, const char *wanted, const char *preferred)
+{
+    const struct backend *backend = find_backend(wanted ? wanted : preferred ? preferred : "dir");
+
+    if (!backend)
+        return -1;
+    if (cell->limits.scratch && !backend->enforces_size) {
+        if (wanted)
+            return fail("the %s back end cannot enforce --scratch; leave out --backend", wanted);
+        backend = &tmpfs_backend;
+    }
+    cell->backend = text_copy(backend->name);
+    return 0;
+}
+
+char *scratch_path(const struct cell *cell)
+{
+    return text_format("%s/%s/%s", cell->base, cell->node, cell->local.name);
+}
+
+bool scratch_is_visible(const struct cell *cell)
+{
+    const struct backend *backend = find_backend(cell->backend);
+
+    return backend && !backend->mount;
+}
+
+static int make_subfolder(const char *scratch, const char *name, unsigned mode)
+{
+    AUTO_FREE char *path = path_join(scratch, name);
+
+    return folder_make_all(path, mode);
+}
+
+int scratch_mount(const struct cell *cell)
+{
+    const struct backend *backend = find_backend(cell->backend);
+    AUTO_FREE char *path = scratch_path(cell);
+
+    if (!backend || (backend->mount && backend->mount(cell, path) < 0))
+        return -1;
+    /* As open as /tmp is. Other users stop at the scratch folder, which is mode 700. */
+    STRINGS_EACH (dir, &cell->dirs)
+        if (!text_equal(dir, SHM) && make_subfolder(path, dir, 01777) < 0)
+            return -1;
+    return make_subfolder(path, NESTED, 0755);
+}
+
+static int open_locked(const struct cell *cell, int kind)
+{
+    AUTO_FREE char *path = scratch_path(cell);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+    if (fd < 0 || flock(fd, kind | LOCK_NB) < 0)
+        return fail_errno("cannot lock %s", path);
+    return TAKE_FD(fd);
+}
+
+int scratch_lock(struct cell *cell)
+{
+    close_fd(&cell->local.scratch_lock);
+    cell->local.scratch_lock = open_locked(cell, LOCK_SH);
+    return cell->local.scratch_lock < 0 ? -1 : 0;
+}
+
+bool scratch_is_locked(const struct cell *cell)
+{
+    AUTO_CLOSE int fd = open_locked(cell, LOCK_EX);
+
+    return fd < 0 && error_code() != ENOENT;
+}
+
+static int acquire(struct cell *cell)
+{
+    AUTO_FREE char *path = scratch_path(cell);
+
+    if (label_write(cell) < 0 || folder_make(path, 0700) < 0)
+        return -1;
+    return scratch_lock(cell);
+}
+
+static int delete_files(const void *context, progress_count *progress)
+{
+    const struct cell *cell = context;
+    AUTO_FREE char *path = scratch_path(cell);
+    AUTO_FREE char *node = path_parent(path);
+
+    /* The base folder may have been removed since, and made again by somebody else. */
+    if (trust_folder(node) < 0)
+        return error_code() == ENOENT ? 0 : -1;
+    return tree_delete(path, progress) < 0 ? -1 : label_remove(cell);
+}
+
+static int release(struct cell *cell)
+{
+    AUTO_FREE char *path = scratch_path(cell);
+    AUTO_FREE char *what = text_format("deleting %s", path);
+
+    if (!find_backend(cell->backend))
+        return -1;
+    return errand_run(&(struct errand){
+        .what = what, .work = delete_files, .context = cell, .patience = cell->kill_timeout});
+}
+
+const struct resource scratch_resource = {"scratch", acquire, release};

@@ -1,0 +1,24 @@
+/* The space behind a cell's private folders: BASE/NODE/NAME, with one subfolder for each. */
+#pragma once
+
+#include "config/config.h"
+#include "record/cell.h"
+
+#define SHM "/dev/shm" /* always a tmpfs of its own, never in the scratch */
+/* The subfolder that the cell sees in place of the base folder. */
+#define NESTED ".nested"
+
+/* Makes BASE/NODE if need be. Refuses one that another user could tamper with. */
+int scratch_prepare_base(const struct config *config);
+/* Sets `backend`, or refuses a cap that the wanted one cannot enforce. `wanted` may be NULL. */
+int scratch_choose_backend(struct cell *cell, const char *wanted, const char *preferred);
+
+char *scratch_path(const struct cell *cell);
+/* Whether the files can be seen there from the host. */
+bool scratch_is_visible(const struct cell *cell);
+/* In the cell's mount namespace: mounts the back end's volume, and makes the subfolders. */
+int scratch_mount(const struct cell *cell);
+
+/* A lock on the folder itself shows that the cell lives, even if its record is lost. */
+int scratch_lock(struct cell *cell);
+bool scratch_is_locked(const struct cell *cell);
