@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LARGEST_KERNEL_FILE = 256 << 20 };
+enum {
+    LARGEST_KERNEL_FILE = 256 << 20
+};
 
 char *file_read_fd(int fd, const char *name, size_t limit, size_t *length)
 {

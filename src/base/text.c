@@ -104,7 +104,9 @@ char *text_printable(const char *text)
     return copy;
 }
 
-enum { LONGEST_WORD = 40 };
+enum {
+    LONGEST_WORD = 40
+};
 
 /* Insertions, deletions, replacements and swaps of neighbours, whatever the letter case. */
 static size_t edit_distance(const char *a, const char *b)

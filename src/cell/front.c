@@ -212,8 +212,11 @@ int front_run(struct cell *cell, const struct config *config, char **argv, int r
             .job_pidfd = -1,
         };
 
-        front.supervision.job = (struct step){
-            .leaf = JOB_LEAF, .body = step_exec, .context = argv, .child = &shared->job, .channel = -1};
+        front.supervision.job = (struct step){.leaf = JOB_LEAF,
+                                              .body = step_exec,
+                                              .context = argv,
+                                              .child = &shared->job,
+                                              .channel = -1};
         shared->report = report;
         shared->deadline = NEVER;
         supervise(&front, config);

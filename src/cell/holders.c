@@ -139,8 +139,10 @@ void holders_find(const struct cell *cell, struct holders *holders)
     if (!search.holders)
         return;
     /* Reading about a process can block for as long as that process is stuck. */
-    errand_run(&(struct errand){
-        .what = "looking for holders", .work = search_node, .context = &search, .patience = SECOND});
+    errand_run(&(struct errand){.what = "looking for holders",
+                                .work = search_node,
+                                .context = &search,
+                                .patience = SECOND});
     *holders = *search.holders;
     shared_free(search.holders, sizeof *holders);
 }

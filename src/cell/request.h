@@ -16,6 +16,9 @@ struct request {
     struct strings dirs;
     bool measured;
 };
-#define REQUEST_DEFAULTS {.grace = -1}
+#define REQUEST_DEFAULTS                                                                           \
+    {                                                                                              \
+        .grace = -1                                                                                \
+    }
 
 int request_resolve(const struct request *request, const struct config *config, struct cell **cell);

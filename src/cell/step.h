@@ -4,7 +4,12 @@
 #include "linux/child.h"
 #include "record/cell.h"
 
-enum { EXIT_TIMEOUT = 124, EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum {
+    EXIT_TIMEOUT = 124,
+    EXIT_OWN_FAILURE = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127
+};
 
 struct step {
     const char *leaf; /* the name of its cgroup */

@@ -7,7 +7,12 @@
 #include "cell/step.h"
 #include "linux/event.h"
 
-enum phase { PHASE_PREPARING, PHASE_RUNNING, PHASE_ENDING, PHASE_DONE };
+enum phase {
+    PHASE_PREPARING,
+    PHASE_RUNNING,
+    PHASE_ENDING,
+    PHASE_DONE
+};
 
 struct shared_run {
     _Atomic enum phase phase;

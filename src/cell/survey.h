@@ -5,7 +5,7 @@
 #include "record/cell.h"
 
 struct survey {
-    const char *id; /* NULL for all */
+    const char *id;    /* NULL for all */
     bool with_orphans; /* also scratch that has lost its record */
     bool quiet;
     void (*visit)(struct cell *cell, enum cell_state state, void *context);

@@ -101,7 +101,8 @@ int sweep_all(const struct config *config, void (*cleaned)(const struct cell *ce
         survey_cells(config, &(struct survey){.visit = close_if_dead, .quiet = true}) < 0)
         return -1;
 
-    int unreadable = survey_cells(config, &(struct survey){.visit = finish_if_dead, .context = &sweep});
+    int unreadable =
+        survey_cells(config, &(struct survey){.visit = finish_if_dead, .context = &sweep});
 
     return unreadable < 0 ? -1 : unreadable + sweep.remaining;
 }

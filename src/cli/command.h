@@ -4,7 +4,11 @@
 #include "cell/request.h"
 #include "config/value.h"
 
-enum { EXIT_DONE = 0, EXIT_NOT_DONE = 1, EXIT_USAGE = 2 };
+enum {
+    EXIT_DONE = 0,
+    EXIT_NOT_DONE = 1,
+    EXIT_USAGE = 2
+};
 
 /* What the command line said. Every option of every command has its member here. */
 struct invocation {

@@ -34,7 +34,9 @@ static char *host_scratch(const struct cell *cell)
 
 static char *main_cgroup(const struct cell *cell)
 {
-    return cgroup_path(cell, cell->cgroup_parents[HIERARCHY_UNIFIED] ? HIERARCHY_UNIFIED : HIERARCHY_FREEZER, NULL);
+    return cgroup_path(
+        cell, cell->cgroup_parents[HIERARCHY_UNIFIED] ? HIERARCHY_UNIFIED : HIERARCHY_FREEZER,
+        NULL);
 }
 
 static struct quantity age(const struct cell *cell)
@@ -75,7 +77,8 @@ static void json_holders(struct json *json, const struct cell *cell, enum cell_s
 
     find_holders(cell, state, &holders);
     json_open(json, "holders", '[');
-    for (const struct holder *holder = holders.items; holder < holders.items + holders.count; holder++) {
+    for (const struct holder *holder = holders.items; holder < holders.items + holders.count;
+         holder++) {
         json_open(json, NULL, '{');
         json_count(json, "pid", or_null(holder->pid));
         json_string(json, "command", holder->pid ? holder->command : NULL);

@@ -88,7 +88,8 @@ static int parse_option(const struct command *command, char **words, struct invo
     if (!option)
         return -1;
     if (option->type == VALUE_FLAG)
-        return equals ? fail("%s takes no value", name) : setting_assign(option, invocation, "") + 1;
+        return equals ? fail("%s takes no value", name)
+                      : setting_assign(option, invocation, "") + 1;
     if (!equals && (!words[1] || text_equal(words[1], "--")))
         return fail("%s needs a value: %s", name, option->argument);
     if (setting_assign(option, invocation, equals ? equals + 1 : words[1]) < 0)

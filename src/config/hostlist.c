@@ -7,7 +7,10 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { MOST_DIGITS = 18, LONGEST_NODE = 64 };
+enum {
+    MOST_DIGITS = 18,
+    LONGEST_NODE = 64
+};
 
 /* Which lengths of the node's name the pattern has matched so far. */
 struct reach {
@@ -24,7 +27,8 @@ static size_t read_digits(const char **cursor, uint64_t *number)
 }
 
 /* As in Slurm, numbers are padded with zeros to the width of the range's first. */
-static void match_range(const char *digits, uint64_t low, uint64_t high, size_t width, bool *reached)
+static void match_range(const char *digits, uint64_t low, uint64_t high, size_t width,
+                        bool *reached)
 {
     uint64_t number = 0;
 

@@ -39,7 +39,8 @@ int config_check_backend(const char *name)
     return suggestion_advise(&suggestion, "");
 }
 
-#define KEY(key, kind, member) .name = (key), .type = (kind), .offset = offsetof(struct config, member)
+#define KEY(key, kind, member)                                                                     \
+    .name = (key), .type = (kind), .offset = offsetof(struct config, member)
 
 const struct setting config_keys[] = {
     {KEY("BasePath", VALUE_TEXT, base_path), .check = check_base_path},

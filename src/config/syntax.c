@@ -9,7 +9,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum { LARGEST_FILE = 1 << 20, DEEPEST_INCLUDE = 8, MOST_FILES = 256 };
+enum {
+    LARGEST_FILE = 1 << 20,
+    DEEPEST_INCLUDE = 8,
+    MOST_FILES = 256
+};
 
 #define BLANKS " \t\f\v"
 

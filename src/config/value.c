@@ -36,7 +36,9 @@ static int parse_path(const char *text, char **path)
 
 static int parse_paths(const char *text, struct strings *paths)
 {
-    enum { MOST_PATHS = 64 };
+    enum {
+        MOST_PATHS = 64
+    };
     AUTO_STRINGS struct strings items = strings_split(text, ",");
 
     if (items.count > MOST_PATHS)

@@ -7,7 +7,9 @@
 #include <signal.h>
 #include <sys/param.h>
 
-enum { LONGEST_PAUSE = 100 };
+enum {
+    LONGEST_PAUSE = 100
+};
 
 static struct duty *current;
 

@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 struct duty {
-    int fds[2]; /* wake when one of these is readable; -1 for none */
-    bool pulse; /* wake once a second as well */
+    int fds[2];       /* wake when one of these is readable; -1 for none */
+    bool pulse;       /* wake once a second as well */
     bool interrupted; /* set by `attend` to cut short the waits that allow it */
     void (*attend)(void *context);
     void *context;

@@ -80,7 +80,8 @@ int process_open(pid_t pid)
 
 void process_signal(pid_t pid, int pidfd, int number)
 {
-    if (pidfd >= 0 && (syscall(SYS_pidfd_send_signal, pidfd, number, NULL, 0) == 0 || errno == ESRCH))
+    if (pidfd >= 0 &&
+        (syscall(SYS_pidfd_send_signal, pidfd, number, NULL, 0) == 0 || errno == ESRCH))
         return;
     /* To kill(), 0 and below mean whole groups of processes. */
     if (pid > 0)

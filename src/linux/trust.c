@@ -7,7 +7,9 @@
 #include <limits.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 16 };
+enum {
+    MOST_LINKS = 16
+};
 
 static bool is_trusted_owner(uid_t uid)
 {

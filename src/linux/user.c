@@ -8,7 +8,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
-enum { NO_GROUP = 65534 };
+enum {
+    NO_GROUP = 65534
+};
 
 int user_find(const char *name_or_uid, struct user *user)
 {

@@ -78,7 +78,7 @@ struct cell {
     struct process_ref keeper;
     struct process_ref warden; /* comes back to a stuck cell */
     bool user_namespace;
-    int64_t pid_namespace;   /* inode numbers; 0 for none */
+    int64_t pid_namespace; /* inode numbers; 0 for none */
     int64_t mount_namespace;
     int64_t mount_namespace_id; /* never reused, where the kernel has them */
 

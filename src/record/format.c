@@ -16,7 +16,14 @@ const char *const format_state_names[] = {"starting", "live", "stopping", "dead"
                                           "stuck",    "held", NULL};
 static const char *const ending_names[] = {"none", "cancelled", "timeout", NULL};
 
-enum field_type { TEXT, LIST, NUMBER, FLAG, WORD, PROCESS };
+enum field_type {
+    TEXT,
+    LIST,
+    NUMBER,
+    FLAG,
+    WORD,
+    PROCESS
+};
 
 struct field {
     const char *key;
@@ -25,7 +32,8 @@ struct field {
     const char *const *words;
 };
 
-#define FIELD(name, kind, member) .key = (name), .type = (kind), .offset = offsetof(struct cell, member)
+#define FIELD(name, kind, member)                                                                  \
+    .key = (name), .type = (kind), .offset = offsetof(struct cell, member)
 
 static const struct field fields[] = {
     {FIELD("id", TEXT, id)},
@@ -159,7 +167,8 @@ static void decode(char *text)
     char *to = text;
 
     for (const char *from = text; *from; to++) {
-        if (from[0] == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2])) {
+        if (from[0] == '%' && isxdigit((unsigned char)from[1]) &&
+            isxdigit((unsigned char)from[2])) {
             *to = (char)strtol((const char[]){from[1], from[2], '\0'}, NULL, 16);
             from += 3;
         } else {

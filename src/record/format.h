@@ -7,7 +7,10 @@
 
 #include "record/cell.h"
 
-enum { RECORD_VERSION = 1, LARGEST_RECORD = 4 << 20 };
+enum {
+    RECORD_VERSION = 1,
+    LARGEST_RECORD = 4 << 20
+};
 
 extern const char *const format_state_names[];
 

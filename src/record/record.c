@@ -11,7 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LIFE_LOCK, TEARDOWN_LOCK };
+enum {
+    LIFE_LOCK,
+    TEARDOWN_LOCK
+};
 
 #define OPEN_FLAGS (O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 

@@ -82,7 +82,9 @@ int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
 static void signal_listed(const struct cell *cell, const char *leaf, const struct pids *pids,
                           int number)
 {
-    enum { BATCH = 256 };
+    enum {
+        BATCH = 256
+    };
 
     for (size_t first = 0; first < pids->count; first += BATCH) {
         const pid_t *batch = pids->items + first;

@@ -6,7 +6,9 @@
 
 #include <inttypes.h>
 
-enum { CPU_PERIOD_US = 100000 };
+enum {
+    CPU_PERIOD_US = 100000
+};
 
 static int write_number(const char *cgroup, const char *file, int64_t number)
 {
@@ -39,7 +41,9 @@ static int limit_cpu(const char *cgroup, bool unified, int64_t thousandths)
 
 static int limit_pids(const char *cgroup, bool unified, int64_t count)
 {
-    enum { MOST_PIDS = 4 << 20 }; /* the kernel has no more, and refuses a higher limit */
+    enum {
+        MOST_PIDS = 4 << 20
+    }; /* the kernel has no more, and refuses a higher limit */
 
     (void)unified;
     return write_number(cgroup, "pids.max", count < MOST_PIDS ? count : MOST_PIDS);

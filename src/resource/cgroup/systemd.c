@@ -51,13 +51,20 @@ bool systemd_manages(const char *cgroup)
 static _Noreturn void become_anchor(struct cell *cell, int output)
 {
     AUTO_FREE char *description = text_format("--description=jobcell cell %s", cell->id);
-    const char *const argv[] = {"systemd-run", geteuid() == 0 ? "--system" : "--user",
-                                "--scope",     "--quiet",
-                                "--collect",   "--unit",
-                                cell->unit,    description,
-                                "--property",  "Delegate=yes",
-                                "--property",  "TasksMax=infinity",
-                                "/bin/sh",     "-c",
+    const char *const argv[] = {"systemd-run",
+                                geteuid() == 0 ? "--system" : "--user",
+                                "--scope",
+                                "--quiet",
+                                "--collect",
+                                "--unit",
+                                cell->unit,
+                                description,
+                                "--property",
+                                "Delegate=yes",
+                                "--property",
+                                "TasksMax=infinity",
+                                "/bin/sh",
+                                "-c",
                                 "echo " READY "; PATH=/usr/bin:/bin exec sleep infinity >&- 2>&-",
                                 NULL};
 
@@ -146,7 +153,8 @@ int systemd_release_scope(struct cell *cell)
 
 int systemd_attach_self(const struct cell *cell, const char *cgroup)
 {
-    AUTO_FREE char *inner = path_join("/", path_within(cgroup, cell->cgroup_parents[HIERARCHY_UNIFIED]));
+    AUTO_FREE char *inner =
+        path_join("/", path_within(cgroup, cell->cgroup_parents[HIERARCHY_UNIFIED]));
     AUTO_FREE char *pid = text_format("%d", getpid());
     const char *const argv[] = {"busctl",
                                 "--user",

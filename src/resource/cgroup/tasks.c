@@ -12,7 +12,9 @@
 #include <string.h>
 
 /* A process in uninterruptible sleep never freezes. It cannot fork either. */
-enum { FREEZE_PATIENCE = 250 };
+enum {
+    FREEZE_PATIENCE = 250
+};
 
 static int add_processes(const char *cgroup, struct pids *pids)
 {

@@ -114,10 +114,11 @@ int holder_start(struct cell *cell, int flags, bool *forbidden)
         int code = error_code();
 
         /* A limit of zero user namespaces shows as ENOSPC, and a kernel without them as EINVAL. */
-        *forbidden = code == EPERM ||
-                     (flags & CLONE_NEWUSER && (code == ENOSPC || code == EINVAL || code == EUSERS));
+        *forbidden = code == EPERM || (flags & CLONE_NEWUSER &&
+                                       (code == ENOSPC || code == EINVAL || code == EUSERS));
         errno = code;
-        return fail_errno("cannot make %s", flags & CLONE_NEWUSER ? "a user namespace" : "namespaces");
+        return fail_errno("cannot make %s",
+                          flags & CLONE_NEWUSER ? "a user namespace" : "namespaces");
     }
     child_watch(&child);
     int result = take_on(cell, child.pid, flags, channel, forbidden);

@@ -119,7 +119,8 @@ static int pass_through(const struct binding *binding)
         return 0; /* it is inside something that was passed through before */
     if (folder_make_all(S_ISDIR(source.st_mode) ? binding->target : parent, 0755) < 0)
         return -1;
-    if (!S_ISDIR(source.st_mode) && mknod(binding->target, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
+    if (!S_ISDIR(source.st_mode) && mknod(binding->target, S_IFREG | 0600, 0) < 0 &&
+        errno != EEXIST)
         return fail_errno("cannot make %s", binding->target);
     return mount_bind(binding->source, binding->target);
 }
@@ -169,7 +170,8 @@ int view_build(const struct cell *cell, bool *forbidden)
     AUTO_FREE char *tmpdir = view_tmpdir(cell);
 
     /* As a slave, the cell sees what the host mounts and unmounts later, autofs included. */
-    if (mount(NULL, "/", NULL, MS_REC | (cell->follows_host_mounts ? MS_SLAVE : MS_PRIVATE), NULL)) {
+    if (mount(NULL, "/", NULL, MS_REC | (cell->follows_host_mounts ? MS_SLAVE : MS_PRIVATE),
+              NULL)) {
         *forbidden = errno == EPERM || errno == EACCES;
         return fail_errno("cannot mount in a new namespace");
     }

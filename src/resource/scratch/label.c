@@ -19,7 +19,10 @@
 
 #define SUFFIX ".cell"
 
-enum { FINDINGS_SIZE = 16 << 20, SEARCH_PATIENCE = 3000 };
+enum {
+    FINDINGS_SIZE = 16 << 20,
+    SEARCH_PATIENCE = 3000
+};
 
 struct search {
     const struct config *config;
