@@ -30,3 +30,8 @@ add_project_arguments(
 subdir('src')
 
 executable('jobcell', cli_sources, dependencies: core, install: true)
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

@@ -21,8 +21,8 @@
 
 /* How long the keeper may be silent when it has work to do. Its pulse is once a second. */
 #define PATIENCE (3 * SECOND)
-/* While it prepares, a takeover costs the job, and the base folder may be a slow server. */
-#define PREPARING_PATIENCE MINUTE
+/* For a keeper that is only slow. */
+#define LONG_PATIENCE MINUTE
 /* Without pidfds, nothing tells us that the keeper's child has ended. */
 #define JOB_POLL_INTERVAL (2 * SECOND)
 
@@ -90,6 +90,18 @@ static bool keeper_has_work(struct front *front, bool pidfd_ready)
     return front->job_pidfd < 0 && job_has_exited(&shared->job, &status);
 }
 
+/* It may be waiting for a CPU on a crowded node. And while it prepares, a takeover
+ * costs the job, and the base folder may be a slow server. */
+static bool keeper_may_be_slow(const struct front *front)
+{
+    struct process_status status;
+
+    if (front->keeper.stop_signal)
+        return false;
+    return front->supervision.shared->phase == PHASE_PREPARING ||
+           (process_status(front->keeper.pid, &status) == 0 && status.state == 'R');
+}
+
 /* Returns when the keeper has ended, or has been silent for too long. */
 static void watch_keeper(struct front *front, const struct config *config, struct child *sweeper)
 {
@@ -106,11 +118,14 @@ static void watch_keeper(struct front *front, const struct config *config, struc
         }
 
         bool busy = keeper_has_work(front, job_exited);
-        bool preparing = shared->phase == PHASE_PREPARING && !front->keeper.stop_signal;
-        int64_t deadline = silent_since + (preparing ? PREPARING_PATIENCE : PATIENCE);
+        int64_t deadline = silent_since + PATIENCE;
 
-        if (busy && clock_now() >= deadline && shared->pulse == pulse)
-            return;
+        if (busy && clock_now() >= deadline) {
+            bool slow = keeper_may_be_slow(front) && clock_now() < silent_since + LONG_PATIENCE;
+            if (!slow && shared->pulse == pulse)
+                return;
+            deadline = clock_now() + SECOND;
+        }
         if (!busy)
             deadline = MIN(shared->deadline,
                            front->job_pidfd < 0 ? clock_now() + JOB_POLL_INTERVAL : NEVER);
@@ -171,7 +186,7 @@ static int start_keeper(struct front *front)
     supervision->duty = (struct duty){
         .fds = {front->relay.signal_fd, supervision->line}, .attend = attend, .context = front};
     event_set_duty(&supervision->duty);
-    supervision_let_go_of_pipes(supervision);
+    step_let_go_of_pipes();
     return 0;
 }
 
@@ -192,26 +207,26 @@ static void supervise(struct front *front, const struct config *config)
     child_abandon(&front->keeper);
     child_forget(&supervision->shared->job);
     event_set_duty(NULL);
-    relay_finish(&front->relay);
+    relay_finish(&front->relay, supervision->shared->report.signal);
     close_fd(&front->job_pidfd);
     close_fd(&supervision->line);
 }
 
-int front_run(struct cell *cell, const struct config *config, char **argv, int report_fd)
+int front_run(const struct request *request, const struct config *config, char **argv,
+              int report_fd)
 {
     struct shared_run *shared = shared_new(sizeof *shared);
     struct report report = report_new();
+    AUTO_CELL struct cell *cell = NULL;
 
-    if (!shared || sweep_take_id(config, cell) < 0) {
+    if (!shared || request_resolve(request, config, &cell) < 0 || sweep_take_id(config, cell) < 0) {
         report_failure(&report, cell);
-        if (report_fd >= 0 && report_write(report_fd, cell, &report) < 0)
-            log_error();
+        report_write(report_fd, cell, &report);
     } else {
         struct front front = {
             .supervision = {.cell = cell, .shared = shared, .report_fd = report_fd, .line = -1},
             .job_pidfd = -1,
         };
-
         front.supervision.job = (struct step){.leaf = JOB_LEAF,
                                               .body = step_exec,
                                               .context = argv,

@@ -105,7 +105,7 @@ void keeper_main(struct supervision *supervision, int signal_fd)
         report_failure(&supervision->shared->report, supervision->cell);
     if (supervision->shared->phase != PHASE_RUNNING)
         step_abort(&supervision->job);
-    supervision_let_go_of_pipes(supervision);
+    step_let_go_of_pipes();
     supervision_conclude(supervision);
     continue_front(&keeper);
     _exit(0);

@@ -34,6 +34,7 @@ int relay_next_signal(struct relay *relay, pid_t job)
 
         if (number == SIGTSTP || number == SIGCONT)
             relay->stop_requested = number == SIGTSTP;
+        relay->saw_ctrl_c |= number == SIGINT && info.ssi_code == SI_KERNEL;
         if (relay->ignored_sender && (pid_t)info.ssi_pid == relay->ignored_sender)
             continue;
         if (!job || !reached_job(&info, job))
@@ -55,12 +56,15 @@ void relay_mirror_stop(struct relay *relay, const struct child *job)
     if (number == SIGSTOP)
         number = relay->stop_requested ? SIGTSTP : 0;
     if (number)
-        signal_stop_self(number);
+        signal_accept(number);
 }
 
-void relay_finish(struct relay *relay)
+void relay_finish(struct relay *relay, int job_signal)
 {
     if (relay->had_terminal)
         terminal_reclaim();
     close_fd(&relay->signal_fd);
+    /* A session's leader has no shell above it. */
+    if (relay->saw_ctrl_c && job_signal == SIGINT && getsid(0) != getpid())
+        signal_accept(SIGINT);
 }

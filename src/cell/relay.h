@@ -13,6 +13,7 @@ struct relay {
     unsigned stops_seen;
     bool stop_requested;
     bool had_terminal;
+    bool saw_ctrl_c;
 };
 
 /* From here on, no signal but KILL and STOP acts on this process. */
@@ -21,4 +22,6 @@ int relay_start(struct relay *relay);
 int relay_next_signal(struct relay *relay, pid_t job);
 /* If the terminal has stopped the job, stops this process too, until it is continued. */
 void relay_mirror_stop(struct relay *relay, const struct child *job);
-void relay_finish(struct relay *relay);
+/* `job_signal` is the one that ended the job, or -1. If it came from Ctrl-C, it ends this process
+ * too: a shell leaves a loop or a script only for a command that died of it. */
+void relay_finish(struct relay *relay, int job_signal);

@@ -28,7 +28,10 @@ struct report report_new(void)
 
 void report_failure(struct report *report, const struct cell *cell)
 {
-    log_line("cell %s: %s", cell->id, error_text());
+    if (cell)
+        log_line("cell %s: %s", cell->id, error_text());
+    else
+        log_error();
     snprintf(report->error, sizeof report->error, "%s", error_text());
 }
 
@@ -56,12 +59,19 @@ static void judge_status(struct report *report, const struct child *job)
     report->exit_code = job->ended ? child_exit_code(job) : 128 + SIGKILL;
 }
 
+static char *describe_memory_limit(const struct cell *cell, int64_t peak)
+{
+    if (!cell->limits.memory)
+        return text_copy("the cell has no limit of its own");
+    if (peak >= 0 && peak < cell->limits.memory / 10 * 9)
+        return text_format("at %s, by the node's limit or an outer cell's", size_format(peak).text);
+    return text_format("limit %s", size_format(cell->limits.memory).text);
+}
+
 static void judge_memory(struct report *report, const struct cell *cell)
 {
     int64_t kills = report->usage.oom_kills;
-    AUTO_FREE char *limit = cell->limits.memory
-                                ? text_format("limit %s", size_format(cell->limits.memory).text)
-                                : text_copy("the cell has no limit of its own");
+    AUTO_FREE char *limit = describe_memory_limit(cell, report->usage.peak_memory);
 
     log_line("cell %s: out of memory: the kernel killed %lld process%s (%s)", cell->id,
              (long long)kills, kills == 1 ? "" : "es", limit);
@@ -93,36 +103,41 @@ void report_judge(struct report *report, const struct cell *cell, const char *le
     }
 }
 
+/* Standard output or error, if that is the same file as `path`; or else -1. */
+static int find_job_output(const char *path)
+{
+    struct stat file;
+    struct stat output;
+
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (stat(path, &file) == 0 && fstat(fd, &output) == 0 && output.st_ino == file.st_ino &&
+            output.st_dev == file.st_dev)
+            return fd;
+    return -1;
+}
+
 int report_open(const char *path)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
+    /* With --report /dev/stdout, the report must follow the job's output and not replace it. */
+    int output = find_job_output(path);
+    int fd = output >= 0 ? fcntl(output, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                         : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
 
     return fd < 0 ? fail_errno("--report: cannot open %s", path) : fd;
 }
 
-/* With --report /dev/stdout, the file may already hold the job's output. */
-static bool is_job_output(const struct stat *file)
+void report_write(int fd, const struct cell *cell, const struct report *report)
 {
-    struct stat output;
-
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fstat(fd, &output) == 0 && output.st_ino == file->st_ino &&
-            output.st_dev == file->st_dev)
-            return true;
-    return false;
-}
-
-int report_write(int fd, const struct cell *cell, const struct report *report)
-{
-    AUTO_FREE char *user = user_name(&cell->user);
+    if (fd < 0)
+        return;
+    AUTO_FREE char *user = cell ? user_name(&cell->user) : NULL;
     AUTO_FREE char *text = NULL;
     size_t length = 0;
     struct json json = {.out = memory_checked(open_memstream(&text, &length))};
-    struct stat status;
 
     json_open(&json, NULL, '{');
     json_count(&json, "version", 1);
-    json_string(&json, "id", cell->id);
+    json_string(&json, "id", cell ? cell->id : NULL);
     json_string(&json, "user", user);
     json_string(&json, "outcome", outcome_names[report->outcome]);
     json_count(&json, "exit_code", report->exit_code);
@@ -136,8 +151,6 @@ int report_write(int fd, const struct cell *cell, const struct report *report)
     json_string(&json, "error", *report->error ? report->error : NULL);
     json_close(&json, '}');
     fclose(json.out);
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && !is_job_output(&status) &&
-        ftruncate(fd, 0) < 0)
-        return fail_errno("--report: cannot empty the file");
-    return file_write_all(fd, text, length) < 0 ? fail_in("--report") : 0;
+    if (file_write_all(fd, text, length) < 0)
+        log_line("--report: %s", error_text());
 }

@@ -28,13 +28,14 @@ struct report {
 
 /* Before anything has run: jobcell's own failure, with nothing measured. */
 struct report report_new(void);
-/* Logs the current error, and keeps it for the report. */
+/* Logs the current error, and keeps it for the report. `cell` is NULL if it was refused. */
 void report_failure(struct report *report, const struct cell *cell);
 /* Fills in the outcome and the usage of a step, or with a NULL leaf of the whole cell. Says so
  * in one line if a limit was hit. `job` is NULL if it never started. */
 void report_judge(struct report *report, const struct cell *cell, const char *leaf,
                   const struct child *job);
 
-/* Opened before the job starts, so that a bad path costs no job, and emptied only when written. */
+/* Opened before the job starts, so that a bad path costs no job. */
 int report_open(const char *path);
-int report_write(int fd, const struct cell *cell, const struct report *report);
+/* Does nothing if `fd` is -1, and logs a failure. */
+void report_write(int fd, const struct cell *cell, const struct report *report);

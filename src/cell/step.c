@@ -199,3 +199,8 @@ int step_exec(const struct cell *cell, const void *argv)
     log_error();
     return code == ENOENT || code == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
+
+void step_let_go_of_pipes(void)
+{
+    fds_silence(STDIN_FILENO, STDOUT_FILENO);
+}

@@ -32,3 +32,6 @@ void step_close(struct step *step);
 
 /* A body that runs a command. Its context is the argv. */
 int step_exec(const struct cell *cell, const void *argv);
+
+/* Lets go of our input and output, so that a step's pipes close when it closes them. */
+void step_let_go_of_pipes(void);

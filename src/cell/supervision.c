@@ -45,12 +45,6 @@ void supervision_deliver_signals(struct supervision *supervision)
     }
 }
 
-void supervision_let_go_of_pipes(const struct supervision *supervision)
-{
-    /* A report may be going to standard output, which must then stay recognisable. */
-    fds_silence(STDIN_FILENO, supervision->report_fd >= 0 ? STDIN_FILENO : STDOUT_FILENO);
-}
-
 static enum cell_ending wait_for_job(struct supervision *supervision)
 {
     const struct shared_run *shared = supervision->shared;
@@ -127,8 +121,6 @@ void supervision_conclude(struct supervision *supervision)
         report_failure(&shared->report, supervision->cell);
     }
     record_unlock(supervision->cell);
-    if (supervision->report_fd >= 0 &&
-        report_write(supervision->report_fd, supervision->cell, &shared->report) < 0)
-        log_error();
+    report_write(supervision->report_fd, supervision->cell, &shared->report);
     shared->phase = PHASE_DONE;
 }

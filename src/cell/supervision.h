@@ -45,8 +45,7 @@ void supervision_wake_other(const struct supervision *supervision);
 bool supervision_listen(struct supervision *supervision);
 /* Sends the queued signals to the job. Before it has started, a fatal one cancels the run. */
 void supervision_deliver_signals(struct supervision *supervision);
-/* Lets go of the job's input and output, so that its pipes close when the job closes them. */
-void supervision_let_go_of_pipes(const struct supervision *supervision);
+
 /* From wherever the run stands: waits for the job, tears the cell down and writes the report. */
 void supervision_conclude(struct supervision *supervision);
 

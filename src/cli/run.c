@@ -15,14 +15,12 @@ static const struct setting options[] = {
 static int run(const struct invocation *invocation)
 {
     struct request request = invocation->request;
-    AUTO_CELL struct cell *cell = NULL;
     AUTO_CLOSE int report_fd = -1;
 
     request.measured = invocation->report;
-    if (request_resolve(&request, &invocation->config, &cell) < 0 ||
-        (invocation->report && (report_fd = report_open(invocation->report)) < 0))
+    if (invocation->report && (report_fd = report_open(invocation->report)) < 0)
         return command_fail(EXIT_OWN_FAILURE);
-    return front_run(cell, &invocation->config, invocation->job, report_fd);
+    return front_run(&request, &invocation->config, invocation->job, report_fd);
 }
 
 const struct command run_command = {

@@ -5,7 +5,9 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <sys/mount.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 
 int mount_tmpfs(const char *source, const char *target, unsigned mode, int64_t size)
@@ -35,4 +37,18 @@ int mount_disarm(const char *target)
         mount(NULL, target, NULL, flags | (status.f_flag & ST_NOEXEC ? MS_NOEXEC : 0), NULL) < 0)
         return fail_errno("cannot make %s nosuid", target);
     return 0;
+}
+
+bool mount_is_local(int fd)
+{
+    enum {
+        XFS = 0x58465342
+    };
+    struct statfs status;
+
+    if (fstatfs(fd, &status) < 0)
+        return false;
+    unsigned type = (unsigned)status.f_type;
+    return type == EXT4_SUPER_MAGIC || type == XFS || type == BTRFS_SUPER_MAGIC ||
+           type == TMPFS_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
 }

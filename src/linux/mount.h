@@ -1,6 +1,7 @@
 /* Mounts, with errors that say what was tried. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* nosuid and nodev. `source` is only a name to show, and a `size` of 0 is the kernel's default. */
@@ -9,3 +10,6 @@ int mount_tmpfs(const char *source, const char *target, unsigned mode, int64_t s
 int mount_bind(int source_fd, const char *target);
 /* Makes a bind mount nosuid and nodev. */
 int mount_disarm(const char *target);
+
+/* Whether a file is on one of the usual file systems that need no server. */
+bool mount_is_local(int fd);

@@ -16,11 +16,16 @@
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
     FIELD_PARENT = 4,
+    FIELD_FLAGS = 9,
     FIELD_CHILDREN_USER_TIME = 16,
     FIELD_CHILDREN_SYSTEM_TIME = 17,
     FIELD_THREADS = 20,
     FIELD_START = 22,
     FIELD_EXIT_STATUS = 52,
+};
+
+enum {
+    FLAG_EXITING = 4
 };
 
 struct process_folder process_folder(pid_t pid)
@@ -53,6 +58,7 @@ int process_status(pid_t pid, struct process_status *status)
     *status = (struct process_status){
         .state = last[2],
         .exited = (last[2] == 'Z' || last[2] == 'X') && fields[FIELD_THREADS] <= 1,
+        .exiting = fields[FIELD_FLAGS] & FLAG_EXITING,
         .parent = (pid_t)fields[FIELD_PARENT],
         .start = fields[FIELD_START],
         .children_cpu_us = (fields[FIELD_CHILDREN_USER_TIME] + fields[FIELD_CHILDREN_SYSTEM_TIME]) *
@@ -107,7 +113,11 @@ static int probe(struct process_ref ref)
         return 0;
     if (process_status((pid_t)ref.pid, &status) < 0)
         return error_code() == ENOENT || error_code() == ESRCH ? 0 : -1;
-    return status.start == ref.start && !status.exited;
+    /* Process 1 of a PID namespace lets go of everything, and then waits until the namespace's
+     * zombies are reaped. Their parent may be outside, and in no hurry. */
+    bool only_waiting =
+        status.exiting && status.state == 'S' && process_namespace((pid_t)ref.pid, "mnt") < 0;
+    return status.start == ref.start && !status.exited && !only_waiting;
 }
 
 bool process_ref_alive(struct process_ref ref)

@@ -9,6 +9,7 @@ struct process_status {
     char command[64];
     char state;
     bool exited; /* a zombie with no thread left */
+    bool exiting;
     pid_t parent;
     int64_t start;           /* in ticks since boot */
     int64_t children_cpu_us; /* of those that it has reaped */

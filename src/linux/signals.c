@@ -71,7 +71,7 @@ bool signal_is_fatal(int number)
     }
 }
 
-void signal_stop_self(int number)
+void signal_accept(int number)
 {
     sigset_t only;
 

@@ -15,5 +15,5 @@ void signals_reset(void);
 
 /* Whether a signal would have ended a program started in our place. */
 bool signal_is_fatal(int number);
-/* Stops this process with a job-control signal, and returns once it is continued. */
-void signal_stop_self(int number);
+/* Lets one intercepted signal act on this process. After a stop, returns once it is continued. */
+void signal_accept(int number);

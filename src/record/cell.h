@@ -95,6 +95,7 @@ struct cell {
         int record_fd;
         int64_t record_read; /* bytes */
         int scratch_lock;
+        bool scratch_is_near; /* we made it, on a local file system */
         int mount_namespace_fd;
         int ipc_namespace_fd;
         bool subreaper; /* all our descendants are the job's */

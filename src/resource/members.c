@@ -2,9 +2,11 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "linux/event.h"
 #include "resource/cgroup/cgroup.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -60,12 +62,28 @@ static bool is_member(const struct cell *cell, pid_t pid)
            ((cell->local.subreaper && is_our_descendant(cell, pid)) || is_marked(cell, pid));
 }
 
+/* The cell's own /proc answers this at once, however many processes the node has. */
+static bool holder_is_alone(const struct cell *cell)
+{
+    AUTO_FREE char *proc = path_join(process_folder((pid_t)cell->holder.pid).text, "root/proc");
+    AUTO_STRINGS struct strings names = {0};
+
+    if (folder_list(proc, true, &names) < 0)
+        return false;
+    STRINGS_EACH (name, &names)
+        if (isdigit((unsigned char)*name) && !text_equal(name, "1"))
+            return false;
+    return strings_contain(&names, "1");
+}
+
 int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
 {
     AUTO_PIDS struct pids all = {0};
 
     if (cgroup_tracks(cell))
         return cgroup_list_processes(cell, leaf, pids);
+    if (cell->pid_namespace && holder_is_alone(cell))
+        return 0;
     if (process_list_all(&all) < 0)
         return -1;
     for (size_t i = 0; i < all.count; i++)

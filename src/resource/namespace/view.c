@@ -148,9 +148,9 @@ static int replace_message_queues(const struct cell *cell)
 
 /* Covers the other cells' scratch and records. The covers are writable and belong to this cell,
  * so cells that its job makes work as usual, and go when it goes. */
-static int hide_other_cells(const struct cell *cell, int nested)
+static int hide_other_cells(const struct cell *cell, int scratch)
 {
-    if (mount_bind(nested, cell->base) < 0 && error_code() != ENOENT)
+    if (mount_bind(scratch, cell->base) < 0 && error_code() != ENOENT)
         return -1;
     if (mount_tmpfs(cell->local.name, cell->state_dir, 0755, 64 * MIB) < 0 &&
         error_code() != ENOENT)
@@ -178,9 +178,8 @@ int view_build(const struct cell *cell, bool *forbidden)
     if (scratch_mount(cell) < 0 || open_passed(cell, &passed) < 0)
         return -1;
 
-    AUTO_CLOSE int nested = open_in_scratch(cell, NESTED);
-
-    if (nested < 0)
+    AUTO_CLOSE int scratch = open_in_scratch(cell, "");
+    if (scratch < 0)
         return -1;
     STRINGS_EACH (dir, &cell->dirs) {
         int source = -1;
@@ -197,5 +196,5 @@ int view_build(const struct cell *cell, bool *forbidden)
             return -1;
     if (cell->work_dir && strings_contain(&cell->dirs, "/tmp") && folder_make(tmpdir, 01777) < 0)
         return -1;
-    return replace_message_queues(cell) < 0 ? -1 : hide_other_cells(cell, nested);
+    return replace_message_queues(cell) < 0 ? -1 : hide_other_cells(cell, scratch);
 }

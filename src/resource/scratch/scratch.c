@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "linux/mount.h"
 #include "linux/tree.h"
 #include "linux/trust.h"
 #include "resource/resource.h"
@@ -10,6 +11,7 @@
 #include "resource/scratch/label.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -65,13 +67,6 @@ bool scratch_is_visible(const struct cell *cell)
     return backend && !backend->mount;
 }
 
-static int make_subfolder(const char *scratch, const char *name, unsigned mode)
-{
-    AUTO_FREE char *path = path_join(scratch, name);
-
-    return folder_make_all(path, mode);
-}
-
 int scratch_mount(const struct cell *cell)
 {
     const struct backend *backend = find_backend(cell->backend);
@@ -80,10 +75,12 @@ int scratch_mount(const struct cell *cell)
     if (!backend || (backend->mount && backend->mount(cell, path) < 0))
         return -1;
     /* As open as /tmp is. Other users stop at the scratch folder, which is mode 700. */
-    STRINGS_EACH (dir, &cell->dirs)
-        if (!text_equal(dir, SHM) && make_subfolder(path, dir, 01777) < 0)
+    STRINGS_EACH (dir, &cell->dirs) {
+        AUTO_FREE char *subfolder = path_join(path, dir);
+        if (!text_equal(dir, SHM) && folder_make_all(subfolder, 01777) < 0)
             return -1;
-    return make_subfolder(path, NESTED, 0755);
+    }
+    return 0;
 }
 
 static int open_locked(const struct cell *cell, int kind)
@@ -114,9 +111,10 @@ static int acquire(struct cell *cell)
 {
     AUTO_FREE char *path = scratch_path(cell);
 
-    if (label_write(cell) < 0 || folder_make(path, 0700) < 0)
+    if (label_write(cell) < 0 || folder_make(path, 0700) < 0 || scratch_lock(cell) < 0)
         return -1;
-    return scratch_lock(cell);
+    cell->local.scratch_is_near = mount_is_local(cell->local.scratch_lock);
+    return 0;
 }
 
 static int delete_files(const void *context, progress_count *progress)
@@ -131,6 +129,19 @@ static int delete_files(const void *context, progress_count *progress)
     return tree_delete(path, progress) < 0 ? -1 : label_remove(cell);
 }
 
+/* Many jobs leave nothing, and then a child to do the deleting costs more than the deleting. Only
+ * the cell's builder tries this: if the disk hangs it, another process takes over. */
+static bool remove_if_empty(struct cell *cell, const char *path)
+{
+    if (!cell->local.scratch_is_near)
+        return false;
+    STRINGS_EACH (dir, &cell->dirs)
+        if (!strchr(dir + 1, '/') &&
+            unlinkat(cell->local.scratch_lock, dir + 1, AT_REMOVEDIR) < 0 && errno != ENOENT)
+            return false;
+    return rmdir(path) == 0 && label_remove(cell) == 0;
+}
+
 static int release(struct cell *cell)
 {
     AUTO_FREE char *path = scratch_path(cell);
@@ -138,6 +149,8 @@ static int release(struct cell *cell)
 
     if (!find_backend(cell->backend))
         return -1;
+    if (remove_if_empty(cell, path))
+        return 0;
     return errand_run(&(struct errand){
         .what = what, .work = delete_files, .context = cell, .patience = cell->kill_timeout});
 }

@@ -5,8 +5,6 @@
 #include "record/cell.h"
 
 #define SHM "/dev/shm" /* always a tmpfs of its own, never in the scratch */
-/* The subfolder that the cell sees in place of the base folder. */
-#define NESTED ".nested"
 
 /* Makes BASE/NODE if need be. Refuses one that another user could tamper with. */
 int scratch_prepare_base(const struct config *config);

@@ -1,0 +1,64 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support.node")
+
+from support.node import Node  # noqa: E402
+from support.sandbox import BUILD, GUEST, Sandbox  # noqa: E402
+
+
+def pytest_generate_tests(metafunc):
+    if marker := metafunc.definition.get_closest_marker("callers"):
+        wanted = os.environ.get("JOBCELL_TEST_CALLERS", "").split()
+        metafunc.parametrize("caller", [c for c in marker.args[0] if c in wanted or not wanted])
+
+
+def pytest_collection_modifyitems(items):
+    def belongs_here(item):
+        marker = item.get_closest_marker("guest")
+        no_caller_left = hasattr(item, "callspec") and not isinstance(
+            item.callspec.params.get("caller", ""), str
+        )
+        return (not marker or marker.args[0] == GUEST) and not no_caller_left
+
+    items[:] = filter(belongs_here, items)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """Copies, where every user can run them."""
+    with tempfile.TemporaryDirectory(prefix="jobcell-test-programs.", dir="/var/tmp") as folder:
+        os.chmod(folder, 0o755)
+        for path in [BUILD / "jobcell", *(BUILD / "tests/programs").iterdir()]:
+            if path.is_file():
+                os.chmod(shutil.copy(path, folder), 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture
+def caller():
+    return "root"
+
+
+@pytest.fixture
+def node(programs, caller):
+    """Every test that has a node ends with the observer finding nothing on it."""
+    with Sandbox() as sandbox:
+        node = Node(sandbox, programs, caller)
+        yield node
+        node.assert_no_sanitizer_report()
+        node.assert_clean()

@@ -1,0 +1,11 @@
+# These stand outside jobcell and act on it, so they share none of its code or its sanitizers.
+plain = ['b_sanitize=none']
+
+foreach name : ['old-kernel', 'fork-storm']
+  executable(name, name + '.c', override_options: plain)
+endforeach
+
+mpi = dependency('ompi-c', required: false, include_type: 'system')
+if mpi.found()
+  executable('mpi-ring', 'mpi-ring.c', dependencies: mpi, override_options: plain)
+endif

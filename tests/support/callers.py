@@ -1,0 +1,67 @@
+"""Who calls jobcell, and on what kind of host. Each takes another path through it."""
+
+import os
+from collections import namedtuple
+
+import pytest
+
+from . import linux
+from .sandbox import GUEST, IS_ROOT
+
+Caller = namedtuple(
+    "Caller", "root cgroups wrapper", defaults=(True, "as they are", ())
+)
+
+CALLERS = {
+    "root": Caller(),
+    # RHEL 8
+    "root-4.18-v1": Caller(cgroups="v1", wrapper=["old-kernel"]),
+    "root-4.18-v2": Caller(cgroups="v2", wrapper=["old-kernel"]),
+    "user": Caller(root=False),
+    "user-4.18": Caller(root=False, wrapper=["old-kernel"]),
+    "user-delegated": Caller(root=False, cgroups="delegated"),
+    "user-no-namespaces": Caller(root=False, wrapper=["old-kernel", "--no-user-namespaces"]),
+}
+
+ALL = list(CALLERS)
+ISOLATED = [name for name in ALL if name != "user-no-namespaces"]
+LIMITED = ["root", "root-4.18-v1", "user-delegated"]
+BOTH = ["root", "user"]
+
+USER = 65534 if IS_ROOT else os.geteuid()
+OTHER_USER = 65533
+
+
+def as_user(uid):
+    return ["setpriv", f"--reuid={uid}", "--regid=65534", "--clear-groups"] if IS_ROOT else []
+
+
+def prepare(caller, sandbox):
+    """Changes the sandbox to suit, and returns the words that go before a command."""
+    if not IS_ROOT and (caller.root or caller.cgroups != "as they are"):
+        pytest.skip("needs root")
+    if caller.cgroups == "v1":
+        hide_hierarchy(sandbox, hidden="", needed="freezer")
+    elif caller.cgroups == "v2":
+        hide_hierarchy(sandbox, hidden="freezer", needed="")
+    elif caller.cgroups == "delegated":
+        for top in set(sandbox.cgroups.values()):
+            for path in [top, *top.rglob("*")]:
+                os.chown(path, USER, -1)
+    return ([] if caller.root else as_user(USER)) + list(caller.wrapper)
+
+
+def hide_hierarchy(sandbox, hidden, needed):
+    if needed not in sandbox.cgroups:
+        pytest.skip(f"needs cgroup {'v1' if needed else 'v2'}")
+    if hidden in sandbox.cgroups:
+        folder = sandbox.cgroups.pop(hidden)
+        linux.unmount(max((m.point for m in linux.mounts() if folder.is_relative_to(m.point)), key=len))
+
+
+def environment(caller):
+    """What a login would have set."""
+    runtime = f"/run/user/{USER}"
+    if caller.cgroups == "delegated" and GUEST == "systemd":
+        return {"XDG_RUNTIME_DIR": runtime}
+    return {}

@@ -1,0 +1,16 @@
+"""A live cell that must come through a test untouched."""
+
+import contextlib
+import copy
+
+
+@contextlib.contextmanager
+def neighbour(node):
+    """Yields an observer for which the neighbour is part of the node."""
+    check = "read line; kill -0 $! && cat $TMPDIR/a/b/file"
+    job = node.start_job(id="neighbour", then=check)
+    observer = copy.copy(node.observer)
+    observer.before = observer.look()
+    yield observer
+    assert observer.look() >= observer.before
+    assert job.release().out == "data\n"

@@ -1,0 +1,78 @@
+"""No process outlives its cell, and no cgroup either."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import linux
+from support.callers import ALL, ISOLATED
+
+STUBBORN = """
+    trap '' TERM
+    (setsid sleep 600 &)
+    (env -i setsid sleep 600 &)
+    sh -c 'kill -STOP $$' &
+"""
+
+
+def cgroups_of_job(node):
+    """Every cgroup of the one cell that has its processes."""
+    found = [Path(leak.split(" ", 1)[1]) for leak in node.observer.leaks() if "cgroup" in leak[:6]]
+    return [path for path in found if "@" in str(path) and (path / "cgroup.procs").read_text()]
+
+
+@pytest.mark.cgroups
+@pytest.mark.callers(ALL)
+def test_row_6_stubborn_processes_die_at_the_time_limit(node):
+    node.sh(STUBBORN + "sleep 600", "--time", "500ms", "--grace", "100ms", status=124)
+
+
+@pytest.mark.cgroups
+@pytest.mark.callers(ISOLATED)
+def test_row_6_a_fork_storm_dies(node):
+    job = node.jobcell("run", "--time", "500ms", "--grace", "100ms", "fork-storm", status=124)
+    assert job.err.count("\n") == 1
+
+
+@pytest.mark.cgroups
+@pytest.mark.callers(["root", "root-4.18-v1"])
+def test_row_6_processes_frozen_in_a_child_cgroup_die(node):
+    job = node.start_job("--grace", "100ms", first=STUBBORN)
+    for cgroup in cgroups_of_job(node):
+        child = cgroup / "frozen"
+        child.mkdir()
+        for pid in (cgroup / "cgroup.procs").read_text().split():
+            if (process := linux.process(pid)) and process.name == "sleep":
+                (child / "cgroup.procs").write_text(pid)
+        for name, value in (("freezer.state", "FROZEN"), ("cgroup.freeze", "1")):
+            if (child / name).exists():
+                (child / name).write_text(value)
+    assert job.release().err == ""
+
+
+@pytest.mark.cgroups
+@pytest.mark.callers(["root", "root-4.18-v1"])
+def test_row_10_child_cgroups_go_with_the_cell(node):
+    node.require_limits()
+    job = node.start_job("--mem", "256M", "--pids", "99")
+    cgroups = cgroups_of_job(node)
+    assert cgroups
+    for cgroup in cgroups:
+        (cgroup / "a/b/c").mkdir(parents=True)
+        (cgroup / "threads/t").mkdir(parents=True)
+        if (cgroup / "cgroup.type").exists():
+            (cgroup / "threads/t/cgroup.type").write_text("threaded")
+    assert job.release().err == ""
+
+
+@pytest.mark.callers(["root", "user"])
+def test_row_12_hundreds_of_array_jobs_leave_nothing(node):
+    script = """
+        f=$(mktemp); mkdir -p $TMPDIR/env/lib/a $TMPDIR/env/lib/b
+        for i in 1 2 3 4 5 6 7 8; do : >$TMPDIR/env/lib/a/$i; : >$TMPDIR/env/lib/b/$i; done
+        tail -f $f"""
+    quiet = dict(stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    jobs = [node.start("run", "--time", "3s", "sh", "-c", script, **quiet) for _ in range(200)]
+    for job in jobs:
+        assert job.finish(124).err.endswith("time limit of 3s reached\n")

@@ -1,0 +1,99 @@
+"""A job on a real terminal, under a real interactive shell."""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import termios
+
+import pytest
+
+from support import linux
+from support.callers import BOTH
+
+pytestmark = pytest.mark.callers(BOTH)
+
+
+class Terminal:
+    def __init__(self, node):
+        self.fd, inner = pty.openpty()
+        self.unread = ""
+        self.shell = node.spawn(
+            *["bash", "--norc", "--noediting", "-i"],
+            env={"PS1": "outer> ", "HISTFILE": ""},
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            **dict.fromkeys(["stdin", "stdout", "stderr"], inner),
+        )
+        os.close(inner)
+        self.expect("outer> ")
+
+    def type(self, keys, until):
+        os.write(self.fd, keys.encode())
+        return self.expect(until)
+
+    def expect(self, pattern):
+        while not (match := re.search(pattern, self.unread, re.DOTALL)):
+            assert select.select([self.fd], [], [], linux.PATIENCE)[0], (pattern, self.unread)
+            self.unread += os.read(self.fd, 4096).decode()
+        seen, self.unread = self.unread[: match.end()], self.unread[match.end():]
+        return seen
+
+    def status(self):
+        return int(re.search(r"=(\d+)", self.type("echo =$?\n", r"=\d+\s+outer> "))[1])
+
+
+@pytest.fixture
+def terminal(node):
+    terminal = Terminal(node)
+    yield terminal
+    os.write(terminal.fd, b"exit 0\n")
+    terminal.shell.wait(linux.PATIENCE)
+    os.close(terminal.fd)
+
+
+def test_ctrl_c_ends_the_job(terminal):
+    terminal.type("jobcell run perl -le 'print 6*7; sleep 600'\n", "42")
+    terminal.type("\x03", "outer> ")
+    assert terminal.status() == 130
+
+
+def test_ctrl_c_stops_a_loop_of_jobs(terminal):
+    terminal.type("for i in 1 2; do jobcell run perl -le 'print 6*7; sleep 600'; done\n", "42")
+    assert "42" not in terminal.type("\x03", "outer> |42")
+
+
+def test_ctrl_c_arrives_once(terminal):
+    script = "$SIG{INT} = sub { print 40 + ++$n }; print 6*6; 1 until <STDIN>; exit $n"
+    terminal.type(f"jobcell run perl -le '{script}'\n", "36")
+    terminal.type("\x03", "41")
+    terminal.type("line\n", "outer> ")
+    assert terminal.status() == 1
+
+
+def test_ctrl_z_and_fg_work(terminal):
+    terminal.type("jobcell run perl -le 'print 6*7; exit <STDIN>'\n", "42")
+    terminal.type("\x1a", "Stopped.*outer> ")
+    terminal.type("fg\n", "STDIN")
+    terminal.type("3\n", "outer> ")
+    assert terminal.status() == 3
+
+
+@pytest.mark.parametrize("shell", ["bash --norc --noediting", "dash"])
+def test_an_interactive_shell_has_job_control(terminal, shell):
+    seen = terminal.type(f"PS1=in\\ner: jobcell run {shell} -i\n", "inner:")
+    assert "job control" not in seen
+    terminal.type("perl -le 'print 6*7; sleep 600'\n", "42")
+    terminal.type("\x1a", "Stopped.*inner:")
+    terminal.type("fg\n", "perl")
+    linux.wait_for(lambda: all(p.state != "T" for p in linux.descendants(os.getpid())))
+    terminal.type("\x03", "inner:")
+    terminal.type("exit 6\n", "outer> ")
+    assert terminal.status() == 6
+
+
+@pytest.mark.callers(["root"])
+def test_another_users_job_cannot_type_into_the_terminal(terminal):
+    script = f'$c = "x"; ioctl(STDIN, {termios.TIOCSTI}, $c); exit $!'
+    terminal.type(f"jobcell run --user nobody perl -e '{script}'\n", "outer> ")
+    assert terminal.status() == 1

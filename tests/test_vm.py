@@ -1,0 +1,20 @@
+"""The tests that depend on the cgroup layout, again on the layouts that this host lacks."""
+
+import pytest
+
+from support import vm
+
+pytestmark = pytest.mark.vm
+
+
+def test_on_pure_cgroup_v2():
+    vm.run_tests("v2", ["root", "root-4.18-v2", "user-delegated"], ["-m", "cgroups"])
+
+
+def test_under_systemd_from_a_login():
+    vm.run_tests("systemd", ["root", "user-delegated"], ["-m", "cgroups"], "-s", before=vm.LOGIN)
+
+
+def test_under_systemd_on_cgroup_v1():
+    legacy = "systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1"
+    vm.run_tests("systemd", ["root"], ["-m", "cgroups"], "-s", "-k", legacy, before=vm.LOGIN)
