@@ -1,0 +1,41 @@
+# Shortcuts over Meson. Each target first installs the packages that it lacks.
+
+BUILD ?= build
+
+.PHONY: all demo test test-sanitized lint format bench clean
+.NOTPARALLEL:
+
+all:
+	@scripts/need build
+	@scripts/build $(BUILD)
+
+demo:
+	@scripts/need build demo
+	@scripts/build $(BUILD)
+	@demo/run $(BUILD)
+
+test:
+	@scripts/need build test
+	@scripts/build $(BUILD) -Dtests=enabled
+	@tests/run $(BUILD)
+
+test-sanitized:
+	@scripts/need build test
+	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
+	@tests/run $(BUILD)-sanitized -m 'not vm'
+
+lint:
+	@scripts/need build lint
+	@scripts/lint $(BUILD)-lint
+
+format:
+	@scripts/need format
+	scripts/sources c | xargs clang-format -i
+
+bench:
+	@scripts/need build bench
+	@scripts/build $(BUILD)
+	@bench/run --build $(BUILD)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-lint
