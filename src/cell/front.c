@@ -172,6 +172,7 @@ static int start_keeper(struct front *front)
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno("cannot prepare a keeper");
+    supervision->job.may_take_terminal = front->relay.alone;
     front->keeper.pid = child_fork();
     bool is_keeper = front->keeper.pid == 0;
 

@@ -79,8 +79,12 @@ static int start_job(struct keeper *keeper)
         log_line("no private /tmp here (%s); only TMPDIR is cleaned", cell->local.fallback);
     if (cell_open(cell) < 0 || step_spawn(cell, &supervision->job) < 0)
         return -1;
-    /* Only now: the job had to be born in the caller's session. */
-    setsid();
+    /* Only now: the job had to be born in the caller's session. A group whose only parent is in
+     * another session would be deaf to Ctrl-Z. */
+    if (step_has_own_group(cell, &supervision->job))
+        setpgid(0, 0);
+    else
+        setsid();
     attend(keeper);
     if (supervision->duty.interrupted)
         return 0;

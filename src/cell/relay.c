@@ -10,6 +10,8 @@
 int relay_start(struct relay *relay)
 {
     *relay = (struct relay){.signal_fd = signals_intercept(), .had_terminal = terminal_is_ours()};
+    relay->alone = relay->had_terminal && getpgrp() == getpid() && isatty(STDIN_FILENO) &&
+                   isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
     return relay->signal_fd < 0 ? -1 : 0;
 }
 
@@ -25,6 +27,14 @@ static bool reached_job(const struct signalfd_siginfo *info, pid_t job)
     return getpgid(job) == getpgrp();
 }
 
+/* What the shell's fg or bg did for our process group, for a job that has its own. */
+static void continue_group(pid_t job)
+{
+    if (terminal_is_ours())
+        terminal_give(job);
+    killpg(job, SIGCONT);
+}
+
 int relay_next_signal(struct relay *relay, pid_t job)
 {
     struct signalfd_siginfo info;
@@ -37,7 +47,9 @@ int relay_next_signal(struct relay *relay, pid_t job)
         relay->saw_ctrl_c |= number == SIGINT && info.ssi_code == SI_KERNEL;
         if (relay->ignored_sender && (pid_t)info.ssi_pid == relay->ignored_sender)
             continue;
-        if (!job || !reached_job(&info, job))
+        if (number == SIGCONT && job && relay->alone && getpgid(job) == job)
+            continue_group(job);
+        else if (!job || !reached_job(&info, job))
             return number;
     }
     return 0;
@@ -65,6 +77,6 @@ void relay_finish(struct relay *relay, int job_signal)
         terminal_reclaim();
     close_fd(&relay->signal_fd);
     /* A session's leader has no shell above it. */
-    if (relay->saw_ctrl_c && job_signal == SIGINT && getsid(0) != getpid())
+    if ((relay->saw_ctrl_c || relay->alone) && job_signal == SIGINT && getsid(0) != getpid())
         signal_accept(SIGINT);
 }

@@ -14,6 +14,7 @@ struct relay {
     bool stop_requested;
     bool had_terminal;
     bool saw_ctrl_c;
+    bool alone; /* a shell's foreground job by itself, so the job may have the terminal */
 };
 
 /* From here on, no signal but KILL and STOP acts on this process. */

@@ -108,6 +108,8 @@ static _Noreturn void be_step(struct cell *cell, const struct step *step, bool b
     }
     if (TEMP_FAILURE_RETRY(read(step->channel, &released, 1)) != 1)
         _exit(EXIT_OWN_FAILURE);
+    if (step_has_own_group(cell, step) && setpgid(0, 0) == 0)
+        terminal_give(getpid());
     close(step->channel);
     _exit(step->body(cell, step->context));
 }
@@ -161,6 +163,11 @@ void step_release(const struct step *step)
 void step_abort(const struct step *step)
 {
     shutdown(step->channel, SHUT_WR);
+}
+
+bool step_has_own_group(const struct cell *cell, const struct step *step)
+{
+    return cell->pid_namespace && step->may_take_terminal;
 }
 
 bool step_was_admitted(const struct step *step)

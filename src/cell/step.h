@@ -17,6 +17,7 @@ struct step {
     int (*body)(const struct cell *cell, const void *context);
     const void *context;
     struct child *child; /* filled in, and watched */
+    bool may_take_terminal;
     int channel;
 };
 
@@ -26,6 +27,10 @@ int step_spawn(struct cell *cell, struct step *step);
 void step_release(const struct step *step);
 /* Instead of step_release. Accepts a step that was never spawned. */
 void step_abort(const struct step *step);
+/* In a PID namespace our process group has no number, and a shell that cannot name it fails to
+ * hand the terminal back. So there a step gets a group of its own, if it may take the terminal. */
+bool step_has_own_group(const struct cell *cell, const struct step *step);
+
 /* Once the child has ended: whether it got as far as its body. If not, it has said why. */
 bool step_was_admitted(const struct step *step);
 void step_close(struct step *step);

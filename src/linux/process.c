@@ -115,8 +115,8 @@ static int probe(struct process_ref ref)
         return error_code() == ENOENT || error_code() == ESRCH ? 0 : -1;
     /* Process 1 of a PID namespace lets go of everything, and then waits until the namespace's
      * zombies are reaped. Their parent may be outside, and in no hurry. */
-    bool only_waiting =
-        status.exiting && status.state == 'S' && process_namespace((pid_t)ref.pid, "mnt") < 0;
+    bool only_waiting = status.exiting && strchr("SI", status.state) &&
+                        process_namespace((pid_t)ref.pid, "mnt") < 0;
     return status.start == ref.start && !status.exited && !only_waiting;
 }
 

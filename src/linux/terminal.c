@@ -78,3 +78,10 @@ void terminal_reclaim(void)
     if (foreground > 1 && killpg(foreground, 0) < 0 && errno == ESRCH)
         tcsetpgrp(terminal, getpgrp());
 }
+
+void terminal_give(pid_t group)
+{
+    AUTO_CLOSE int terminal = open_terminal();
+
+    tcsetpgrp(terminal, group);
+}

@@ -50,7 +50,7 @@ def process(pid):
     name, _, rest = text.partition("(")[2].rpartition(") ")
     state, parent, _, _, _, _, flags = rest.split()[:7]
     # Process 1 of a PID namespace has exited, and waits for us to reap a zombie from inside.
-    if state == "S" and int(flags) & PF_EXITING and not os.path.exists(f"/proc/{pid}/ns/mnt"):
+    if state in "SI" and int(flags) & PF_EXITING and not os.path.exists(f"/proc/{pid}/ns/mnt"):
         state = "Z"
     return Process(int(pid), name, state, int(parent))
 
