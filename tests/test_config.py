@@ -28,8 +28,14 @@ def settings(node, text, *words):
 
 @pytest.mark.parametrize(
     "saved",
-    [SITE_FILE, SITE_FILE.replace("\n", "\r\n"), "\ufeff" + SITE_FILE, f"\n\n{SITE_FILE}".rstrip()],
-    ids=["plain", "crlf", "bom", "blank-lines"],
+    [
+        SITE_FILE,
+        SITE_FILE.replace("\n", "\r\n"),
+        "\ufeff" + SITE_FILE,
+        f"\n\n{SITE_FILE}".rstrip(),
+        SITE_FILE.replace(" ", "\u00a0"),
+    ],
+    ids=["plain", "crlf", "bom", "blank-lines", "no-break-spaces"],
 )
 def test_a_sites_file_is_read_however_it_was_saved(node, saved):
     here = settings(node, saved)

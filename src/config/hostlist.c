@@ -76,6 +76,8 @@ static int match_name(const char **cursor, const char *node)
 
         if (**cursor == ']')
             return fail("a ']' has no '['");
+        if (!isalnum((unsigned char)**cursor) && !strchr("[_.+-", **cursor))
+            return fail("a node's name has only A-Za-z0-9_.+-");
         if (**cursor == '[') {
             if (match_brackets(cursor, node, &reach, &next) < 0)
                 return -1;

@@ -15,6 +15,8 @@ enum {
     MOST_FILES = 256
 };
 
+/* It comes with text that is pasted from a web page. */
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BLANKS " \t\f\v"
 
 struct reader {
@@ -63,8 +65,12 @@ static bool copy_line(const char **cursor, char **end)
             continued = next == stop || (*next == '#' && next > from + 1);
             from++;
         }
-        if (!continued)
+        if (text_after(from, NO_BREAK_SPACE)) {
+            *(*end)++ = ' ';
+            from++;
+        } else if (!continued) {
             *(*end)++ = *from;
+        }
     }
     **end = '\0';
     return continued && **cursor;
