@@ -1,0 +1,18 @@
+unit_dependencies = [core, cmocka]
+unit_support = static_library('support', 'support.c', 'forest.c', dependencies: unit_dependencies)
+
+foreach area : [
+  'hostlist',
+  'json',
+  'mountinfo',
+  'path',
+  'record',
+  'syntax',
+  'text',
+  'tree',
+  'tree_root',
+  'units',
+]
+  name = 'test_' + area
+  executable(name, name + '.c', link_with: unit_support, dependencies: unit_dependencies)
+endforeach
