@@ -24,7 +24,7 @@ def test_a_live_cell_is_listed_and_shown(node):
     job = node.start_job("--user", "nobody", "--time", "1h")
     [cell] = node.json("list")
     assert cell == node.show()
-    assert [cell[key] for key in ("id", "user", "state", "holders")] == ["job", "nobody", "live", []]
+    assert {"id": "job", "user": "nobody", "state": "live", "holders": []}.items() <= cell.items()
     assert Path(cell["scratch"], "tmp/a/b/file").exists()
     assert node.jobcell("list").out.splitlines()[1].split()[:3] == ["job", "nobody", "live"]
     assert "--time 1h" in node.jobcell("show", "job").out

@@ -37,7 +37,7 @@ void config_expand(char **text, char letter, const char *replacement)
     const char pattern[] = {'%', letter, '\0'};
     size_t done = 0;
 
-    for (const char *at = NULL; *text && (at = strstr(*text + done, pattern));) {
+    for (const char *at = NULL; (at = strstr(*text + done, pattern));) {
         int before = (int)(at - *text);
 
         text_replace(text, text_format("%.*s%s%s", before, *text, replacement, at + 2));

@@ -32,5 +32,5 @@ void config_free(struct config *config);
 int config_check_backend(const char *name);
 /* The rule for ids and node names, which become file names. */
 int config_check_name(const char *name);
-/* Replaces %LETTER in `*text`, if that is not NULL. */
+/* Replaces %LETTER in `*text`. */
 void config_expand(char **text, char letter, const char *replacement);

@@ -147,23 +147,21 @@ static int remove_entry(struct deletion *deletion, const struct folder *parent, 
     return unlink_entry(deletion, parent, name, AT_REMOVEDIR);
 }
 
-int tree_delete(const char *path, progress_count *progress)
+int tree_delete_in(int folder, const char *folder_path, const char *name, progress_count *progress)
 {
-    AUTO_FREE char *top_path = path_parent(path);
-    AUTO_CLOSE int top_fd = open(top_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    struct deletion deletion = {.top_path = top_path, .progress = progress};
-    const struct folder top = {.fd = top_fd};
+    struct deletion deletion = {.top_path = folder_path, .progress = progress};
+    const struct folder top = {.fd = folder};
 
-    if (top_fd < 0)
-        return errno == ENOENT ? 0 : fail_errno("cannot open %s", top_path);
+    if (!*name || path_is_dot(name))
+        return fail_with(EINVAL, "cannot remove %s/%s: it is not a name", folder_path, name);
     for (int idle_passes = 0; idle_passes < MOST_IDLE_PASSES;) {
         uint64_t removed = *progress;
         uint64_t hoisted = deletion.hoisted;
 
         deletion.failed = false;
-        if (remove_entry(&deletion, &top, path_name(path), DT_DIR) == 0 || errno == ENOENT)
+        if (remove_entry(&deletion, &top, name, DT_DIR) == 0 || errno == ENOENT)
             return 0;
-        note_failure(&deletion, &top, path_name(path));
+        note_failure(&deletion, &top, name);
         if (deletion.hoisted != hoisted)
             continue;
         if (*progress == removed)
@@ -172,4 +170,14 @@ int tree_delete(const char *path, progress_count *progress)
     }
     *error_current() = deletion.error;
     return -1;
+}
+
+int tree_delete(const char *path, progress_count *progress)
+{
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_CLOSE int folder = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    if (folder < 0)
+        return errno == ENOENT ? 0 : fail_errno("cannot open %s", parent);
+    return tree_delete_in(folder, parent, path_name(path), progress);
 }

@@ -9,3 +9,6 @@
  * error names the first such entry. A path that does not exist is a success. Adds one to
  * `progress` for each entry removed. */
 int tree_delete(const char *path, progress_count *progress);
+
+/* The same, for an entry of an open folder. `folder_path` is for messages. */
+int tree_delete_in(int folder, const char *folder_path, const char *name, progress_count *progress);

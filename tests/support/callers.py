@@ -56,7 +56,8 @@ def hide_hierarchy(sandbox, hidden, needed):
         pytest.skip(f"needs cgroup {'v1' if needed else 'v2'}")
     if hidden in sandbox.cgroups:
         folder = sandbox.cgroups.pop(hidden)
-        linux.unmount(max((m.point for m in linux.mounts() if folder.is_relative_to(m.point)), key=len))
+        points = [m.point for m in linux.mounts() if folder.is_relative_to(m.point)]
+        linux.unmount(max(points, key=len))
 
 
 def environment(caller):

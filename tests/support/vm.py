@@ -32,7 +32,7 @@ def run_tests(guest, callers, arguments, *options, before=""):
     """The guest has every facility that these tests need, so none of them may skip."""
     settings = {"BUILD": BUILD, "GUEST": guest, "CALLERS": " ".join(callers), "PATIENCE": 240}
     words = [f"JOBCELL_TEST_{name}={value}" for name, value in settings.items()]
-    words += ["/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:xdist", *arguments]
+    words += ["/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:xdist", "--color=no", *arguments]
     printed = boot(f"{before} env {shlex.join(words)}", *options)
     assert printed.endswith(" 0 failed, 0 skipped\n"), printed
     print(printed)

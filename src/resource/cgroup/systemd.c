@@ -48,11 +48,16 @@ bool systemd_manages(const char *cgroup)
     return !is_delegated(unit);
 }
 
+static const char *manager(void)
+{
+    return geteuid() == 0 ? "--system" : "--user";
+}
+
 static _Noreturn void become_anchor(struct cell *cell, int output)
 {
     AUTO_FREE char *description = text_format("--description=jobcell cell %s", cell->id);
     const char *const argv[] = {"systemd-run",
-                                geteuid() == 0 ? "--system" : "--user",
+                                manager(),
                                 "--scope",
                                 "--quiet",
                                 "--collect",
@@ -142,8 +147,15 @@ int systemd_release_scope(struct cell *cell)
 
     if (process_ref_end(cell->anchor, retry.deadline) < 0)
         return -1;
-    if (!cell->unit || !scope || !text_equal(path_name(scope), cell->unit))
+    if (!cell->unit)
         return 0;
+    if (!scope || !text_equal(path_name(scope), cell->unit)) {
+        /* On version 1, systemd learns late or never that a cgroup is empty. This fails if it has.
+         */
+        tool_run((const char *const[]){"systemctl", manager(), "stop", cell->unit, NULL}, PATIENCE,
+                 NULL);
+        return 0;
+    }
     /* systemd removes the scope when it sees it empty. */
     while (access(scope, F_OK) == 0)
         if (!retry_wait(&retry))
