@@ -63,6 +63,7 @@ def test_options_override_the_environment_which_overrides_the_file(node):
         ("BsaePath=/x", "unknown key 'BsaePath'; did you mean BasePath?"),
         ("Shared=maybe", "Shared: 'maybe' is neither yes nor no"),
         ("Grace=10", "Grace: '10' needs a unit"),
+        ("KillTimeout=0", "KillTimeout: it must be at least 1s"),
         ("Dirs=tmp", "Dirs: 'tmp' is not an absolute path"),
         ("EntireStepInNS=yes", "EntireStepInNS: it cannot be honoured"),
         ("NodeName=n[3-1] Shared=no", "NodeName: 'n[3-1]' is not a list of nodes"),

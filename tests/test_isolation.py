@@ -127,3 +127,38 @@ def test_whatever_a_job_writes_is_deleted_and_nothing_else(node):
         perl -e 'for (1..3000) {{ mkdir "d"; chdir "d" or die }}'; chmod 0 /tmp"""
     node.sh(script)
     assert (node.work / "witness").read_text() == "safe"
+
+
+def test_the_rest_of_a_base_folder_is_left_as_it_is(node):
+    node.sh("true")
+    node.sh(f"echo result >{node.base}/results")
+    assert (node.base / "results").read_text() == "result\n"
+    (node.base / "results").unlink()
+
+
+def test_the_checkout_around_a_working_directory_stays_reachable(node):
+    private = node.folder("private")
+    for name in ("checkout/.git", "checkout/build", "other"):
+        (private / name).mkdir(parents=True)
+    job = node.sh("touch ../made; ls ../..", "--dirs", private, cwd=private / "checkout/build")
+    assert job.out == "checkout\n" and (private / "checkout/made").exists()
+
+
+def test_pass_through_opens_nothing_that_is_closed_to_the_user(node):
+    private = node.folder("private")
+    (node.folder("private/shut", 0o700) / "file").touch()
+    node.configure(f"Dirs={private}", f"PassThrough={private}/shut/*")
+    assert node.sh(f"ls {private}", "--user", USER).out == ""
+
+
+def test_root_does_not_follow_a_users_link_to_write_the_report(node):
+    victim = node.folder("shut") / "file"
+    victim.write_text("safe")
+    node.sh(f"ln -s {victim} report.json", "--user", USER)
+    assert "denied" in node.sh("true", "--user", USER, "--report", "report.json", status=125).err
+    assert victim.read_text() == "safe"
+
+
+@pytest.mark.callers(["user"])
+def test_jobs_in_pid_namespaces_have_different_pids(node):
+    assert node.sh("echo $$").out != node.sh("echo $$").out

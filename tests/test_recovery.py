@@ -168,3 +168,19 @@ def test_doctor_says_how_to_fix_what_is_missing(node):
     assert checks["cells"]["ok"] and not checks["namespaces"]["ok"]
     assert "max_user_namespaces" in checks["namespaces"]["fix"]
     assert "NO  namespaces" in node.jobcell("doctor").out
+
+
+@pytest.mark.callers(BOTH)
+def test_a_live_cell_that_has_lost_its_record_can_be_destroyed(node):
+    job = node.start_job(then="exec sleep 600")
+    shutil.rmtree(node.state)
+    assert node.states() == {"job": "live"}
+    node.jobcell("destroy", "job")
+    job.finish(143)
+
+
+def test_a_cell_can_be_named_with_its_generation(node):
+    job = node.start_job(then="exec sleep 600")
+    node.jobcell("destroy", "job@00000000")
+    node.jobcell("destroy", f"job@{node.show()['generation']}")
+    job.finish(143)

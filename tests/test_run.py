@@ -142,3 +142,8 @@ def test_a_refused_run_replaces_an_old_report(node):
 def test_a_bad_report_path_costs_no_job(node):
     assert "--report" in node.sh("touch ran", "--report", "no/such/file", status=125).err
     assert not (node.work / "ran").exists()
+
+
+@pytest.mark.callers(BOTH)
+def test_any_umask_will_do(node):
+    assert node.sh("umask", umask=0o777).out == "0777\n"

@@ -98,3 +98,8 @@ def test_idle_supervisors_do_not_wake(node):
     keeper = keeper_of(node)
     linux.wait_for(quiet_for_longer_than_a_pulse)
     job.release()
+
+
+def test_row_11_a_full_pipe_on_standard_error_does_not_hold_the_cell(node):
+    job = node.start("run", "--time", "1s", "sh", "-c", "exec yes >&2")
+    assert job.wait(linux.PATIENCE) == 124

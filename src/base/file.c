@@ -79,6 +79,15 @@ int64_t file_read_number(const char *folder, const char *name, const char *key)
     return -1;
 }
 
+int file_open_private(const char *path, int flags)
+{
+    mode_t caller_mask = umask(0);
+    int fd = open(path, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+    umask(caller_mask);
+    return fd;
+}
+
 int file_write_all(int fd, const void *data, size_t length)
 {
     for (const char *at = data; length > 0;) {

@@ -16,6 +16,8 @@ char *file_read_in(const char *folder, const char *name);
  * file; -1 if there is none. */
 int64_t file_read_number(const char *folder, const char *name, const char *key);
 
+/* Like open, for one of our own files: if it is made, its mode is 600 whatever the umask. */
+int file_open_private(const char *path, int flags);
 int file_write_all(int fd, const void *data, size_t length);
 /* Writes to a file that exists. */
 int file_write_in(const char *folder, const char *name, const char *text);

@@ -3,9 +3,11 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <syslog.h>
+#include <unistd.h>
 
 static bool tracing;
 static bool unattended;
@@ -18,8 +20,12 @@ __attribute__((format(printf, 2, 0))) static void emit(int priority, const char 
     vsnprintf(raw, sizeof raw, format, arguments);
     AUTO_FREE char *line = text_printable(raw);
 
-    fprintf(stderr, "jobcell: %s\n", line);
-    if (unattended) {
+    /* The job may have filled a pipe that nobody reads, and cleanup must not wait for that. */
+    bool writable = poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 1000) != 0;
+
+    if (writable)
+        fprintf(stderr, "jobcell: %s\n", line);
+    if (unattended || !writable) {
         openlog("jobcell", LOG_PID, LOG_DAEMON);
         syslog(priority, "%s", line);
         closelog();

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 char *path_join(const char *folder, const char *name)
 {
@@ -12,6 +13,16 @@ char *path_join(const char *folder, const char *name)
     if (!*name)
         return text_copy(folder);
     return text_format("%s/%s", text_equal(folder, "/") ? "" : folder, name);
+}
+
+char *path_absolute(const char *path)
+{
+    AUTO_FREE char *here = *path == '/' ? text_copy("/") : getcwd(NULL, 0);
+
+    if (here)
+        return path_join(here, path);
+    error_set_errno("%s is relative, and the working directory is lost", path);
+    return NULL;
 }
 
 char *path_parent(const char *path)

@@ -1,9 +1,11 @@
-/* Paths as text: nothing here looks at the file system. */
+/* Paths as text: nothing here looks at the files that they name. */
 #pragma once
 
 #include <stdbool.h>
 
 char *path_join(const char *folder, const char *name);
+/* Joined to the working directory if it is relative. NULL if that is lost. */
+char *path_absolute(const char *path);
 /* "/a/b" gives "/a", "/a" gives "/", and "a" gives ".". */
 char *path_parent(const char *path);
 const char *path_name(const char *path);

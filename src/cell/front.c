@@ -143,10 +143,10 @@ static void take_over(struct front *front)
     struct shared_run *shared = supervision->shared;
     struct cell *cell = supervision->cell;
 
-    log_line("cell %s: the keeper %s; taking over", cell->id,
-             front->keeper.ended ? "died" : "does not answer");
     if (!front->keeper.ended)
         kill(front->keeper.pid, SIGKILL);
+    log_line("cell %s: the keeper %s; taking over", cell->id,
+             front->keeper.ended ? "died" : "does not answer");
     /* Until the keeper is dead the job is its child, and then it is ours. */
     if (shared->job.pid > 0 && !shared->job.ended)
         child_watch(&shared->job);

@@ -42,7 +42,7 @@ static bool is_in_scratch(const struct search *search, const char *path)
 {
     AUTO_FREE char *part = text_format("/%s/%s", search->cell->node, search->cell->local.name);
 
-    return strstr(path, part);
+    return strstr(path, part) && !path_within(path, search->cell->state_dir);
 }
 
 static bool check_link(const struct search *search, pid_t pid, const char *link, const char *reason)

@@ -144,6 +144,8 @@ int cell_observe(struct cell *cell)
     forget_former_boot(cell);
     if (cell->state == CELL_STUCK || cell->state == CELL_HELD)
         return (int)cell->state;
+    if (cell->local.record_fd < 0 && cell->state == CELL_LIVE)
+        return CELL_LIVE;
     if (claimed)
         return CELL_STOPPING;
     return owned ? (int)cell->state : CELL_DEAD;

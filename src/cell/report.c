@@ -5,8 +5,10 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/units.h"
 #include "cell/step.h"
+#include "linux/trust.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -116,14 +118,48 @@ static int find_job_output(const char *path)
     return -1;
 }
 
-int report_open(const char *path)
+static int create(const char *path, int flags)
+{
+    int fd = open(path, flags | O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+
+    return fd < 0 ? fail_errno("--report: cannot open %s", path) : fd;
+}
+
+static int create_as_is(const void *path)
+{
+    return create(path, 0);
+}
+
+/* Where the user could have planted a link, root opens the file with the user's rights. */
+static int create_for(const struct user *user, const char *path)
+{
+    AUTO_FREE char *absolute = path_absolute(path);
+
+    if (!absolute)
+        return -1;
+    if (trust_path(absolute) == 0)
+        return create(path, 0);
+    if (error_code() != ENOENT)
+        return user_act_as(user, create_as_is, path);
+    /* A pipe, named as /dev/fd/N, exists although its link leads nowhere. */
+    return create(path, path_within(absolute, "/dev/fd") ? 0 : O_EXCL);
+}
+
+int report_open(const char *path, const char *job_user)
 {
     /* With --report /dev/stdout, the report must follow the job's output and not replace it. */
     int output = find_job_output(path);
-    int fd = output >= 0 ? fcntl(output, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
-                         : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+    struct user user = {0};
 
-    return fd < 0 ? fail_errno("--report: cannot open %s", path) : fd;
+    if (output >= 0) {
+        int fd = fcntl(output, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        return fd < 0 ? fail_errno("--report") : fd;
+    }
+    if (geteuid() != 0 || !job_user || user_find(job_user, &user) < 0)
+        return create(path, 0);
+    int fd = create_for(&user, path);
+    free_pointer(&user.name);
+    return fd;
 }
 
 void report_write(int fd, const struct cell *cell, const struct report *report)

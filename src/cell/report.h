@@ -35,7 +35,7 @@ void report_failure(struct report *report, const struct cell *cell);
 void report_judge(struct report *report, const struct cell *cell, const char *leaf,
                   const struct child *job);
 
-/* Opened before the job starts, so that a bad path costs no job. */
-int report_open(const char *path);
+/* Opened before the job starts, so that a bad path costs no job. `job_user` may be NULL. */
+int report_open(const char *path, const char *job_user);
 /* Does nothing if `fd` is -1, and logs a failure. */
 void report_write(int fd, const struct cell *cell, const struct report *report);

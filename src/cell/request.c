@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/units.h"
 #include "linux/machine.h"
 #include "record/store.h"
 #include "resource/scratch/scratch.h"
@@ -31,6 +32,8 @@ static int add_private_folder(struct cell *cell, const char *wanted)
 {
     /* Some hosts have /dev/shm as a link. It keeps its name, which says how it is made. */
     AUTO_FREE char *dir = text_equal(wanted, SHM) ? text_copy(SHM) : realpath(wanted, NULL);
+    AUTO_FREE char *scratches = path_join(cell->base, cell->node);
+    AUTO_FREE char *records = path_join(cell->state_dir, cell->node);
     struct stat status;
 
     if (!dir || stat(dir, &status) < 0)
@@ -40,7 +43,7 @@ static int add_private_folder(struct cell *cell, const char *wanted)
     if (text_equal(dir, "/") || text_equal(dir, "/dev") || path_within(dir, "/proc") ||
         path_within(dir, "/sys"))
         return fail("cannot make %s private: no job could run without it", wanted);
-    if (path_within(dir, cell->base) || path_within(dir, cell->state_dir))
+    if (path_within(dir, scratches) || path_within(dir, records))
         return fail("cannot make %s private: jobcell keeps its own files there", wanted);
     STRINGS_EACH (other, &cell->dirs) {
         if (text_equal(other, dir))
@@ -50,6 +53,22 @@ static int add_private_folder(struct cell *cell, const char *wanted)
     }
     strings_add(&cell->dirs, TAKE(dir));
     return 0;
+}
+
+/* From a build folder, the rest of its checkout must stay reachable too. */
+static char *checkout_around(const char *here, const char *private)
+{
+    struct stat ours;
+    struct stat marker;
+
+    for (AUTO_FREE char *top = text_copy(here); !text_equal(top, private);
+         text_replace(&top, path_parent(top))) {
+        AUTO_FREE char *git = path_join(top, ".git");
+
+        if (lstat(git, &marker) == 0 && stat(here, &ours) == 0 && marker.st_uid == ours.st_uid)
+            return TAKE(top);
+    }
+    return text_copy(here);
 }
 
 static int resolve_folders(const struct strings *dirs, const struct config *config,
@@ -65,7 +84,7 @@ static int resolve_folders(const struct strings *dirs, const struct config *conf
         return fail("--shm needs " SHM " among the private folders");
     STRINGS_EACH (dir, &cell->dirs)
         if (here && path_within(here, dir) && !text_equal(here, dir))
-            cell->work_dir = TAKE(here);
+            cell->work_dir = checkout_around(here, dir);
     cell->pass_through = strings_copy(&config->pass_through);
     for (size_t i = 0; i < cell->pass_through.count; i++) {
         AUTO_FREE char *name = user_name(&cell->user);
@@ -98,6 +117,8 @@ int request_resolve(const struct request *request, const struct config *config, 
 
     if (request->gpus)
         return fail("cannot enforce --gpus: this jobcell does not manage GPUs");
+    if (request->limits.memory && request->limits.memory < MIB)
+        return fail("--mem: it must be at least 1M");
     new->limits = request->limits;
     new->measured = request->measured;
     new->grace = request->grace >= 0 ? request->grace : config->grace;
@@ -108,7 +129,7 @@ int request_resolve(const struct request *request, const struct config *config, 
     if (resolve_identity(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
         resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
         scratch_choose_backend(new, request->backend, config->backend) < 0 ||
-        scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
+        store_check(config) < 0 || scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
         return -1;
     *cell = TAKE(new);
     return 0;

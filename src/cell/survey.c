@@ -11,8 +11,7 @@ static void visit(struct cell *cell, void *context)
     const struct survey *survey = context;
     int state = cell_observe(cell);
 
-    if (state >= 0 && (!survey->id || text_equal(survey->id, cell->id) ||
-                       text_equal(survey->id, cell->local.name)))
+    if (state >= 0 && (!survey->id || cell_is_called(cell, survey->id)))
         survey->visit(cell, (enum cell_state)state, survey->context);
 }
 

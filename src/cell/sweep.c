@@ -20,6 +20,7 @@
 struct sweep {
     const struct config *config;
     void (*cleaned)(const struct cell *cell);
+    const char *victim; /* the id to destroy, if any */
     int remaining;
 };
 
@@ -41,8 +42,9 @@ static void adopt(struct cell *orphan, void *context)
 {
     struct sweep *sweep = context;
 
-    if (orphan->state < CELL_STOPPING)
-        orphan->state = CELL_STOPPING;
+    if (orphan->state == CELL_LIVE && !(sweep->victim && cell_is_called(orphan, sweep->victim)))
+        return;
+    orphan->state = CELL_STOPPING;
     if (store_prepare(sweep->config) < 0 || (record_create(orphan) < 0 && error_code() != EEXIST))
         count_failure(sweep, orphan);
 }
@@ -128,7 +130,7 @@ static void destroy(struct cell *cell, enum cell_state state, void *context)
 
 int sweep_destroy(const struct config *config, const char *id)
 {
-    struct sweep sweep = {.config = config};
+    struct sweep sweep = {.config = config, .victim = id};
 
     if (gather(&sweep, id) < 0)
         return -1;

@@ -18,7 +18,7 @@ static int run(const struct invocation *invocation)
     AUTO_CLOSE int report_fd = -1;
 
     request.measured = invocation->report;
-    if (invocation->report && (report_fd = report_open(invocation->report)) < 0)
+    if (invocation->report && (report_fd = report_open(invocation->report, request.user)) < 0)
         return command_fail(EXIT_OWN_FAILURE);
     return front_run(&request, &invocation->config, invocation->job, report_fd);
 }

@@ -163,11 +163,9 @@ static int settle_folder(const struct config *config, const char *name, char **f
     const char *override = variable(name);
 
     if (override) {
-        AUTO_FREE char *here = *override == '/' ? text_copy("/") : get_current_dir_name();
-
-        if (!here)
-            return fail_errno("%s is relative, and the working directory is lost", name);
-        text_replace(folder, path_join(here, override));
+        text_replace(folder, path_absolute(override));
+        if (!*folder)
+            return fail_in("%s", name);
     }
     if (!*folder)
         return 0;

@@ -1,5 +1,7 @@
 #include "config/keys.h"
 
+#include "base/clock.h"
+#include "base/units.h"
 #include "config/config.h"
 
 #include <string.h>
@@ -23,6 +25,15 @@ static int check_entire_step(const char *text)
     if (setting_assign(&plain, &wanted, text) < 0)
         return -1;
     return wanted ? fail("it cannot be honoured: only slurmstepd itself could do that") : 0;
+}
+
+static int check_timeout(const char *text)
+{
+    int64_t timeout = 0;
+
+    if (duration_parse(text, &timeout) < 0)
+        return -1;
+    return timeout >= SECOND ? 0 : fail("it must be at least 1s");
 }
 
 int config_check_backend(const char *name)
@@ -55,7 +66,7 @@ const struct setting config_keys[] = {
     {KEY("Backend", VALUE_TEXT, backend), .check = config_check_backend},
     {KEY("CgroupParent", VALUE_PATH, cgroup_parent)},
     {KEY("Grace", VALUE_DURATION, grace)},
-    {KEY("KillTimeout", VALUE_DURATION, kill_timeout)},
+    {KEY("KillTimeout", VALUE_DURATION, kill_timeout), .check = check_timeout},
     {KEY("SweepInterval", VALUE_DURATION, sweep_interval)},
     {0},
 };

@@ -75,12 +75,18 @@ static int check_way(const char *path, int *links)
     return 0;
 }
 
+int trust_path(const char *path)
+{
+    int links = 0;
+
+    return check_way(path, &links);
+}
+
 int trust_folder(const char *path)
 {
     struct stat status;
-    int links = 0;
 
-    if (check_way(path, &links) < 0)
+    if (trust_path(path) < 0)
         return -1;
     if (stat(path, &status) < 0)
         return fail_errno("cannot use %s", path);

@@ -5,8 +5,10 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-/* Checks every folder and link on the way to a folder of our own. Fails with ENOENT if the path
- * is sound as far as it exists. */
+/* Checks every folder and link on the way, and the owner of what is at the end. Fails with ENOENT
+ * if the path is sound as far as it exists. */
+int trust_path(const char *path);
+/* The same, for a folder of our own. */
 int trust_folder(const char *path);
 /* The same, making what is missing. */
 int trust_make_folder(const char *path, unsigned mode);

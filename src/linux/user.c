@@ -1,11 +1,14 @@
 #include "linux/user.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
 
 #include <grp.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -60,4 +63,24 @@ int user_become(const struct user *user)
     if (setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
         return fail_errno("cannot become %s", user->name);
     return 0;
+}
+
+int user_act_as(const struct user *user, int (*action)(const void *context), const void *context)
+{
+    if (user->uid == geteuid())
+        return action(context);
+
+    AUTO_FREE gid_t *groups = memory_zeroed(NGROUPS_MAX * sizeof *groups);
+    int count = getgroups(NGROUPS_MAX, groups);
+    gid_t gid = getegid();
+    int result = -1;
+
+    if (count < 0 || user_join_groups(user) < 0 || setegid((gid_t)user->gid) < 0 ||
+        seteuid((uid_t)user->uid) < 0)
+        error_set_errno("cannot act as %s", user->name);
+    else
+        result = action(context);
+    if (seteuid(0) < 0 || setegid(gid) < 0 || (count >= 0 && setgroups((size_t)count, groups) < 0))
+        abort(); /* half way between two users, nothing is safe */
+    return result;
 }

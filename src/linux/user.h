@@ -20,3 +20,7 @@ char *user_name(const struct user *user);
 int user_join_groups(const struct user *user);
 /* Gives up root for good. */
 int user_become(const struct user *user);
+
+/* Calls `action` with the user's rights and no others, and then takes root's back. For ourselves,
+ * just calls it. */
+int user_act_as(const struct user *user, int (*action)(const void *context), const void *context);

@@ -44,3 +44,8 @@ bool cell_is_for_other_user(const struct cell *cell)
 {
     return cell->user.uid != geteuid();
 }
+
+bool cell_is_called(const struct cell *cell, const char *name)
+{
+    return text_equal(name, cell->id) || text_equal(name, cell->local.name);
+}

@@ -113,3 +113,6 @@ const char *cell_state_name(enum cell_state state);
 bool cell_is_closed(const struct cell *cell);
 /* Whether root built it for somebody else. */
 bool cell_is_for_other_user(const struct cell *cell);
+
+/* `name` is an id, or ID@GENERATION. */
+bool cell_is_called(const struct cell *cell, const char *name);

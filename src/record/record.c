@@ -44,7 +44,7 @@ static int create_locked(const char *path)
 {
     /* Until it is locked, a sweep may take the empty file for a crash and remove it. */
     for (int attempt = 0; attempt < 100; attempt++) {
-        AUTO_CLOSE int fd = open(path, OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
+        AUTO_CLOSE int fd = file_open_private(path, OPEN_FLAGS | O_CREAT | O_EXCL);
 
         if (fd < 0)
             return fail_errno("cannot create %s", path);

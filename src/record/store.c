@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 char *store_path(const struct config *config, const char *name)
@@ -24,6 +25,12 @@ static int check_trust(const struct config *config)
     return 0;
 }
 
+int store_check(const struct config *config)
+{
+    return trust_folder(config->state_dir) < 0 && error_code() != ENOENT ? fail_in("state folder")
+                                                                         : 0;
+}
+
 int store_prepare(const struct config *config)
 {
     AUTO_FREE char *folder = store_path(config, "");
@@ -36,12 +43,13 @@ int store_prepare(const struct config *config)
 int store_list(const struct config *config, const char *id, struct strings *names)
 {
     AUTO_FREE char *folder = store_path(config, "");
+    AUTO_FREE char *plain_id = id ? text_copy_part(id, strcspn(id, "@")) : NULL;
     AUTO_STRINGS struct strings entries = {0};
 
     if (check_trust(config) < 0 || folder_list(folder, false, &entries) < 0)
         return error_code() == ENOENT ? 0 : -1;
     STRINGS_EACH (entry, &entries) {
-        const char *rest = id ? text_after(entry, id) : "";
+        const char *rest = id ? text_after(entry, plain_id) : "";
 
         if (*entry != '.' && rest && (!*rest || *rest == '@'))
             strings_add(names, text_copy(entry));
@@ -69,7 +77,7 @@ bool store_sweep_is_due(const struct config *config)
     if (config->sweep_interval == 0)
         return false;
     if (stat(stamp, &status) < 0)
-        return mkdir(stamp, 0700) == 0;
+        return folder_make(stamp, 0700) == 0;
 
     int64_t swept = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000000;
 

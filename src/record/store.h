@@ -4,7 +4,9 @@
 #include "config/config.h"
 #include "record/cell.h"
 
-/* Makes the folder if need be. Refuses one that another user could tamper with. */
+/* Refuses a state folder that another user could tamper with. */
+int store_check(const struct config *config);
+/* The same, and makes the folder if need be. */
 int store_prepare(const struct config *config);
 /* The names of the records, sorted: all, or those of one id. A missing folder has none. */
 int store_list(const struct config *config, const char *id, struct strings *names);

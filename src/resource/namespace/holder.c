@@ -34,12 +34,23 @@ static int map_own_ids(const struct user *user)
     return file_write_in("/proc/self", "gid_map", gid);
 }
 
+/* Jobs that run side by side name files after their PIDs, so these must not all start from 2. */
+static void number_as_on_the_host(void)
+{
+    char host_pid[16] = "";
+
+    if (readlink("/proc/self", host_pid, sizeof host_pid - 1) > 0)
+        file_write_in("/proc/sys/kernel", "ns_last_pid", host_pid);
+}
+
 static int furnish(const struct cell *cell, int flags, bool *forbidden)
 {
     if (flags & CLONE_NEWUSER && map_own_ids(&cell->user) < 0) {
         *forbidden = error_code() == EPERM || error_code() == EACCES;
         return -1;
     }
+    if (flags & CLONE_NEWPID)
+        number_as_on_the_host();
     if (view_build(cell, forbidden) < 0)
         return -1;
     if (flags & CLONE_NEWPID &&

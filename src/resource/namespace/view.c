@@ -73,6 +73,14 @@ static int open_without_links(const char *path)
     return text_equal(real, path) ? TAKE_FD(fd) : fail("%s has a link in it", path);
 }
 
+static bool is_passed(const struct bindings *passed, const char *path)
+{
+    for (size_t i = 0; i < passed->count; i++)
+        if (path_within(path, passed->items[i].target))
+            return true;
+    return false;
+}
+
 static void add_matches(const struct cell *cell, const char *pattern, struct bindings *passed)
 {
     glob_t matches;
@@ -81,15 +89,31 @@ static void add_matches(const struct cell *cell, const char *pattern, struct bin
         return;
     for (size_t i = 0; i < matches.gl_pathc; i++) {
         const char *path = matches.gl_pathv[i];
-        AUTO_CLOSE int fd = is_inside_private_folder(cell, path) ? open_without_links(path) : -1;
+        AUTO_CLOSE int fd = is_inside_private_folder(cell, path) && !is_passed(passed, path)
+                                ? open_without_links(path)
+                                : -1;
         struct stat status;
 
         /* In a user namespace owners are hidden, and the user could reach the file anyway. */
         if (fd >= 0 && fstat(fd, &status) == 0 &&
-            (geteuid() != 0 || status.st_uid == 0 || status.st_uid == cell->user.uid))
+            (getuid() != 0 || status.st_uid == 0 || status.st_uid == cell->user.uid))
             bindings_add(passed, TAKE_FD(fd), path);
     }
     globfree(&matches);
+}
+
+struct matching {
+    const struct cell *cell;
+    struct bindings *passed;
+};
+
+static int add_all_matches(const void *context)
+{
+    const struct matching *matching = context;
+
+    STRINGS_EACH (pattern, &matching->cell->pass_through)
+        add_matches(matching->cell, pattern, matching->passed);
+    return 0;
 }
 
 static int open_passed(const struct cell *cell, struct bindings *passed)
@@ -101,22 +125,19 @@ static int open_passed(const struct cell *cell, struct bindings *passed)
             return -1;
         bindings_add(passed, fd, cell->work_dir);
     }
-    STRINGS_EACH (pattern, &cell->pass_through)
-        add_matches(cell, pattern, passed);
-    return 0;
+    if (!cell->pass_through.count)
+        return 0;
+    return user_act_as(&cell->user, add_all_matches, &(struct matching){cell, passed});
 }
 
 static int pass_through(const struct binding *binding)
 {
     AUTO_FREE char *parent = path_parent(binding->target);
     struct stat source;
-    struct stat target;
 
     if (fstat(binding->source, &source) < 0)
         return fail_errno("cannot look at %s", binding->target);
-    if (lstat(binding->target, &target) == 0 && target.st_ino == source.st_ino &&
-        target.st_dev == source.st_dev)
-        return 0; /* it is inside something that was passed through before */
+
     if (folder_make_all(S_ISDIR(source.st_mode) ? binding->target : parent, 0755) < 0)
         return -1;
     if (!S_ISDIR(source.st_mode) && mknod(binding->target, S_IFREG | 0600, 0) < 0 &&
@@ -150,10 +171,12 @@ static int replace_message_queues(const struct cell *cell)
  * so cells that its job makes work as usual, and go when it goes. */
 static int hide_other_cells(const struct cell *cell, int scratch)
 {
-    if (mount_bind(scratch, cell->base) < 0 && error_code() != ENOENT)
+    AUTO_FREE char *scratches = path_join(cell->base, cell->node);
+    AUTO_FREE char *records = path_join(cell->state_dir, cell->node);
+
+    if (mount_bind(scratch, scratches) < 0 && error_code() != ENOENT)
         return -1;
-    if (mount_tmpfs(cell->local.name, cell->state_dir, 0755, 64 * MIB) < 0 &&
-        error_code() != ENOENT)
+    if (mount_tmpfs(cell->local.name, records, 0700, 64 * MIB) < 0 && error_code() != ENOENT)
         return -1;
     return 0;
 }

@@ -39,7 +39,7 @@ static char *label_path(const struct cell *cell)
 static int append(const struct cell *cell, int flags, const char *text)
 {
     AUTO_FREE char *path = label_path(cell);
-    AUTO_CLOSE int fd = open(path, flags | O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+    AUTO_CLOSE int fd = file_open_private(path, flags | O_WRONLY | O_APPEND);
 
     if (fd < 0)
         return fail_errno("cannot open %s", path);
@@ -80,6 +80,7 @@ static struct cell *cell_from_name(const struct config *config, const char *name
     cell->state_dir = text_copy(config->state_dir);
     cell->backend = text_copy("dir");
     cell->user = user_self();
+    cell->state = CELL_STOPPING;
     cell->kill_timeout = config->kill_timeout;
     return TAKE(cell);
 }
@@ -98,8 +99,9 @@ static struct cell *read_orphan(const struct config *config, const char *name)
     AUTO_CELL struct cell *named = cell_from_name(config, name);
     AUTO_CELL struct cell *labelled = NULL;
 
-    if (!named || record_exists(named) || scratch_is_locked(named))
+    if (!named || record_exists(named))
         return NULL;
+    bool in_use = scratch_is_locked(named);
 
     AUTO_FREE char *label = label_path(named);
     AUTO_FREE char *scratch = scratch_path(named);
@@ -107,12 +109,13 @@ static struct cell *read_orphan(const struct config *config, const char *name)
     if (record_open(label, &labelled) < 0) {
         bool lost = error_code() == ENOENT || error_code() == ENODATA;
 
-        return lost && (is_old(label) || is_old(scratch)) ? TAKE(named) : NULL;
+        return lost && !in_use && (is_old(label) || is_old(scratch)) ? TAKE(named) : NULL;
     }
     /* The label names the machine and the state folder that own the scratch. */
     if (!text_equal(labelled->local.name, name) || !text_equal(labelled->machine, named->machine) ||
         record_exists(labelled) || record_is_gone(labelled))
         return NULL;
+    labelled->state = in_use ? CELL_LIVE : CELL_STOPPING;
     text_replace(&labelled->base, TAKE(named->base));
     text_replace(&labelled->node, TAKE(named->node));
     text_replace(&labelled->state_dir, TAKE(named->state_dir));

@@ -12,7 +12,8 @@ int label_write(const struct cell *cell);
 int label_note_members(const struct cell *cell, const void *const *members);
 int label_remove(const struct cell *cell);
 
-/* Calls `visit` with each orphan that is proven to be this machine's and unused. The cell has no
- * record file. A base folder that does not answer makes this fail, not hang. */
+/* Calls `visit` with each orphan that is proven to be this machine's. The cell has no record file,
+ * and is `live` if it is in use and otherwise `stopping`. A base folder that does not answer makes
+ * this fail, not hang. */
 int label_each_orphan(const struct config *config, void (*visit)(struct cell *cell, void *context),
                       void *context);
