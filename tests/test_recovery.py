@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
@@ -63,9 +62,7 @@ def test_the_next_run_sweeps(node):
 def test_row_3_files_go_although_the_namespaces_are_gone_already(node):
     job = node.start_job()
     node.kill_supervisors(job)
-    for process in linux.descendants(os.getpid()):
-        if process.name == "jobcell-holder":
-            os.kill(process.pid, signal.SIGKILL)
+    assert node.kill_named("jobcell-holder")
     node.jobcell("sweep")
 
 

@@ -77,9 +77,8 @@ def test_row_11_destroy_gets_past_two_stopped_supervisors(node):
     for pid in (job.pid, keeper):
         os.kill(pid, signal.SIGSTOP)
     node.jobcell("destroy", "job")
-    assert set(node.observer.leaks()) == {f"process {job.pid}", f"process {keeper}"}
-    for pid in (keeper, job.pid):
-        os.kill(pid, signal.SIGCONT)
+    assert node.observer.leaks() == [f"process {job.pid}"]
+    job.send_signal(signal.SIGCONT)
     job.finish(143)
 
 

@@ -187,7 +187,7 @@ static int start_keeper(struct front *front)
     supervision->duty = (struct duty){
         .fds = {front->relay.signal_fd, supervision->line}, .attend = attend, .context = front};
     event_set_duty(&supervision->duty);
-    step_let_go_of_pipes();
+    supervision_let_go_of_pipes(supervision);
     return 0;
 }
 
@@ -232,6 +232,7 @@ int front_run(const struct request *request, const struct config *config, char *
                                               .body = step_exec,
                                               .context = argv,
                                               .child = &shared->job,
+                                              .work_dir = cell->start_dir ? cell->start_dir : "",
                                               .channel = -1};
         shared->report = report;
         shared->deadline = NEVER;

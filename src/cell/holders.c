@@ -5,9 +5,12 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "linux/errand.h"
+#include "linux/mount.h"
 #include "linux/mountinfo.h"
 #include "linux/shared.h"
+#include "resource/cgroup/cgroup.h"
 #include "resource/members.h"
+#include "resource/namespace/namespace.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -19,6 +22,7 @@ struct search {
     const struct cell *cell;
     struct holders *holders; /* shared with the errand */
     pid_t asker;
+    const char *namespace_link; /* how a descriptor of the mount namespace shows, or NULL */
 };
 
 static void add(const struct search *search, pid_t pid, const char *reason, const char *path)
@@ -50,7 +54,11 @@ static bool check_link(const struct search *search, pid_t pid, const char *link,
     AUTO_FREE char *path = path_join(process_folder(pid).text, link);
     char target[PATH_MAX] = "";
 
-    if (readlink(path, target, sizeof target - 1) < 0 || !is_in_scratch(search, target))
+    if (readlink(path, target, sizeof target - 1) < 0)
+        return false;
+    if (text_equal(target, search->namespace_link))
+        reason = "namespace";
+    else if (!is_in_scratch(search, target))
         return false;
     add(search, pid, reason, target);
     return true;
@@ -114,6 +122,11 @@ static int search_node(const void *context, progress_count *progress)
     AUTO_PIDS struct pids all = {0};
 
     members_list(cell, NULL, &members);
+    if (cell->has_aside)
+        members_list(cell, ASIDE, &members);
+    if (process_ref_alive(cell->straggler))
+        pids_add(&members, (pid_t)cell->straggler.pid);
+    pids_sort(&members);
     for (size_t i = 0; i < members.count; i++)
         check_member(search, members.items[i]);
     check_mounts(search);
@@ -124,6 +137,8 @@ static int search_node(const void *context, progress_count *progress)
         if (pid == getpid() || pid == search->asker || pid == cell->holder.pid ||
             pid == cell->warden.pid || pids_contain(&members, pid))
             continue;
+        if (namespace_has_process(cell, pid))
+            add(search, pid, "namespace", "");
         check_link(search, pid, "cwd", "cwd");
         check_descriptors(search, pid);
         check_mappings(search, pid);
@@ -133,7 +148,11 @@ static int search_node(const void *context, progress_count *progress)
 
 void holders_find(const struct cell *cell, struct holders *holders)
 {
-    const struct search search = {cell, shared_new(sizeof *holders), getpid()};
+    /* Once the namespace is gone, its number is another's. */
+    AUTO_FREE char *link = mount_namespace_exists(cell->mount_namespace_id) > 0
+                               ? text_format("mnt:[%" PRId64 "]", cell->mount_namespace)
+                               : NULL;
+    const struct search search = {cell, shared_new(sizeof *holders), getpid(), link};
 
     holders->count = 0;
     if (!search.holders)

@@ -75,9 +75,7 @@ static int start_job(struct keeper *keeper)
     if (process_ref_of(getpid(), &cell->keeper) < 0 || record_note(cell, &cell->keeper) < 0 ||
         cell_build(cell) < 0)
         return -1;
-    if (cell->local.fallback)
-        log_line("no private /tmp here (%s); only TMPDIR is cleaned", cell->local.fallback);
-    if (cell_open(cell) < 0 || step_spawn(cell, &supervision->job) < 0)
+    if (step_spawn(cell, &supervision->job) < 0)
         return -1;
     /* Only now: the job had to be born in the caller's session. A group whose only parent is in
      * another session would be deaf to Ctrl-Z. */
@@ -109,7 +107,7 @@ void keeper_main(struct supervision *supervision, int signal_fd)
         report_failure(&supervision->shared->report, supervision->cell);
     if (supervision->shared->phase != PHASE_RUNNING)
         step_abort(&supervision->job);
-    step_let_go_of_pipes();
+    supervision_let_go_of_pipes(supervision);
     supervision_conclude(supervision);
     continue_front(&keeper);
     _exit(0);

@@ -3,36 +3,37 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cell/hold.h"
+#include "cell/holders.h"
+#include "cell/hooks.h"
+#include "cell/staging.h"
+#include "cell/warden.h"
 #include "linux/event.h"
-#include "linux/machine.h"
 #include "record/record.h"
+#include "resource/cgroup/cgroup.h"
 #include "resource/members.h"
+#include "resource/namespace/enter.h"
+#include "resource/namespace/namespace.h"
 #include "resource/resource.h"
+#include "resource/scratch/label.h"
+#include "resource/scratch/scratch.h"
 
 static const struct resource *const resources[] = {
-    &cgroup_resource,
-    &scratch_resource,
-    &namespace_resource,
+    &cgroup_resource,    &scratch_resource,          &before_namespaces_resource,
+    &namespace_resource, &after_namespaces_resource,
 };
 
-int cell_build(struct cell *cell)
+static int acquire_resources(struct cell *cell)
 {
     for (size_t i = 0; i < LENGTH(resources); i++) {
-        log_trace("cell %s: acquiring %s", cell->id, resources[i]->name);
+        if (resources[i]->name)
+            log_trace("cell %s: acquiring %s", cell->id, resources[i]->name);
         if (resources[i]->acquire(cell) < 0)
             return -1;
     }
+    if (cell->local.fallback && !cell->local.trial)
+        log_line("no private /tmp here (%s); only TMPDIR is cleaned", cell->local.fallback);
     return 0;
-}
-
-int cell_open(struct cell *cell)
-{
-    if (record_refresh(cell) < 0)
-        return -1;
-    if (cell_is_closed(cell))
-        return fail("it was destroyed while it was starting");
-    cell->state = CELL_LIVE;
-    return record_note(cell, &cell->state);
 }
 
 /* A resource that will not go does not keep the others. */
@@ -42,37 +43,105 @@ static int release_resources(struct cell *cell)
     int result = 0;
 
     for (size_t i = LENGTH(resources); i-- > 0;) {
-        log_trace("cell %s: releasing %s", cell->id, resources[i]->name);
-        if (resources[i]->release(cell) < 0 && result == 0) {
+        if (resources[i]->name)
+            log_trace("cell %s: releasing %s", cell->id, resources[i]->name);
+        if (resources[i]->release && resources[i]->release(cell) < 0 && result == 0) {
             first = *error_current();
             result = -1;
         }
-        event_wait(-1, 0, 0);
+        if (resources[i]->name)
+            event_wait(-1, 0, 0);
     }
     *error_current() = first;
     return result;
 }
 
+static int start_time_limit(struct cell *cell)
+{
+    if (!cell->lasting || !cell->limits.time)
+        return 0;
+    cell->deadline = clock_now() + cell->limits.time;
+    return record_note(cell, &cell->deadline) < 0 ? -1 : warden_start(cell);
+}
+
+static int go_live(struct cell *cell)
+{
+    if (record_refresh(cell) < 0)
+        return -1;
+    if (cell_is_closed(cell))
+        return fail("it was destroyed while it was starting");
+    if (event_interrupted())
+        return fail("it was cancelled while it was starting");
+    if (hold_arm(cell) < 0 || start_time_limit(cell) < 0)
+        return -1;
+    cell->state = CELL_LIVE;
+    /* An ordinary user's record goes at logout, and is then restored from the label. */
+    if (cell->lasting && label_note(cell, &cell->mount_namespace, &cell->mount_namespace_id,
+                                    &cell->ipc_namespace, &cell->deadline, &cell->state) < 0)
+        return -1;
+    return record_note(cell, &cell->state);
+}
+
+int cell_build(struct cell *cell)
+{
+    if (acquire_resources(cell) < 0 || hook_begin(cell, HOOK_PROLOG) < 0 ||
+        staging_copy_in(cell) < 0 || hook_begin(cell, HOOK_USER_PROLOG) < 0)
+        return -1;
+    return go_live(cell);
+}
+
+static int reach_under_lock(struct cell *cell)
+{
+    return namespace_open(cell) < 0 ? namespace_rebuild(cell) : 0;
+}
+
+int cell_reach(struct cell *cell)
+{
+    if (namespace_open(cell) == 0)
+        return 0;
+    if (!cell->lasting || cell_claim(cell, clock_now() + cell->kill_timeout) < 0)
+        return -1;
+    int result = cell_is_closed(cell) ? fail("it is ending, and takes no more steps")
+                                      : reach_under_lock(cell);
+    record_unlock(cell);
+    return result;
+}
+
+/* The last work inside the cell, once the job's processes are gone. */
+static int wind_up(struct cell *cell)
+{
+    bool must_enter = cell->hooks[HOOK_USER_EPILOG].due || cell->hooks[HOOK_EPILOG].due ||
+                      cell->stage_out == STAGE_OUT_DUE ||
+                      (cell->keep && !cell->held_since && scratch_is_in_memory(cell));
+
+    if (must_enter && reach_under_lock(cell) < 0)
+        log_line("cell %s: %s", cell->id, error_text());
+    hook_end(cell, HOOK_USER_EPILOG);
+    staging_copy_out(cell);
+    hook_end(cell, HOOK_EPILOG);
+    cell->local.stage_out_failed = cell->stage_out == STAGE_OUT_FAILED;
+    return must_enter && cell_drain(cell) < 0 ? -1 : hold_decide(cell);
+}
+
 int cell_teardown(struct cell *cell)
 {
+    if (cell->state == CELL_HELD)
+        return 0;
     cell_close(cell, ENDING_NONE);
     /* Processes die before files go: on NFS, a file that is open cannot be deleted. */
-    if (cell_drain(cell) < 0 || record_retire(cell) < 0 || release_resources(cell) < 0 ||
-        record_delete(cell) < 0)
+    if (cell_drain(cell) < 0 || wind_up(cell) < 0 || record_retire(cell) < 0 ||
+        release_resources(cell) < 0)
         return cell_mark_stuck(cell);
-    log_trace("cell %s: gone", cell->id);
+    warden_dismiss(cell);
+    if ((cell->held_since ? hold_begin(cell) : record_delete(cell)) < 0)
+        return cell_mark_stuck(cell);
+    log_trace("cell %s: %s", cell->id, cell->held_since ? "held" : "gone");
     return 0;
 }
 
-/* PIDs, times and cgroups from before a reboot name other things now. */
-static void forget_former_boot(struct cell *cell)
+static bool is_overdue(const struct cell *cell)
 {
-    if (!machine_boot_id() || text_equal(cell->boot, machine_boot_id()))
-        return;
-    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
-        free_pointer(&cell->cgroup_parents[hierarchy]);
-    cell->anchor = cell->holder = cell->keeper = cell->warden = (struct process_ref){0};
-    cell->pid_namespace = cell->mount_namespace = cell->mount_namespace_id = cell->kill_at = 0;
+    return cell->deadline && clock_now() >= cell->deadline;
 }
 
 void cell_close(struct cell *cell, enum cell_ending ending)
@@ -80,13 +149,17 @@ void cell_close(struct cell *cell, enum cell_ending ending)
     AUTO_PIDS struct pids pids = {0};
 
     record_refresh(cell);
-    forget_former_boot(cell);
+    if (cell->local.reboot_is_unnoted)
+        record_note(cell, &cell->boot, &cell->rebooted);
+    cell->local.reboot_is_unnoted = false;
     /* A step joins the cell and then reads this note. We write it and then list the processes.
      * So either the step is refused, or we see it. */
     if (!cell_is_closed(cell)) {
         cell->state = CELL_STOPPING;
-        cell->ending = ending;
+        cell->ending = is_overdue(cell) ? ENDING_TIMEOUT : ending;
         record_note(cell, &cell->ending, &cell->state);
+    } else if (record_is_claimed(cell)) {
+        return; /* what runs now may be that teardown's epilog */
     }
     if (cell->kill_at || members_list(cell, NULL, &pids) < 0 || pids.count == 0)
         return;
@@ -101,7 +174,10 @@ int cell_drain(struct cell *cell)
 {
     if (cell->kill_at && members_wait(cell, NULL, cell->kill_at) < 0)
         log_trace("cell %s: the grace is over; sending KILL", cell->id);
-    return members_kill(cell, NULL, clock_now() + cell->kill_timeout);
+    int64_t deadline = clock_now() + cell->kill_timeout;
+    if (members_kill(cell, NULL, deadline) < 0)
+        return -1;
+    return cell->has_aside ? members_kill(cell, ASIDE, deadline) : 0;
 }
 
 int cell_claim(struct cell *cell, int64_t deadline)
@@ -115,38 +191,58 @@ int cell_claim(struct cell *cell, int64_t deadline)
     return record_refresh(cell);
 }
 
+int64_t cell_teardown_patience(const struct cell *cell)
+{
+    int64_t patience = cell->grace + 2 * cell->kill_timeout + SECOND;
+
+    for (enum hook_kind kind = HOOK_USER_EPILOG; kind < HOOK_COUNT; kind++)
+        patience += cell->hooks[kind].timeout;
+    return patience + (cell_may_be_held(cell) ? cell->stage_timeout : 0);
+}
+
+void cell_log_stuck(const struct cell *cell)
+{
+    holders_blame(cell);
+    if (cell->state == CELL_STUCK)
+        error_advise("will retry");
+    log_line("cell %s: %s", cell->id, error_text());
+}
+
 int cell_mark_stuck(struct cell *cell)
 {
     struct error cause = *error_current();
+    bool was_stuck = cell->state == CELL_STUCK;
 
     /* Retries must not make the record grow for ever. */
-    if (cell->state != CELL_STUCK || !text_equal(cell->problem, cause.text)) {
+    if (!was_stuck || !text_equal(cell->problem, cause.text)) {
         cell->state = CELL_STUCK;
         text_replace(&cell->problem, text_copy(cause.text));
         record_note(cell, &cell->state, &cell->problem);
     }
     record_retire(cell);
+    if (!was_stuck || !process_ref_alive(cell->warden))
+        warden_start(cell);
     *error_current() = cause;
     return -1;
 }
 
 int cell_observe(struct cell *cell)
 {
-    /* Locks first: what their holders did before letting go is then in the record. */
-    bool owned = cell->local.record_fd >= 0 && record_has_owner(cell);
-    bool claimed = cell->local.record_fd >= 0 && record_is_claimed(cell);
-
-    if (cell->local.record_fd >= 0) {
-        record_refresh(cell);
-        if (record_is_gone(cell))
-            return -1;
-    }
-    forget_former_boot(cell);
-    if (cell->state == CELL_STUCK || cell->state == CELL_HELD)
-        return (int)cell->state;
     if (cell->local.record_fd < 0 && cell->state == CELL_LIVE)
         return CELL_LIVE;
-    if (claimed)
-        return CELL_STOPPING;
-    return owned ? (int)cell->state : CELL_DEAD;
+    if (cell->local.record_fd < 0)
+        return cell->held_since ? CELL_HELD : CELL_DEAD;
+
+    /* Locks first: what their holders did before letting go is then in the record. */
+    bool owned = record_has_owner(cell);
+    bool claimed = record_is_claimed(cell);
+
+    record_refresh(cell);
+    if (record_is_gone(cell))
+        return -1;
+    if (owned || cell->state == CELL_STUCK || cell->state == CELL_HELD)
+        return (int)cell->state;
+    if (cell->lasting && cell->state == CELL_LIVE && !cell->rebooted && !is_overdue(cell))
+        return CELL_LIVE;
+    return claimed ? CELL_STOPPING : CELL_DEAD;
 }

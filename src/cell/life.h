@@ -3,10 +3,11 @@
 
 #include "record/cell.h"
 
-/* Acquires the resources of a cell that has been recorded. After a failure, tear it down. */
+/* Acquires the resources of a cell that has been recorded, runs its prologs and its stage-in, and
+ * makes it `live`. Fails if it is destroyed meanwhile. After a failure, tear it down. */
 int cell_build(struct cell *cell);
-/* Makes it `live`. Fails if it was destroyed while it was being built. */
-int cell_open(struct cell *cell);
+/* Opens the namespaces of a live cell for a step. A lasting cell gets new ones if they are gone. */
+int cell_reach(struct cell *cell);
 
 /* Refuses new steps, and sends TERM to the processes unless somebody already has. Needs no
  * lock, does not wait, and works as far as it can if the record cannot be written. */
@@ -16,11 +17,15 @@ int cell_drain(struct cell *cell);
 
 /* Takes the teardown lock. Fails with EAGAIN if another process still has it at the deadline. */
 int cell_claim(struct cell *cell, int64_t deadline);
-/* The one teardown, for a cell in any condition, under the teardown lock. If something cannot
- * be released the cell is left `stuck`, and this fails with the reason. */
+/* How long to wait for another process's teardown. */
+int64_t cell_teardown_patience(const struct cell *cell);
+/* The one teardown, for a cell in any condition, under the teardown lock. It ends with the cell
+ * gone or `held`. If something cannot be released the cell is left `stuck`, and this fails. */
 int cell_teardown(struct cell *cell);
-/* Leaves the cell `stuck` with the current error. Returns -1. */
+/* Leaves the cell `stuck` with the current error, and with a warden. Returns -1. */
 int cell_mark_stuck(struct cell *cell);
+/* Logs the current error, with what holds the cell. */
+void cell_log_stuck(const struct cell *cell);
 
 /* The state as an onlooker sees it, or -1 if the cell is gone. */
 int cell_observe(struct cell *cell);

@@ -7,8 +7,10 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "cell/life.h"
 #include "cell/step.h"
 #include "linux/trust.h"
+#include "resource/scratch/scratch.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -90,7 +92,7 @@ void report_judge(struct report *report, const struct cell *cell, const char *le
     report->usage = cgroup_usage(cell, leaf);
     if (report->usage.cpu_us < 0 && cell->measured)
         report->usage.cpu_us = reaped_cpu_us(cell, !leaf);
-    report->killed = cell->killed;
+    report->killed = leaf ? 0 : cell->killed;
     if (job)
         judge_status(report, job);
     if (report->usage.oom_kills > 0)
@@ -102,6 +104,24 @@ void report_judge(struct report *report, const struct cell *cell, const char *le
                  duration_format(cell->limits.time).text);
         report->outcome = OUTCOME_TIMEOUT;
         report->exit_code = EXIT_TIMEOUT;
+    }
+}
+
+void report_teardown(struct report *report, const struct cell *cell, int result)
+{
+    report->held = cell->state == CELL_HELD;
+    report->clean = result == 0 && !report->held;
+    if (result < 0) {
+        cell_log_stuck(cell);
+        snprintf(report->error, sizeof report->error, "%s", error_text());
+    }
+    /* A job whose results have not arrived has not succeeded. */
+    if ((cell->local.stage_out_failed || cell->stage_out != STAGE_OUT_NONE) &&
+        report->exit_code == 0) {
+        report->outcome = OUTCOME_ERROR;
+        report->exit_code = EXIT_OWN_FAILURE;
+        if (result == 0)
+            snprintf(report->error, sizeof report->error, "its stage-out failed");
     }
 }
 
@@ -167,6 +187,7 @@ void report_write(int fd, const struct cell *cell, const struct report *report)
     if (fd < 0)
         return;
     AUTO_FREE char *user = cell ? user_name(&cell->user) : NULL;
+    AUTO_FREE char *held = report->held ? scratch_path(cell) : NULL;
     AUTO_FREE char *text = NULL;
     size_t length = 0;
     struct json json = {.out = memory_checked(open_memstream(&text, &length))};
@@ -184,6 +205,7 @@ void report_write(int fd, const struct cell *cell, const struct report *report)
     json_count(&json, "oom_kills", report->usage.oom_kills);
     json_count(&json, "killed_processes", report->killed);
     json_bool(&json, "clean", report->clean);
+    json_string(&json, "held", held);
     json_string(&json, "error", *report->error ? report->error : NULL);
     json_close(&json, '}');
     fclose(json.out);

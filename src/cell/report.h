@@ -23,6 +23,7 @@ struct report {
     struct usage usage;
     int64_t killed;
     bool clean;
+    bool held;
     char error[sizeof((struct error){0}.text)];
 };
 
@@ -34,6 +35,9 @@ void report_failure(struct report *report, const struct cell *cell);
  * in one line if a limit was hit. `job` is NULL if it never started. */
 void report_judge(struct report *report, const struct cell *cell, const char *leaf,
                   const struct child *job);
+
+/* Adds how the teardown went, given its result, and logs a failure. */
+void report_teardown(struct report *report, const struct cell *cell, int result);
 
 /* Opened before the job starts, so that a bad path costs no job. `job_user` may be NULL. */
 int report_open(const char *path, const char *job_user);

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "cell/hooks.h"
+#include "cell/staging.h"
 #include "linux/machine.h"
 #include "record/store.h"
 #include "resource/scratch/scratch.h"
@@ -74,7 +76,7 @@ static char *checkout_around(const char *here, const char *private)
 static int resolve_folders(const struct strings *dirs, const struct config *config,
                            struct cell *cell)
 {
-    AUTO_FREE char *here = getcwd(NULL, 0);
+    const char *here = cell->start_dir = getcwd(NULL, 0);
     AUTO_FREE char *uid = text_format("%" PRId64, cell->user.uid);
 
     STRINGS_EACH (dir, dirs)
@@ -120,7 +122,14 @@ int request_resolve(const struct request *request, const struct config *config, 
     if (request->limits.memory && request->limits.memory < MIB)
         return fail("--mem: it must be at least 1M");
     new->limits = request->limits;
-    new->measured = request->measured;
+    new->lasting = request->lasting;
+    new->local.trial = request->trial;
+    new->measured = request->measured || request->lasting;
+    new->keep_on_failure = request->keep_on_failure;
+    new->pinned = request->lasting || request->keep_on_failure || request->stage_outs.count;
+    new->stage_timeout = config->stage_timeout;
+    new->hold_limit = config->hold_limit;
+    new->hold_expiry = config->hold_expiry;
     new->grace = request->grace >= 0 ? request->grace : config->grace;
     new->kill_timeout = config->kill_timeout;
     new->private_ipc = config->private_ipc;
@@ -129,6 +138,8 @@ int request_resolve(const struct request *request, const struct config *config, 
     if (resolve_identity(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
         resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
         scratch_choose_backend(new, request->backend, config->backend) < 0 ||
+        (!request->trial && hooks_resolve(new, config, request->prolog, request->epilog) < 0) ||
+        staging_resolve(new, &request->stage_ins, &request->stage_outs) < 0 ||
         store_check(config) < 0 || scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
         return -1;
     *cell = TAKE(new);

@@ -14,7 +14,14 @@ struct request {
     int64_t grace;
     char *backend;
     struct strings dirs;
+    char *prolog;
+    char *epilog;
+    struct strings stage_ins;
+    struct strings stage_outs;
+    bool keep_on_failure;
     bool measured;
+    bool lasting;
+    bool trial; /* nothing will run in it, so it has no hooks */
 };
 #define REQUEST_DEFAULTS                                                                           \
     {                                                                                              \

@@ -6,16 +6,20 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "linux/fds.h"
+#include "linux/machine.h"
 #include "linux/signals.h"
 #include "linux/terminal.h"
 #include "record/record.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/members.h"
+#include "resource/namespace/enter.h"
 #include "resource/namespace/namespace.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -24,7 +28,7 @@
 
 /* Entering a mount namespace resets the working directory. */
 struct work_dir {
-    char *path;
+    const char *path;
     struct stat status;
     bool restored;
 };
@@ -33,7 +37,7 @@ struct work_dir {
  * walk to, as under sudo. The path is the job's to redirect, hence the comparison. */
 static bool return_to_same_folder(const struct work_dir *work_dir)
 {
-    AUTO_CLOSE int fd = work_dir->path ? open(work_dir->path, O_PATH | O_DIRECTORY) : -1;
+    AUTO_CLOSE int fd = open(work_dir->path, O_PATH | O_DIRECTORY);
     struct stat status;
 
     return fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == work_dir->status.st_ino &&
@@ -43,15 +47,22 @@ static bool return_to_same_folder(const struct work_dir *work_dir)
 static int settle(const struct cell *cell, const struct work_dir *work_dir)
 {
     AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
-    const char *mark = members_mark(cell);
 
-    if (cell->mount_namespace && !work_dir->restored &&
-        (!work_dir->path || chdir(work_dir->path) < 0)) {
+    if (!work_dir->restored && (cell->mount_namespace || *work_dir->path) &&
+        chdir(work_dir->path) < 0) {
         log_line("cell %s: the working directory is not in the cell; starting in %s", cell->id,
                  tmpdir);
         if (chdir(tmpdir) < 0 || setenv("PWD", tmpdir, 1) < 0)
             return fail_errno("cannot enter %s", tmpdir);
     }
+    return 0;
+}
+
+int step_set_environment(const struct cell *cell)
+{
+    AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
+    const char *mark = members_mark(cell, NULL);
+
     if (setenv("JOBCELL_ID", cell->id, 1) < 0 || setenv("TMPDIR", tmpdir, 1) < 0 ||
         (mark && setenv(mark, cell->local.name, 1) < 0))
         return fail_errno("cannot set the environment");
@@ -68,36 +79,48 @@ static int fork_into_pid_namespace(int channel)
     return pid;
 }
 
-static int enter(struct cell *cell, const struct step *step, bool born_inside)
+static int join_cgroups_and_user_namespace(struct cell *cell, const struct step *step,
+                                           bool born_inside)
 {
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    struct work_dir work_dir = {.path = here};
-    bool other_user = cell_is_for_other_user(cell);
+    if (step->stays_on_host)
+        return cgroup_join(cell, step->leaf, born_inside);
+    if (!cell->pid_namespace)
+        return cgroup_join(cell, step->leaf, born_inside) < 0 ? -1
+                                                              : namespace_enter_user_and_pid(cell);
+    if (namespace_enter_user_and_pid(cell) < 0 || fork_into_pid_namespace(step->channel) < 0)
+        return -1;
+    return cgroup_join(cell, step->leaf, false);
+}
+
+static int enter(struct cell *cell, struct step *step, bool born_inside)
+{
+    struct work_dir work_dir = {.path = step->work_dir};
+    bool other_user = cell_is_for_other_user(cell) && !step->keeps_rights;
 
     stat(".", &work_dir.status);
     if (other_user && (user_join_groups(&cell->user) < 0 || terminal_forbid_typing() < 0))
         return -1;
-    if (cell->pid_namespace) {
-        if (namespace_enter_user_and_pid(cell) < 0 || fork_into_pid_namespace(step->channel) < 0 ||
-            cgroup_join(cell, step->leaf, false) < 0)
-            return -1;
-    } else if (cgroup_join(cell, step->leaf, born_inside) < 0 ||
-               namespace_enter_user_and_pid(cell) < 0) {
-        return -1;
-    }
-    if (namespace_enter_mount_and_ipc(cell) < 0 || record_refresh(cell) < 0)
+    if (join_cgroups_and_user_namespace(cell, step, born_inside) < 0 || record_refresh(cell) < 0)
         return -1;
     /* Read only now that a teardown would see us: see cell_close. */
-    if (cell_is_closed(cell))
+    if (cell_is_closed(cell) && !step->part_of_teardown)
         return fail("it is ending, and takes no more steps");
-    work_dir.restored = return_to_same_folder(&work_dir);
-    fds_close_except(&step->channel, 1);
+    /* What comes next may block, and must not keep the cell's locks meanwhile. */
+    close_fd(&cell->local.record_fd);
+    close_fd(&cell->local.scratch_lock);
+    step->host_fd = -1;
+    if (step->open_on_host && (step->host_fd = step->open_on_host(cell, step)) < 0)
+        return -1;
+    if (!step->stays_on_host && namespace_enter_mount_and_ipc(cell) < 0)
+        return -1;
+    work_dir.restored = work_dir.path && return_to_same_folder(&work_dir);
+    fds_close_except((const int[]){step->channel, step->host_fd}, 2);
     if (other_user && user_become(&cell->user) < 0)
         return -1;
-    return settle(cell, &work_dir);
+    return work_dir.path ? settle(cell, &work_dir) : 0;
 }
 
-static _Noreturn void be_step(struct cell *cell, const struct step *step, bool born_inside)
+static _Noreturn void be_step(struct cell *cell, struct step *step, bool born_inside)
 {
     char released = 0;
 
@@ -111,7 +134,7 @@ static _Noreturn void be_step(struct cell *cell, const struct step *step, bool b
     if (step_has_own_group(cell, step) && setpgid(0, 0) == 0)
         terminal_give(getpid());
     close(step->channel);
-    _exit(step->body(cell, step->context));
+    _exit(step->body(cell, step));
 }
 
 /* Not through event_wait, which could reap the inner process before we know that it is ours. */
@@ -126,13 +149,27 @@ static pid_t receive_inner_pid(int channel)
     return pid;
 }
 
+struct leaf_name step_new_leaf(void)
+{
+    struct leaf_name name;
+
+    snprintf(name.text, sizeof name.text, STEP_LEAF_PREFIX "%08" PRIx32, machine_random());
+    return name;
+}
+
 int step_spawn(struct cell *cell, struct step *step)
 {
     bool born_inside = false;
     int ends[2];
 
     step->channel = -1;
-    if (namespace_open(cell) < 0 || cgroup_make_leaf(cell, step->leaf) < 0)
+    if (text_equal(step->leaf, ASIDE) && !cell->has_aside) {
+        cell->has_aside = true;
+        if (record_note(cell, &cell->has_aside) < 0)
+            return -1;
+    }
+    if ((!step->stays_on_host && namespace_open(cell) < 0) ||
+        cgroup_make_leaf(cell, step->leaf) < 0)
         return -1;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno("cannot make a socket");
@@ -145,7 +182,7 @@ int step_spawn(struct cell *cell, struct step *step)
         be_step(cell, step, born_inside);
     }
     close(ends[1]);
-    if (pid > 0 && cell->pid_namespace)
+    if (pid > 0 && cell->pid_namespace && !step->stays_on_host)
         pid = receive_inner_pid(channel);
     if (pid < 0)
         return -1;
@@ -181,16 +218,24 @@ bool step_was_admitted(const struct step *step)
     return true;
 }
 
-void step_close(struct step *step)
+void step_close(const struct cell *cell, struct step *step)
 {
+    struct error cause = *error_current();
+
     child_forget(step->child);
     close_fd(&step->channel);
+    cgroup_remove(cell, step->leaf);
+    *error_current() = cause;
 }
 
-int step_exec(const struct cell *cell, const void *argv)
+int step_exec(const struct cell *cell, const struct step *step)
 {
-    char *const *words = argv;
+    char *const *words = step->context;
 
+    if (step_set_environment(cell) < 0) {
+        log_error();
+        return EXIT_OWN_FAILURE;
+    }
     signals_restore();
     execvp(words[0], words);
 
@@ -207,7 +252,7 @@ int step_exec(const struct cell *cell, const void *argv)
     return code == ENOENT || code == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-void step_let_go_of_pipes(void)
+void step_let_go_of_pipes(bool keep_output)
 {
-    fds_silence(STDIN_FILENO, STDOUT_FILENO);
+    fds_silence(STDIN_FILENO, keep_output ? STDIN_FILENO : STDOUT_FILENO);
 }

@@ -13,13 +13,29 @@ enum {
 
 struct step {
     const char *leaf; /* the name of its cgroup */
-    /* Runs in the cell, as its user, with no descriptor above 2. Returns the exit status. */
-    int (*body)(const struct cell *cell, const void *context);
+    /* Runs in the cell, as its user, with no descriptor above 2 but `host_fd`. Returns the exit
+     * status. */
+    int (*body)(const struct cell *cell, const struct step *step);
+    /* Optional: opens `host_fd` first, while the host's files are in sight and with our rights. */
+    int (*open_on_host)(const struct cell *cell, const struct step *step);
     const void *context;
     struct child *child; /* filled in, and watched */
+
+    const char *work_dir; /* for a user's command; NULL for anything else */
     bool may_take_terminal;
+    bool part_of_teardown; /* a closed cell admits it */
+    bool keeps_rights;
+    bool stays_on_host; /* it joins only the cgroups */
+
+    int host_fd;
     int channel;
 };
+
+/* A name for a step's cgroup that no other step has. */
+struct leaf_name {
+    char text[24];
+};
+struct leaf_name step_new_leaf(void);
 
 /* Makes the process, our child, which then waits for step_release. If we die first it exits, so
  * a body never runs without its PID being known. */
@@ -27,16 +43,20 @@ int step_spawn(struct cell *cell, struct step *step);
 void step_release(const struct step *step);
 /* Instead of step_release. Accepts a step that was never spawned. */
 void step_abort(const struct step *step);
+
 /* In a PID namespace our process group has no number, and a shell that cannot name it fails to
  * hand the terminal back. So there a step gets a group of its own, if it may take the terminal. */
 bool step_has_own_group(const struct cell *cell, const struct step *step);
 
 /* Once the child has ended: whether it got as far as its body. If not, it has said why. */
 bool step_was_admitted(const struct step *step);
-void step_close(struct step *step);
+/* Also removes its cgroup, unless it has left processes there. */
+void step_close(const struct cell *cell, struct step *step);
 
+/* Adds the variables that a user's command gets. */
+int step_set_environment(const struct cell *cell);
 /* A body that runs a command. Its context is the argv. */
-int step_exec(const struct cell *cell, const void *argv);
+int step_exec(const struct cell *cell, const struct step *step);
 
 /* Lets go of our input and output, so that a step's pipes close when it closes them. */
-void step_let_go_of_pipes(void);
+void step_let_go_of_pipes(bool keep_output);

@@ -3,9 +3,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "cell/holders.h"
+#include "cell/hold.h"
 #include "cell/life.h"
-#include "linux/fds.h"
 #include "linux/signals.h"
 #include "record/record.h"
 
@@ -43,6 +42,11 @@ void supervision_deliver_signals(struct supervision *supervision)
             supervision->duty.interrupted = true;
         }
     }
+}
+
+void supervision_let_go_of_pipes(const struct supervision *supervision)
+{
+    step_let_go_of_pipes(supervision->cell->hooks[HOOK_USER_EPILOG].command);
 }
 
 static enum cell_ending wait_for_job(struct supervision *supervision)
@@ -85,7 +89,7 @@ static int end_cell(struct supervision *supervision, enum cell_ending ending)
 
     cell_close(cell, ending);
     /* Only `destroy` can have the lock, after it has given up on both supervisors. */
-    int result = cell_claim(cell, clock_now() + cell->grace + cell->kill_timeout);
+    int result = cell_claim(cell, clock_now() + cell_teardown_patience(cell));
     bool claimed = result == 0;
 
     if (claimed)
@@ -101,6 +105,8 @@ static int end_cell(struct supervision *supervision, enum cell_ending ending)
     *error_current() = cause;
     if (!claimed)
         return -1;
+    if (shared->report.exit_code == 0)
+        hold_forget_wish(cell);
     return result < 0 ? cell_mark_stuck(cell) : cell_teardown(cell);
 }
 
@@ -114,12 +120,7 @@ void supervision_conclude(struct supervision *supervision)
     supervision->duty.interrupted = false;
     supervision_wake_other(supervision);
 
-    shared->report.clean = end_cell(supervision, ending) == 0;
-    if (!shared->report.clean) {
-        holders_blame(supervision->cell);
-        error_advise("will retry");
-        report_failure(&shared->report, supervision->cell);
-    }
+    report_teardown(&shared->report, supervision->cell, end_cell(supervision, ending));
     record_unlock(supervision->cell);
     report_write(supervision->report_fd, supervision->cell, &shared->report);
     shared->phase = PHASE_DONE;

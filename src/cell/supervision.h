@@ -46,6 +46,9 @@ bool supervision_listen(struct supervision *supervision);
 /* Sends the queued signals to the job. Before it has started, a fatal one cancels the run. */
 void supervision_deliver_signals(struct supervision *supervision);
 
+/* As step_let_go_of_pipes. An epilog needs the output. */
+void supervision_let_go_of_pipes(const struct supervision *supervision);
+
 /* From wherever the run stands: waits for the job, tears the cell down and writes the report. */
 void supervision_conclude(struct supervision *supervision);
 

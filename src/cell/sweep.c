@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cell/hold.h"
 #include "cell/life.h"
 #include "cell/survey.h"
 #include "linux/daemon.h"
@@ -26,27 +27,36 @@ struct sweep {
 
 static void count_failure(struct sweep *sweep, const struct cell *cell)
 {
-    log_line("cell %s: %s", cell->id, error_text());
+    cell_log_stuck(cell);
     sweep->remaining++;
 }
 
-static int claim_and_tear_down(struct cell *cell)
+static int claim_and_tear_down(struct cell *cell, bool releases_hold)
 {
-    if (cell_claim(cell, clock_now() + cell->grace + 2 * cell->kill_timeout + SECOND) < 0)
+    if (cell_claim(cell, clock_now() + cell_teardown_patience(cell)) < 0)
         return -1;
-    return record_is_gone(cell) ? 0 : cell_teardown(cell);
+    if (record_is_gone(cell))
+        return 0;
+    return releases_hold && hold_release(cell) < 0 ? -1 : cell_teardown(cell);
 }
 
-/* Gives an orphan its record back, and so leaves it to the usual teardown. */
+/* Gives an orphan its record back, and so leaves it to the usual life cycle. */
 static void adopt(struct cell *orphan, void *context)
 {
     struct sweep *sweep = context;
 
-    if (orphan->state == CELL_LIVE && !(sweep->victim && cell_is_called(orphan, sweep->victim)))
+    if (sweep->victim && cell_is_called(orphan, sweep->victim))
+        orphan->state = CELL_STOPPING;
+    /* A live job's supervisors need no record to clean up. */
+    if (orphan->state == CELL_LIVE && !orphan->lasting)
         return;
-    orphan->state = CELL_STOPPING;
     if (store_prepare(sweep->config) < 0 || (record_create(orphan) < 0 && error_code() != EEXIST))
         count_failure(sweep, orphan);
+}
+
+void sweep_restore_records(const struct config *config)
+{
+    label_each_orphan(config, adopt, &(struct sweep){.config = config});
 }
 
 static void discard_unfinished(const struct config *config, const char *name)
@@ -85,12 +95,14 @@ static void finish_if_dead(struct cell *cell, enum cell_state state, void *conte
     struct sweep *sweep = context;
     /* Another sweep may be at it. We wait, so that our success means that the cell is gone. */
     bool abandoned = state == CELL_STOPPING && !record_has_owner(cell);
+    bool expired = hold_has_expired(cell);
 
-    if (state != CELL_DEAD && state != CELL_STUCK && !abandoned)
+    if (state != CELL_DEAD && state != CELL_STUCK && !abandoned && !expired)
         return;
-    if (claim_and_tear_down(cell) < 0)
+    cell->local.unattended = true;
+    if (claim_and_tear_down(cell, expired) < 0)
         count_failure(sweep, cell);
-    else if (sweep->cleaned)
+    else if (sweep->cleaned && cell->state != CELL_HELD)
         sweep->cleaned(cell);
 }
 
@@ -113,19 +125,36 @@ int sweep_all(const struct config *config, void (*cleaned)(const struct cell *ce
 static void await_supervisors(struct cell *cell)
 {
     process_ref_signal(cell->keeper, SIGTERM);
-    cell_drain(cell);
+
     for (struct retry retry = retry_until(clock_now() + SUPERVISOR_PATIENCE);
          record_has_owner(cell) && !record_is_claimed(cell) && retry_wait(&retry);)
         continue;
+    /* A keeper that hangs would keep the namespaces. */
+    if (record_has_owner(cell) && !record_is_claimed(cell))
+        process_ref_end(cell->keeper, clock_now() + SECOND);
 }
 
 static void destroy(struct cell *cell, enum cell_state state, void *context)
 {
-    cell_close(cell, ENDING_CANCELLED);
+    struct sweep *sweep = context;
+    /* Only what its user has been told is being kept is thrown away. */
+    bool releases_hold = state == CELL_HELD || cell->held_since ||
+                         (state == CELL_STUCK && cell->stage_out == STAGE_OUT_FAILED);
+
+    if (!cell->step_failed || state == CELL_STUCK)
+        hold_forget_wish(cell);
+    if (state != CELL_HELD)
+        cell_close(cell, ENDING_CANCELLED);
     if (state <= CELL_LIVE && record_has_owner(cell))
         await_supervisors(cell);
-    if (claim_and_tear_down(cell) < 0)
-        count_failure(context, cell);
+    if (claim_and_tear_down(cell, releases_hold) < 0) {
+        count_failure(sweep, cell);
+    } else if (cell->state == CELL_HELD) {
+        log_line("cell %s remains; destroy it again to delete its files", cell->id);
+        sweep->remaining++;
+    } else {
+        sweep->remaining += cell->local.stage_out_failed;
+    }
 }
 
 int sweep_destroy(const struct config *config, const char *id)
@@ -151,12 +180,13 @@ static int evict(const struct config *config, const char *id)
         return error_code() == ENOENT || error_code() == ENODATA ? 0 : -1;
 
     int state = cell_observe(former);
+    former->local.unattended = true;
 
     if (state == CELL_STARTING || state == CELL_LIVE ||
         (state == CELL_STOPPING && former->kill_at && record_has_owner(former)))
         return fail_with(EEXIST, "that id is in use by a live cell");
     /* A supervisor that is finishing frees the id in a moment. */
-    if (state >= 0 && !record_has_owner(former) && claim_and_tear_down(former) < 0)
+    if (state >= 0 && !record_has_owner(former) && claim_and_tear_down(former, false) < 0)
         log_line("cell %s: its earlier run: %s", id, error_text());
     return 0;
 }

@@ -11,6 +11,9 @@ int sweep_all(const struct config *config, void (*cleaned)(const struct cell *ce
 /* Ends every cell of this id, live or not. Returns as sweep_all does. */
 int sweep_destroy(const struct config *config, const char *id);
 
+/* Makes records again for scratch that has lost them. */
+void sweep_restore_records(const struct config *config);
+
 /* Records a new cell. A dead one that has the id is finished first; a live one is an error. */
 int sweep_take_id(const struct config *config, struct cell *cell);
 

@@ -37,8 +37,9 @@ struct command {
 #define OPTION(option, kind, member)                                                               \
     .name = (option), .type = (kind), .offset = offsetof(struct invocation, member)
 
-extern const struct command run_command, destroy_command, list_command, show_command, sweep_command,
-    check_command, doctor_command, config_command;
+extern const struct command run_command, create_command, exec_command, stage_command,
+    destroy_command, list_command, show_command, sweep_command, check_command, doctor_command,
+    config_command;
 
 /* Logs the current error and returns `status`. */
 int command_fail(int status);

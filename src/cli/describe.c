@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "cell/hold.h"
 #include "cell/holders.h"
+#include "cell/ledger.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/scratch/scratch.h"
 
@@ -89,6 +91,37 @@ static void json_holders(struct json *json, const struct cell *cell, enum cell_s
     json_close(json, ']');
 }
 
+static void json_steps(struct json *json, const struct cell *cell)
+{
+    json_open(json, "steps", '[');
+    STRINGS_EACH (item, &cell->steps) {
+        struct ledger_entry step = ledger_read(item);
+
+        json_open(json, NULL, '{');
+        json_string(json, "command", step.command);
+        json_count(json, "exit_code", step.exit_code);
+        json_ratio(json, "wall_seconds", step.wall, SECOND);
+        json_ratio(json, "cpu_seconds", step.cpu_us, 1000000);
+        json_count(json, "peak_memory_bytes", step.peak_memory);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void json_hold(struct json *json, const struct cell *cell)
+{
+    if (!cell->held_since) {
+        json_string(json, "hold", NULL);
+        return;
+    }
+    json_open(json, "hold", '{');
+    json_string(json, "reason", hold_reason(cell));
+    json_count(json, "bytes", cell->held_bytes);
+    json_ratio(json, "expires", cell->hold_expiry ? cell->held_since + cell->hold_expiry : -1,
+               SECOND);
+    json_close(json, '}');
+}
+
 void describe_json(struct json *json, const struct cell *cell, enum cell_state state)
 {
     AUTO_FREE char *user = user_name(&cell->user);
@@ -109,6 +142,8 @@ void describe_json(struct json *json, const struct cell *cell, enum cell_state s
     json_limits(json, &cell->limits);
     json_string(json, "problem", cell->problem);
     json_holders(json, cell, state);
+    json_hold(json, cell);
+    json_steps(json, cell);
     json_close(json, '}');
 }
 
@@ -170,6 +205,17 @@ void describe_fully(const struct cell *cell, enum cell_state state)
     print_fact("backend", cell->backend);
     print_fact("scratch", scratch);
     print_fact("cgroup", cgroup);
+    STRINGS_EACH (item, &cell->steps) {
+        struct ledger_entry step = ledger_read(item);
+
+        print_line("%-9s%s: status %d after %s, CPU %s, memory %s", "step", step.command,
+                   (int)step.exit_code, duration_format(step.wall).text,
+                   step.cpu_us < 0 ? "-" : duration_format(step.cpu_us / 1000).text,
+                   step.peak_memory < 0 ? "-" : size_format(step.peak_memory).text);
+    }
+    if (cell->held_since)
+        print_line("%-9s%s, because %s", "held", size_format(cell->held_bytes).text,
+                   hold_reason(cell));
     print_fact("problem", cell->problem);
     find_holders(cell, state, &holders);
     for (size_t i = 0; i < holders.count; i++) {

@@ -89,6 +89,7 @@ static char *try_probe(const struct probe *probe, const struct config *config)
     AUTO_CELL struct cell *cell = NULL;
 
     request.limits = probe->limits;
+    request.trial = true;
     if (request_resolve(&request, config, &cell) < 0 || sweep_take_id(config, cell) < 0)
         return NULL;
 

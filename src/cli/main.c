@@ -7,13 +7,15 @@
 #include "linux/signals.h"
 #include "record/format.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 
 static const struct command *const commands[] = {
-    &run_command,   &destroy_command, &list_command,   &show_command,
-    &sweep_command, &check_command,   &doctor_command, &config_command,
+    &run_command,     &create_command, &exec_command,   &stage_command,
+    &destroy_command, &list_command,   &show_command,   &sweep_command,
+    &check_command,   &doctor_command, &config_command,
 };
 
 int command_fail(int status)
@@ -25,7 +27,7 @@ int command_fail(int status)
 int command_status(int undone)
 {
     if (undone < 0)
-        return command_fail(EXIT_USAGE);
+        return command_fail(error_code() == EACCES ? EXIT_NOT_DONE : EXIT_USAGE);
     return undone ? EXIT_NOT_DONE : EXIT_DONE;
 }
 

@@ -33,6 +33,16 @@ const struct setting cell_options[] = {
      .argument = "NAME", .help = "where the scratch is: dir or tmpfs"},
     {OPTION("dirs", VALUE_PATHS, request.dirs), .check = check_not_empty_list, .argument = "LIST",
      .help = "the private folders (default /tmp,/dev/shm)"},
+    {OPTION("prolog", VALUE_TEXT, request.prolog), .argument = "COMMAND",
+     .help = "a shell command to run in the cell first"},
+    {OPTION("epilog", VALUE_TEXT, request.epilog), .argument = "COMMAND",
+     .help = "a shell command to run in it last, whatever happened"},
+    {OPTION("stage-in", VALUE_REPEATED, request.stage_ins), .argument = "SOURCE:DEST",
+     .help = "copy a file or tree in first; repeatable"},
+    {OPTION("stage-out", VALUE_REPEATED, request.stage_outs), .argument = "SOURCE:DEST",
+     .help = "copy a file or tree out at the end; repeatable"},
+    {OPTION("keep-on-failure", VALUE_FLAG, request.keep_on_failure),
+     .help = "hold the scratch if the job fails"},
     {0},
 };
 

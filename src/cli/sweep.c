@@ -13,7 +13,7 @@ static const struct setting options[] = {
 
 static void print_cleaned(const struct cell *cell)
 {
-    print_line("cell %s is %s", cell->id, cell->state == CELL_HELD ? "held" : "cleaned up");
+    print_line("cell %s is cleaned up", cell->id);
     fflush(stdout);
 }
 

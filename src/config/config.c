@@ -90,6 +90,8 @@ static void set_defaults(struct config *config)
     config->grace = 10 * SECOND;
     config->kill_timeout = 10 * SECOND;
     config->sweep_interval = MINUTE;
+    config->clone_script_wait = config->clone_epilog_wait = 10 * SECOND;
+    config->hook_timeout = config->stage_timeout = 5 * MINUTE;
 }
 
 static int assign(const struct loader *loader, struct config *config, char *const *key_and_value)

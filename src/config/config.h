@@ -23,6 +23,17 @@ struct config {
     int64_t grace;
     int64_t kill_timeout;
     int64_t sweep_interval;
+    char *init_script;
+    char *clone_script;
+    char *clone_epilog;
+    char *prolog;
+    char *epilog;
+    int64_t clone_script_wait;
+    int64_t clone_epilog_wait;
+    int64_t hook_timeout;
+    int64_t stage_timeout;
+    int64_t hold_limit;
+    int64_t hold_expiry;
 };
 
 /* `node` may be NULL, for this one. Free the result even after a failure. */

@@ -68,6 +68,17 @@ const struct setting config_keys[] = {
     {KEY("Grace", VALUE_DURATION, grace)},
     {KEY("KillTimeout", VALUE_DURATION, kill_timeout), .check = check_timeout},
     {KEY("SweepInterval", VALUE_DURATION, sweep_interval)},
+    {KEY("InitScript", VALUE_PATH, init_script)},
+    {KEY("CloneNSScript", VALUE_PATH, clone_script)},
+    {KEY("CloneNSScript_Wait", VALUE_SECONDS, clone_script_wait)},
+    {KEY("CloneNSEpilog", VALUE_PATH, clone_epilog)},
+    {KEY("CloneNSEpilog_Wait", VALUE_SECONDS, clone_epilog_wait)},
+    {KEY("Prolog", VALUE_PATH, prolog)},
+    {KEY("Epilog", VALUE_PATH, epilog)},
+    {KEY("HookTimeout", VALUE_DURATION, hook_timeout), .check = check_timeout},
+    {KEY("StageTimeout", VALUE_DURATION, stage_timeout), .check = check_timeout},
+    {KEY("HoldLimit", VALUE_SIZE, hold_limit)},
+    {KEY("HoldExpiry", VALUE_DURATION, hold_expiry)},
     {0},
 };
 
@@ -88,6 +99,7 @@ const struct setting *config_key_find(const char *name)
 
 bool config_key_is_for_root(const struct setting *key)
 {
-    return text_has_word("BasePath AutoBasePath StateDir DataDir Backend CgroupParent", " ",
-                         key->name);
+    return text_has_word("BasePath AutoBasePath StateDir DataDir Backend CgroupParent "
+                         "InitScript CloneNSScript CloneNSEpilog Prolog Epilog",
+                         " ", key->name);
 }

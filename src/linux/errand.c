@@ -43,6 +43,8 @@ static int await(const struct errand *errand, const struct child *child,
             seen = outcome->progress;
             deadline = clock_now() + errand->patience;
         } else if (clock_now() >= deadline) {
+            if (errand->straggler)
+                process_ref_of(child->pid, errand->straggler);
             return fail_with(ETIMEDOUT, "%s made no progress for %s", errand->what,
                              duration_format(errand->patience).text);
         }

@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "linux/process.h"
+
 /* The work counts this up. It is given up when the count stands still for too long. */
 typedef _Atomic uint64_t progress_count;
 
@@ -13,6 +15,7 @@ struct errand {
     int (*work)(const void *context, progress_count *progress);
     const void *context;
     int64_t patience;
+    struct process_ref *straggler; /* optional: set to the child if it is given up */
 };
 
 /* Returns the work's result and error, or fails with ETIMEDOUT. */

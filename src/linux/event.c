@@ -23,6 +23,13 @@ bool event_interrupted(void)
     return current && current->interrupted;
 }
 
+void event_clear_interruption(void)
+{
+    event_wait(-1, 0, 0);
+    if (current)
+        current->interrupted = false;
+}
+
 bool event_wait(int fd, short events, int64_t deadline)
 {
     struct pollfd fds[] = {

@@ -18,6 +18,8 @@ struct duty {
 /* `duty->attend` runs after every wake-up. NULL ends the duty. */
 void event_set_duty(struct duty *duty);
 bool event_interrupted(void);
+/* Forgets the interruptions that have come so far. */
+void event_clear_interruption(void);
 
 /* Waits once: for `events` on `fd` (-1 for none), a child, the duty or the deadline. Returns
  * whether `fd` is ready. */

@@ -3,12 +3,16 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "linux/syscalls.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 int mount_tmpfs(const char *source, const char *target, unsigned mode, int64_t size)
 {
@@ -51,4 +55,29 @@ bool mount_is_local(int fd)
     unsigned type = (unsigned)status.f_type;
     return type == EXT4_SUPER_MAGIC || type == XFS || type == BTRFS_SUPER_MAGIC ||
            type == TMPFS_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
+}
+
+int64_t mount_namespace_id(int namespace_fd)
+{
+    uint64_t id = 0;
+
+    return ioctl(namespace_fd, _IOR(0xb7, 5, uint64_t) /* NS_GET_MNTNS_ID */, &id) < 0
+               ? 0
+               : (int64_t)id;
+}
+
+int mount_namespace_exists(int64_t id)
+{
+    struct {
+        uint32_t size, spare;
+        uint64_t mount, after, namespace;
+    } request = {
+        .size = sizeof request, .mount = UINT64_MAX /* the root */, .namespace = (uint64_t)id};
+    uint64_t first = 0;
+
+    if (!id)
+        return -1;
+    if (syscall(SYS_listmount, &request, &first, 1, 0) >= 0)
+        return 1;
+    return errno == ENOENT ? 0 : -1;
 }

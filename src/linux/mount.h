@@ -8,6 +8,11 @@
 int mount_tmpfs(const char *source, const char *target, unsigned mode, int64_t size);
 /* Binds what `source_fd` refers to, with the mounts beneath it. */
 int mount_bind(int source_fd, const char *target);
+/* The number of a mount namespace that is never reused, or 0 before Linux 6.11. */
+int64_t mount_namespace_id(int namespace_fd);
+/* 1 if that namespace is still there, 0 if not, and -1 if the kernel does not say. */
+int mount_namespace_exists(int64_t id);
+
 /* Makes a bind mount nosuid and nodev. */
 int mount_disarm(const char *target);
 

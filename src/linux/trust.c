@@ -5,6 +5,7 @@
 #include "base/path.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -111,4 +112,17 @@ int trust_file(const char *path, const struct stat *status)
     if (check_owner(path, status) < 0)
         return -1;
     return others_can_write(status) ? refuse_mode(path, status) : 0;
+}
+
+int trust_program(const char *path, char **real)
+{
+    AUTO_FREE char *resolved = realpath(path, NULL);
+    struct stat status;
+
+    if (!resolved || stat(resolved, &status) < 0 || access(resolved, X_OK) < 0)
+        return fail_errno("cannot run %s", path);
+    if (trust_path(path) < 0 || trust_file(resolved, &status) < 0)
+        return -1;
+    text_replace(real, TAKE(resolved));
+    return 0;
 }

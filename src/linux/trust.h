@@ -14,3 +14,6 @@ int trust_folder(const char *path);
 int trust_make_folder(const char *path, unsigned mode);
 /* For a file whose contents we obey. */
 int trust_file(const char *path, const struct stat *status);
+
+/* For a program that we run with our own rights. Sets `real` to its path without links. */
+int trust_program(const char *path, char **real);

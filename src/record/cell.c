@@ -1,18 +1,26 @@
 #include "record/cell.h"
 
 #include "base/memory.h"
+#include "linux/machine.h"
 #include "record/format.h"
 
 #include <unistd.h>
+
+void cell_disown(struct cell *cell)
+{
+    cell->local.scratch_lock = -1;
+    cell->local.mount_namespace_fd = -1;
+    cell->local.ipc_namespace_fd = -1;
+    cell->local.scratch_is_near = false;
+    cell->local.subreaper = false;
+}
 
 struct cell *cell_new(void)
 {
     struct cell *cell = memory_zeroed(sizeof *cell);
 
     cell->local.record_fd = -1;
-    cell->local.scratch_lock = -1;
-    cell->local.mount_namespace_fd = -1;
-    cell->local.ipc_namespace_fd = -1;
+    cell_disown(cell);
     return cell;
 }
 
@@ -48,4 +56,18 @@ bool cell_is_for_other_user(const struct cell *cell)
 bool cell_is_called(const struct cell *cell, const char *name)
 {
     return text_equal(name, cell->id) || text_equal(name, cell->local.name);
+}
+
+bool cell_may_be_held(const struct cell *cell)
+{
+    return cell->keep_on_failure || cell->stage_outs.count;
+}
+
+void cell_forget_former_boot(struct cell *cell)
+{
+    if (!machine_boot_id() || text_equal(cell->boot, machine_boot_id()))
+        return;
+    format_clear_per_boot(cell);
+    text_replace(&cell->boot, text_copy(machine_boot_id()));
+    cell->rebooted = cell->local.reboot_is_unnoted = true;
 }

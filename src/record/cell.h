@@ -35,6 +35,30 @@ enum hierarchy {
     HIERARCHY_COUNT,
 };
 
+/* In the order in which they run. */
+enum hook_kind {
+    HOOK_INIT,
+    HOOK_CLONE,
+    HOOK_PROLOG,
+    HOOK_USER_PROLOG,
+    HOOK_USER_EPILOG,
+    HOOK_EPILOG,
+    HOOK_CLONE_EPILOG,
+    HOOK_COUNT,
+};
+
+struct hook {
+    char *command; /* NULL for none */
+    int64_t timeout;
+    bool due; /* for one that undoes another: that one has begun, and this one has not finished */
+};
+
+enum stage_out {
+    STAGE_OUT_NONE, /* also when it has succeeded */
+    STAGE_OUT_DUE,
+    STAGE_OUT_FAILED,
+};
+
 /* Zero is no limit. Bytes and milliseconds. */
 struct limits {
     int64_t memory;
@@ -58,6 +82,7 @@ struct cell {
     int64_t created; /* clock_calendar */
 
     /* What was asked for. */
+    bool lasting; /* made by `create`: it lives with no supervisor */
     struct limits limits;
     int64_t grace;
     int64_t kill_timeout;
@@ -68,7 +93,18 @@ struct cell {
     char *work_dir; /* set if it is under a private folder and must stay reachable */
     bool private_ipc;
     bool follows_host_mounts;
-    char *cgroup_parent; /* as configured */
+    char *cgroup_parent;        /* as configured */
+    char *start_dir;            /* the caller's working directory */
+    struct strings environment; /* the caller's, if the user has a hook */
+    struct hook hooks[HOOK_COUNT];
+    char *slurm_conf;
+    struct strings stage_ins; /* sources and destinations, alternating */
+    struct strings stage_outs;
+    int64_t stage_timeout;
+    bool keep_on_failure;
+    int64_t hold_limit;
+    int64_t hold_expiry;
+    bool pinned; /* its namespaces must outlive its processes */
 
     /* What it has, each noted before it is made or used. */
     char *cgroup_parents[HIERARCHY_COUNT];
@@ -76,18 +112,29 @@ struct cell {
     struct process_ref anchor; /* keeps that scope alive */
     struct process_ref holder; /* holds the namespaces where they cannot be pinned */
     struct process_ref keeper;
-    struct process_ref warden; /* comes back to a stuck cell */
+    struct process_ref warden;    /* comes back at the time limit, and to a stuck cell */
+    struct process_ref straggler; /* an errand that was killed, and is blocked in the kernel */
+    bool has_aside;               /* see ASIDE in cgroup.h */
     bool user_namespace;
     int64_t pid_namespace; /* inode numbers; 0 for none */
     int64_t mount_namespace;
+    int64_t ipc_namespace;
     int64_t mount_namespace_id; /* never reused, where the kernel has them */
 
     /* How far it has come. */
     enum cell_state state;
     enum cell_ending ending;
-    int64_t kill_at; /* set once TERM has been sent */
-    int64_t killed;  /* processes that were still there then */
-    char *problem;   /* why it is stuck */
+    int64_t kill_at;      /* set once TERM has been sent */
+    int64_t killed;       /* processes that were still there then */
+    char *problem;        /* why it is stuck */
+    int64_t deadline;     /* a lasting cell's time limit */
+    bool rebooted;        /* since it was built */
+    struct strings steps; /* see cell/ledger.h */
+    enum stage_out stage_out;
+    bool keep; /* --keep-on-failure, from the job's start until it has succeeded */
+    bool step_failed;
+    int64_t held_since; /* clock_calendar; set once the scratch is to be kept */
+    int64_t held_bytes;
 
     /* What only this process knows. */
     struct {
@@ -99,7 +146,12 @@ struct cell {
         int mount_namespace_fd;
         int ipc_namespace_fd;
         bool subreaper; /* all our descendants are the job's */
-        char *fallback; /* why the cell has no namespaces */
+        bool trial;
+        bool reboot_is_unnoted;
+        bool stage_out_failed;
+        bool unattended; /* we were not asked to run this cell's hooks, so they get no output of
+                            ours */
+        char *fallback;  /* why the cell has no namespaces */
     } local;
 };
 
@@ -109,6 +161,8 @@ void cell_free(struct cell **cell);
 #define AUTO_CELL __attribute__((cleanup(cell_free)))
 
 const char *cell_state_name(enum cell_state state);
+/* For a forked child that has closed all but the record: forgets what only its parent had. */
+void cell_disown(struct cell *cell);
 /* Whether it takes no more steps. */
 bool cell_is_closed(const struct cell *cell);
 /* Whether root built it for somebody else. */
@@ -116,3 +170,8 @@ bool cell_is_for_other_user(const struct cell *cell);
 
 /* `name` is an id, or ID@GENERATION. */
 bool cell_is_called(const struct cell *cell, const char *name);
+
+/* Whether it has asked for its scratch to be kept if things go wrong. */
+bool cell_may_be_held(const struct cell *cell);
+/* PIDs, times and cgroups from before a reboot name other things now. */
+void cell_forget_former_boot(struct cell *cell);

@@ -16,6 +16,8 @@ const char *const format_state_names[] = {"starting", "live", "stopping", "dead"
                                           "stuck",    "held", NULL};
 static const char *const ending_names[] = {"none", "cancelled", "timeout", NULL};
 
+static const char *const stage_out_names[] = {"none", "due", "failed", NULL};
+
 enum field_type {
     TEXT,
     LIST,
@@ -30,10 +32,18 @@ struct field {
     enum field_type type;
     size_t offset;
     const char *const *words;
+    bool per_boot; /* means nothing after a reboot */
 };
 
 #define FIELD(name, kind, member)                                                                  \
     .key = (name), .type = (kind), .offset = offsetof(struct cell, member)
+
+/* clang-format off */
+#define HOOK_FIELDS(name, kind) \
+    {FIELD("hook." name, TEXT, hooks[kind].command)}, \
+    {FIELD("hook." name ".timeout", NUMBER, hooks[kind].timeout)}, \
+    {FIELD("hook." name ".due", FLAG, hooks[kind].due), .per_boot = true}
+/* clang-format on */
 
 static const struct field fields[] = {
     {FIELD("id", TEXT, id)},
@@ -41,12 +51,14 @@ static const struct field fields[] = {
     {FIELD("node", TEXT, node)},
     {FIELD("machine", TEXT, machine)},
     {FIELD("boot", TEXT, boot)},
+    {FIELD("rebooted", FLAG, rebooted)},
     {FIELD("state_dir", TEXT, state_dir)},
     {FIELD("base", TEXT, base)},
     {FIELD("user", TEXT, user.name)},
     {FIELD("uid", NUMBER, user.uid)},
     {FIELD("gid", NUMBER, user.gid)},
     {FIELD("created", NUMBER, created)},
+    {FIELD("lasting", FLAG, lasting)},
     {FIELD("limit.memory", NUMBER, limits.memory)},
     {FIELD("limit.cpu", NUMBER, limits.cpu_thousandths)},
     {FIELD("limit.pids", NUMBER, limits.pids)},
@@ -63,26 +75,54 @@ static const struct field fields[] = {
     {FIELD("private_ipc", FLAG, private_ipc)},
     {FIELD("follows_host_mounts", FLAG, follows_host_mounts)},
     {FIELD("cgroup_parent", TEXT, cgroup_parent)},
-    {FIELD("cgroup.unified", TEXT, cgroup_parents[HIERARCHY_UNIFIED])},
-    {FIELD("cgroup.freezer", TEXT, cgroup_parents[HIERARCHY_FREEZER])},
-    {FIELD("cgroup.cpuacct", TEXT, cgroup_parents[HIERARCHY_CPUACCT])},
-    {FIELD("cgroup.memory", TEXT, cgroup_parents[HIERARCHY_MEMORY])},
-    {FIELD("cgroup.cpu", TEXT, cgroup_parents[HIERARCHY_CPU])},
-    {FIELD("cgroup.pids", TEXT, cgroup_parents[HIERARCHY_PIDS])},
-    {FIELD("unit", TEXT, unit)},
-    {FIELD("anchor", PROCESS, anchor)},
-    {FIELD("holder", PROCESS, holder)},
-    {FIELD("keeper", PROCESS, keeper)},
-    {FIELD("warden", PROCESS, warden)},
-    {FIELD("user_namespace", FLAG, user_namespace)},
-    {FIELD("pid_namespace", NUMBER, pid_namespace)},
-    {FIELD("mount_namespace", NUMBER, mount_namespace)},
-    {FIELD("mount_namespace_id", NUMBER, mount_namespace_id)},
+    {FIELD("start_dir", TEXT, start_dir)},
+    {FIELD("environment", LIST, environment)},
+    HOOK_FIELDS("init", HOOK_INIT),
+    HOOK_FIELDS("clone", HOOK_CLONE),
+    HOOK_FIELDS("prolog", HOOK_PROLOG),
+    HOOK_FIELDS("user_prolog", HOOK_USER_PROLOG),
+    HOOK_FIELDS("user_epilog", HOOK_USER_EPILOG),
+    HOOK_FIELDS("epilog", HOOK_EPILOG),
+    HOOK_FIELDS("clone_epilog", HOOK_CLONE_EPILOG),
+    {FIELD("slurm_conf", TEXT, slurm_conf)},
+    {FIELD("stage_in_path", LIST, stage_ins)},
+    {FIELD("stage_out_path", LIST, stage_outs)},
+    {FIELD("stage_timeout", NUMBER, stage_timeout)},
+    {FIELD("keep_on_failure", FLAG, keep_on_failure)},
+    {FIELD("hold_limit", NUMBER, hold_limit)},
+    {FIELD("hold_expiry", NUMBER, hold_expiry)},
+    {FIELD("pinned", FLAG, pinned)},
+    {FIELD("cgroup.unified", TEXT, cgroup_parents[HIERARCHY_UNIFIED]), .per_boot = true},
+    {FIELD("cgroup.freezer", TEXT, cgroup_parents[HIERARCHY_FREEZER]), .per_boot = true},
+    {FIELD("cgroup.cpuacct", TEXT, cgroup_parents[HIERARCHY_CPUACCT]), .per_boot = true},
+    {FIELD("cgroup.memory", TEXT, cgroup_parents[HIERARCHY_MEMORY]), .per_boot = true},
+    {FIELD("cgroup.cpu", TEXT, cgroup_parents[HIERARCHY_CPU]), .per_boot = true},
+    {FIELD("cgroup.pids", TEXT, cgroup_parents[HIERARCHY_PIDS]), .per_boot = true},
+    {FIELD("unit", TEXT, unit), .per_boot = true},
+    {FIELD("anchor", PROCESS, anchor), .per_boot = true},
+    {FIELD("holder", PROCESS, holder), .per_boot = true},
+    {FIELD("keeper", PROCESS, keeper), .per_boot = true},
+    {FIELD("warden", PROCESS, warden), .per_boot = true},
+    {FIELD("straggler", PROCESS, straggler), .per_boot = true},
+    {FIELD("has_aside", FLAG, has_aside)},
+    {FIELD("user_namespace", FLAG, user_namespace), .per_boot = true},
+    {FIELD("pid_namespace", NUMBER, pid_namespace), .per_boot = true},
+    {FIELD("mount_namespace", NUMBER, mount_namespace), .per_boot = true},
+    {FIELD("ipc_namespace", NUMBER, ipc_namespace), .per_boot = true},
+    {FIELD("mount_namespace_id", NUMBER, mount_namespace_id), .per_boot = true},
     {FIELD("state", WORD, state), .words = format_state_names},
     {FIELD("ending", WORD, ending), .words = ending_names},
-    {FIELD("kill_at", NUMBER, kill_at)},
+    {FIELD("kill_at", NUMBER, kill_at), .per_boot = true},
     {FIELD("killed", NUMBER, killed)},
     {FIELD("problem", TEXT, problem)},
+    {FIELD("deadline", NUMBER, deadline), .per_boot = true},
+
+    {FIELD("step", LIST, steps)},
+    {FIELD("stage_out", WORD, stage_out), .words = stage_out_names},
+    {FIELD("keep", FLAG, keep)},
+    {FIELD("step_failed", FLAG, step_failed)},
+    {FIELD("held_since", NUMBER, held_since)},
+    {FIELD("held_bytes", NUMBER, held_bytes)},
 };
 
 static void write_line(FILE *out, const char *key, const char *value)
@@ -146,6 +186,14 @@ char *format_cell(const struct cell *cell)
     return memory_checked(text);
 }
 
+static const struct field *field_at(const struct cell *cell, const void *member)
+{
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        if (member == (const char *)cell + fields[i].offset)
+            return &fields[i];
+    abort(); /* the member has no row in the table */
+}
+
 char *format_members(const struct cell *cell, const void *const *members)
 {
     char *text = NULL;
@@ -155,9 +203,7 @@ char *format_members(const struct cell *cell, const void *const *members)
     /* Ends a line that an earlier writer may have left torn. */
     fputc('\n', out);
     for (; *members; members++)
-        for (size_t i = 0; i < LENGTH(fields); i++)
-            if (*members == (const char *)cell + fields[i].offset)
-                write_field(out, &fields[i], cell, false);
+        write_field(out, field_at(cell, *members), cell, false);
     fclose(out);
     return memory_checked(text);
 }
@@ -210,6 +256,13 @@ static void assign(const struct field *field, struct cell *cell, char *value)
     }
 }
 
+void format_clear_per_boot(struct cell *cell)
+{
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        if (fields[i].per_boot)
+            assign(&fields[i], cell, (char[]){""});
+}
+
 /* Skips what is torn, and keys that a later release has added. */
 static void parse_line(char *line, struct cell *cell)
 {
@@ -220,6 +273,8 @@ static void parse_line(char *line, struct cell *cell)
         return;
     *value = *quote = '\0';
     decode(value + 2);
+    if (text_equal(line, "boot") && cell->boot && !text_equal(cell->boot, value + 2))
+        format_clear_per_boot(cell);
     for (size_t i = 0; i < LENGTH(fields); i++)
         if (text_equal(fields[i].key, line))
             assign(&fields[i], cell, value + 2);
@@ -236,6 +291,7 @@ int64_t format_parse_notes(const char *text, size_t length, struct cell *cell)
         enum cell_ending ending = cell->ending;
 
         parse_line(line, cell);
+
         /* Writers race without a lock, so a late note may neither reopen a cell nor change why
          * it ended. */
         if (state >= CELL_STOPPING && cell->state < CELL_STOPPING)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "linux/lock.h"
 #include "linux/trust.h"
 #include "record/format.h"
@@ -60,6 +61,8 @@ int record_create(struct cell *cell)
 {
     AUTO_FREE char *path = path_of(cell, cell_is_closed(cell));
     AUTO_FREE char *text = format_cell(cell);
+    if (strlen(text) > LARGEST_RECORD / 2)
+        return fail("its environment and hooks are larger than %d MiB", LARGEST_RECORD / 2 >> 20);
     AUTO_CLOSE int fd = create_locked(path);
 
     if (fd < 0)
@@ -94,6 +97,7 @@ int record_open(const char *path, struct cell **cell)
     opened->local.record_read = format_parse(text, length, opened);
     if (opened->local.record_read < 0)
         return fail_in("cannot use %s", path);
+    cell_forget_former_boot(opened);
     *cell = TAKE(opened);
     return 0;
 }
@@ -115,6 +119,29 @@ int record_note_members(struct cell *cell, const void *const *members)
 
     if (file_write_all(cell->local.record_fd, text, strlen(text)) < 0)
         return fail_in("the record in %s", cell->state_dir);
+    return 0;
+}
+
+int record_add_step(struct cell *cell, const char *entry)
+{
+    AUTO_CELL struct cell *addition = cell_new();
+
+    if (cell->local.record_read > LARGEST_RECORD / 4)
+        return fail_with(EFBIG, "its record lists no more steps");
+    addition->local.record_fd = fcntl(cell->local.record_fd, F_DUPFD_CLOEXEC, 0);
+    addition->state_dir = text_copy(cell->state_dir);
+    strings_add(&addition->steps, text_copy(entry));
+    return record_note(addition, &addition->steps);
+}
+
+int record_reopen(struct cell *cell)
+{
+    int fd = open(path_of_fd(cell->local.record_fd).text, OPEN_FLAGS & ~O_NOFOLLOW);
+
+    if (fd < 0)
+        return fail_errno("cannot open the record again");
+    close_fd(&cell->local.record_fd);
+    cell->local.record_fd = fd;
     return 0;
 }
 

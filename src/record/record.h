@@ -17,9 +17,14 @@ void record_discard_unfinished(const char *path);
 /* record_note(cell, &cell->member, ...) stores the members' present values, in one write. */
 #define record_note(cell, ...) record_note_members((cell), (const void *const[]){__VA_ARGS__, NULL})
 int record_note_members(struct cell *cell, const void *const *members);
+/* Adds an item to the list of steps, which record_refresh then shows. Fails with EFBIG while
+ * there is still room for the notes that a teardown needs. */
+int record_add_step(struct cell *cell, const char *entry);
 /* Reads what others have noted since we last looked. */
 int record_refresh(struct cell *cell);
 
+/* For a forked child that must not share its parent's locks. */
+int record_reopen(struct cell *cell);
 /* Whether the file that we have open has been deleted. */
 bool record_is_gone(const struct cell *cell);
 /* Whether the cell's state folder has a record of it. When in doubt: yes. */

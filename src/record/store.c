@@ -3,12 +3,16 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
+#include "linux/event.h"
 #include "linux/trust.h"
 #include "record/record.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 char *store_path(const struct config *config, const char *name)
@@ -83,4 +87,36 @@ bool store_sweep_is_due(const struct config *config)
 
     return llabs(clock_calendar() - swept) >= config->sweep_interval &&
            utimensat(AT_FDCWD, stamp, NULL, 0) == 0;
+}
+
+void store_each_neighbour(const struct cell *cell,
+                          void (*visit)(const struct cell *other, void *context), void *context)
+{
+    const struct config config = {.state_dir = cell->state_dir, .node = cell->node};
+    AUTO_STRINGS struct strings names = {0};
+
+    store_list(&config, NULL, &names);
+    STRINGS_EACH (name, &names) {
+        AUTO_CELL struct cell *other = NULL;
+
+        if (store_open(&config, name, &other) == 0 && !cell_is_called(other, cell->local.name))
+            visit(other, context);
+    }
+}
+
+int store_lock(const struct cell *cell)
+{
+    AUTO_FREE char *folder = path_join(cell->state_dir, cell->node);
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct retry retry = retry_until(clock_now() + MINUTE);
+
+    if (fd < 0)
+        return fail_errno("cannot open %s", folder);
+    while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+        if (errno != EWOULDBLOCK)
+            return fail_errno("cannot lock %s", folder);
+        if (!retry_wait(&retry))
+            return fail_with(ETIMEDOUT, "another process has kept %s locked for a minute", folder);
+    }
+    return TAKE_FD(fd);
 }

@@ -14,9 +14,12 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-const char *members_mark(const struct cell *cell)
+#define MARK "JOBCELL_CELL"
+
+const char *members_mark(const struct cell *cell, const char *leaf)
 {
-    return cgroup_tracks(cell) || cell->pid_namespace ? NULL : "JOBCELL_CELL";
+    /* Some of the administrator's hooks run outside the PID namespace. */
+    return cgroup_tracks(cell) || (cell->pid_namespace && !text_equal(leaf, ASIDE)) ? NULL : MARK;
 }
 
 static bool is_in_pid_namespace(const struct cell *cell, pid_t pid)
@@ -26,14 +29,15 @@ static bool is_in_pid_namespace(const struct cell *cell, pid_t pid)
     if (pid == cell->holder.pid || process_namespace(pid, "pid") != cell->pid_namespace ||
         process_status(pid, &status) < 0)
         return false;
-    /* The holder's zombies count until it has reaped them, and their usage with them. */
-    return !status.exited || status.parent == cell->holder.pid;
+    /* The holder's zombies count until it has reaped them, and their usage with them. The
+     * namespace ends with the holder, and the next one may get the same number. */
+    return (!status.exited || status.parent == cell->holder.pid) && process_ref_alive(cell->holder);
 }
 
 static bool is_marked(const struct cell *cell, pid_t pid)
 {
     AUTO_FREE char *path = text_format("/proc/%d/environ", pid);
-    AUTO_FREE char *mark = text_format("%s=%s", members_mark(cell), cell->local.name);
+    AUTO_FREE char *mark = text_format(MARK "=%s", cell->local.name);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     size_t length = 0;
     AUTO_FREE char *environment = fd >= 0 ? file_read_fd(fd, path, 64 << 20, &length) : NULL;
@@ -46,7 +50,8 @@ static bool is_our_descendant(const struct cell *cell, pid_t pid)
     struct process_status status;
     pid_t self = getpid();
 
-    if (pid == cell->holder.pid || process_status(pid, &status) < 0 || status.exited)
+    if (pid == cell->holder.pid || pid == cell->warden.pid || process_status(pid, &status) < 0 ||
+        status.exited)
         return false;
     while (status.parent != self)
         if (status.parent <= 1 || process_status(status.parent, &status) < 0)
@@ -54,12 +59,12 @@ static bool is_our_descendant(const struct cell *cell, pid_t pid)
     return true;
 }
 
-static bool is_member(const struct cell *cell, pid_t pid)
+static bool is_member(const struct cell *cell, pid_t pid, bool marked)
 {
-    if (cell->pid_namespace)
-        return is_in_pid_namespace(cell, pid);
-    return pid != getpid() &&
-           ((cell->local.subreaper && is_our_descendant(cell, pid)) || is_marked(cell, pid));
+    if (cell->pid_namespace ? is_in_pid_namespace(cell, pid)
+                            : cell->local.subreaper && is_our_descendant(cell, pid))
+        return true;
+    return marked && pid != getpid() && is_marked(cell, pid);
 }
 
 /* The cell's own /proc answers this at once, however many processes the node has. */
@@ -79,19 +84,18 @@ static bool holder_is_alone(const struct cell *cell)
 int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
 {
     AUTO_PIDS struct pids all = {0};
+    bool marked = members_mark(cell, leaf);
 
     if (cgroup_tracks(cell))
         return cgroup_list_processes(cell, leaf, pids);
-    if (cell->pid_namespace && holder_is_alone(cell))
+    if (!marked && holder_is_alone(cell))
         return 0;
     if (process_list_all(&all) < 0)
         return -1;
     for (size_t i = 0; i < all.count; i++)
-        if (is_member(cell, all.items[i]))
+        if (is_member(cell, all.items[i], marked))
             pids_add(pids, all.items[i]);
-    /* The namespace ends with its holder, and the next one may get the same number. */
-    if (cell->pid_namespace && !process_ref_alive(cell->holder))
-        pids_free(pids);
+
     return 0;
 }
 

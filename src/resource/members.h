@@ -5,8 +5,8 @@
 
 #include "record/cell.h"
 
-/* The variable that marks the processes of a cell that has nothing better, or NULL. */
-const char *members_mark(const struct cell *cell);
+/* The variable that marks the processes for which a cell has nothing better, or NULL. */
+const char *members_mark(const struct cell *cell, const char *leaf);
 
 /* Sorted. */
 int members_list(const struct cell *cell, const char *leaf, struct pids *pids);

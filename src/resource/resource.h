@@ -5,10 +5,11 @@
 #include "record/cell.h"
 
 struct resource {
-    const char *name;
+    const char *name; /* NULL for one that traces its own work */
     /* Makes the resource, noting in the record whatever `release` will need before it does. */
     int (*acquire)(struct cell *cell);
-    /* Gives it back, in any process. Succeeds if it was never made, is half made or is gone. */
+    /* Optional: gives it back, in any process. Succeeds if it was never made, is half made or is
+     * gone. */
     int (*release)(struct cell *cell);
 };
 

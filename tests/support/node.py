@@ -1,5 +1,6 @@
 """A node of the test's own, and the ways to use jobcell on it."""
 
+import contextlib
 import json
 import os
 import select
@@ -84,6 +85,31 @@ class Node:
         job = self.start("run", "--id", id, *cell_options, "sh", "-c", script, **options)
         job.expect("ready")
         return job
+
+    def exec(self, script, id="job", **options):
+        return self.jobcell("exec", id, "--", "sh", "-c", script, **options)
+
+    def start_step(self, first, then="read line", id="job", **options):
+        step = self.start("exec", id, "sh", "-c", f"{first}\necho ready\n{then}", **options)
+        step.expect("ready")
+        return step
+
+    def script(self, name, text):
+        """A program that only its owner can change."""
+        path = self.sandbox.folder / name
+        path.write_text(f"#!/bin/sh\n{text}\n")
+        path.chmod(0o755)
+        return path
+
+    def kill_named(self, *names):
+        """Among the test's own processes."""
+        found = [p.pid for p in linux.descendants(os.getpid()) if p.name in names]
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            for pid in found:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, number)
+        linux.wait_for(lambda: not any(map(linux.is_running, found)), "them to die")
+        return found
 
     def json(self, *words):
         return json.loads(self.jobcell(*words, "--json").out)

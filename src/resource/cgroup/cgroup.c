@@ -17,8 +17,8 @@ char *cgroup_path(const struct cell *cell, enum hierarchy hierarchy, const char 
 
     if (!parent)
         return NULL;
-    return text_format("%s/jobcell-%s%s%s", parent, cell->local.name, leaf ? "/" : "",
-                       leaf ? leaf : "");
+    return text_format("%s/jobcell-%s%s%s", parent, cell->local.name,
+                       leaf && !text_equal(leaf, ASIDE) ? "/" : "", leaf ? leaf : "");
 }
 
 enum hierarchy cgroup_home(const struct cell *cell, enum hierarchy controller)
@@ -94,7 +94,7 @@ static int release(struct cell *cell)
 {
     /* A process leaves the cgroup's list a moment before it stops counting as a user. */
     for (struct retry retry = retry_until(clock_now() + cell->kill_timeout);
-         cgroup_remove(cell, NULL) < 0;)
+         cgroup_remove(cell, NULL) < 0 || (cell->has_aside && cgroup_remove(cell, ASIDE) < 0);)
         if (error_code() != EBUSY || !retry_wait(&retry))
             return -1;
     return systemd_release_scope(cell);

@@ -8,6 +8,10 @@
 
 #include <sys/types.h>
 
+/* Not a leaf but a cgroup beside the cell's, for work that the job's limits must not defeat: the
+ * administrator's hooks, and saving the results. */
+#define ASIDE "+aside"
+
 /* The cell's cgroup, or with `leaf` a step's. NULL if the cell does not use the hierarchy. */
 char *cgroup_path(const struct cell *cell, enum hierarchy hierarchy, const char *leaf);
 /* The hierarchy that has a controller: its own on version 1, or else the unified one. */
@@ -28,6 +32,7 @@ int cgroup_apply_limits(const struct cell *cell);
 
 /* leaf.c: steps. */
 #define JOB_LEAF "job"
+#define STEP_LEAF_PREFIX "step-"
 int cgroup_make_leaf(const struct cell *cell, const char *leaf);
 /* Like child_fork. Sets `born_inside` if the child is in the unified hierarchy's leaf already. */
 pid_t cgroup_fork(const struct cell *cell, const char *leaf, bool *born_inside);

@@ -19,9 +19,13 @@ static char *step_path(const struct cell *cell, enum hierarchy hierarchy, const 
 
 int cgroup_make_leaf(const struct cell *cell, const char *leaf)
 {
+    AUTO_FREE char *unified = cgroup_path(cell, HIERARCHY_UNIFIED, NULL);
+
+    /* Where this fails, a step's own peak memory is unknown. */
+    if (unified && !cell->cgroup_parents[HIERARCHY_MEMORY] && text_after(leaf, STEP_LEAF_PREFIX))
+        file_write_in(unified, "cgroup.subtree_control", "+memory");
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
         AUTO_FREE char *path = step_path(cell, hierarchy, leaf);
-
         if (path && folder_make(path, 0755) < 0)
             return -1;
     }

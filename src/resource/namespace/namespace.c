@@ -1,13 +1,18 @@
 #include "resource/namespace/namespace.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "linux/event.h"
+#include "linux/mount.h"
 #include "record/record.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/members.h"
+#include "resource/namespace/enter.h"
 #include "resource/namespace/holder.h"
+#include "resource/namespace/pin.h"
 #include "resource/namespace/view.h"
 #include "resource/resource.h"
 #include "resource/scratch/scratch.h"
@@ -15,59 +20,30 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static int open_namespace(const char *process, const char *kind)
-{
-    AUTO_FREE char *path = text_format("%s/ns/%s", process, kind);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    return fd < 0 ? fail_errno("cannot open %s", path) : fd;
-}
-
-static int64_t inode_of(int fd)
-{
-    struct stat status;
-
-    return fstat(fd, &status) < 0 ? -1 : (int64_t)status.st_ino;
-}
-
-static void close_namespaces(struct cell *cell)
-{
-    close_fd(&cell->local.mount_namespace_fd);
-    close_fd(&cell->local.ipc_namespace_fd);
-}
-
-static int open_from(struct cell *cell, const char *process)
-{
-    close_namespaces(cell);
-    cell->local.mount_namespace_fd = open_namespace(process, "mnt");
-    if (cell->local.mount_namespace_fd < 0)
-        return -1;
-    if (cell->private_ipc && (cell->local.ipc_namespace_fd = open_namespace(process, "ipc")) < 0)
-        return -1;
-    return 0;
-}
 
 /* Steps into new namespaces, furnishes them, and steps back: cheaper than a process to do it. */
 static int build_in_place(struct cell *cell, bool *forbidden)
 {
-    AUTO_CLOSE int host_mounts = open_namespace("/proc/self", "mnt");
-    AUTO_CLOSE int host_ipc = open_namespace("/proc/self", "ipc");
+    AUTO_CLOSE int host_mounts = namespace_open_one("/proc/self", "mnt");
+    AUTO_CLOSE int host_ipc = namespace_open_one("/proc/self", "ipc");
     AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
     AUTO_CLOSE int here = open("/proc/self/cwd", O_PATH | O_CLOEXEC);
+    int flags = CLONE_NEWNS | (cell->private_ipc ? CLONE_NEWIPC : 0);
 
     if (host_mounts < 0 || host_ipc < 0 || root < 0 || here < 0)
         return fail_errno("cannot open this process's namespaces");
     /* Root of a user namespace may be unable to come back. */
     if (setns(host_ipc, CLONE_NEWIPC) < 0 ||
-        unshare(CLONE_NEWNS | (cell->private_ipc ? CLONE_NEWIPC : 0)) < 0) {
+        (cell->pinned ? pin_unshare(flags, host_mounts) : unshare(flags)) < 0) {
         *forbidden = errno == EPERM;
         return fail_errno("cannot make namespaces");
     }
 
-    int result = view_build(cell, forbidden) < 0 ? -1 : open_from(cell, "/proc/self");
+    int result = view_build(cell, forbidden) < 0 ? -1 : namespace_open_from(cell, "/proc/self");
+    bool ipc_needs_pin = result == 0 && cell->pinned && cell->private_ipc && !pin_ipc_inside(cell);
 
     /* In here the base folder is hidden: a teardown would take the scratch for gone. */
     if (setns(host_mounts, CLONE_NEWNS) < 0 || setns(host_ipc, CLONE_NEWIPC) < 0 ||
@@ -78,7 +54,9 @@ static int build_in_place(struct cell *cell, bool *forbidden)
     }
     if (fchdir(here) < 0)
         log_trace("cell %s: the working directory is closed to root", cell->id);
-    return result;
+    if (result < 0 || (ipc_needs_pin && pin_make(cell, "ipc", cell->local.ipc_namespace_fd) < 0))
+        return -1;
+    return cell->pinned ? pin_make(cell, "mnt", cell->local.mount_namespace_fd) : 0;
 }
 
 static int build_with(struct cell *cell, int flags, bool *forbidden)
@@ -88,7 +66,7 @@ static int build_with(struct cell *cell, int flags, bool *forbidden)
         return build_in_place(cell, forbidden);
     if (holder_start(cell, flags, forbidden) < 0)
         return -1;
-    return open_from(cell, process_folder((pid_t)cell->holder.pid).text);
+    return namespace_open_from(cell, process_folder((pid_t)cell->holder.pid).text);
 }
 
 /* What remains is a TMPDIR, so a cell that was asked for more is refused. */
@@ -122,8 +100,12 @@ static int acquire(struct cell *cell)
             (flags & CLONE_NEWUSER ? cell_is_for_other_user(cell) : geteuid() != 0))
             continue;
         if (build_with(cell, flags, &forbidden) == 0) {
-            cell->mount_namespace = inode_of(cell->local.mount_namespace_fd);
-            return record_note(cell, &cell->mount_namespace);
+            cell->mount_namespace = namespace_inode(cell->local.mount_namespace_fd);
+            cell->mount_namespace_id = mount_namespace_id(cell->local.mount_namespace_fd);
+            cell->ipc_namespace =
+                cell->private_ipc ? namespace_inode(cell->local.ipc_namespace_fd) : 0;
+            return record_note(cell, &cell->mount_namespace, &cell->mount_namespace_id,
+                               &cell->ipc_namespace);
         }
         if (!forbidden)
             return -1;
@@ -133,65 +115,68 @@ static int acquire(struct cell *cell)
                                         : do_without(cell);
 }
 
+static int let_go(struct cell *cell)
+{
+    namespace_close(cell);
+    if (cell->pinned && pin_remove_all(cell) < 0)
+        return -1;
+    return process_ref_end(cell->holder, clock_now() + cell->kill_timeout);
+}
+
+bool namespace_has_process(const struct cell *cell, pid_t pid)
+{
+    if (!cell->mount_namespace || process_namespace(pid, "mnt") != cell->mount_namespace)
+        return false;
+    /* The number may be another namespace's by now, but only the cell's mounts bear its name. */
+    AUTO_FREE char *mounts = file_read_in(process_folder(pid).text, "mountinfo");
+    return mounts && strstr(mounts, cell->local.name);
+}
+
+/* Somebody outside the cell may have entered it, and so keeps its memory and mounts in use. */
+static bool lingers(const struct cell *cell)
+{
+    AUTO_PIDS struct pids all = {0};
+    int exists = mount_namespace_exists(cell->mount_namespace_id);
+
+    /* A search is too slow for every launch. */
+    if (exists >= 0 || !cell->lasting)
+        return exists > 0;
+    process_list_all(&all);
+    for (size_t i = 0; i < all.count; i++)
+        if (namespace_has_process(cell, all.items[i]))
+            return true;
+    return false;
+}
+
 static int release(struct cell *cell)
 {
-    close_namespaces(cell);
-    return process_ref_end(cell->holder, clock_now() + cell->kill_timeout);
+    if (let_go(cell) < 0)
+        return -1;
+    for (struct retry retry = retry_until(clock_now() + SECOND); lingers(cell);)
+        if (!retry_wait(&retry))
+            return fail_with(EBUSY, "its mount namespace is still in use");
+    return 0;
+}
+
+int namespace_rebuild(struct cell *cell)
+{
+    log_line("cell %s: its namespaces are gone; making new ones, without what it had in memory",
+             cell->id);
+    /* Root makes no mount point among files that another user has had time to change. */
+    if (cell_is_for_other_user(cell)) {
+        strings_free(&cell->pass_through);
+        free_pointer(&cell->work_dir);
+    }
+    return let_go(cell) < 0 ? -1 : acquire(cell);
 }
 
 const struct resource namespace_resource = {"namespaces", acquire, release};
 
-static bool open_from_process(struct cell *cell, pid_t pid)
+char *namespace_path(const struct cell *cell)
 {
-    if (open_from(cell, process_folder(pid).text) == 0 &&
-        inode_of(cell->local.mount_namespace_fd) == cell->mount_namespace)
-        return true;
-    close_namespaces(cell);
-    return false;
-}
-
-int namespace_open(struct cell *cell)
-{
-    AUTO_PIDS struct pids members = {0};
-
-    if (!cell->mount_namespace || cell->local.mount_namespace_fd >= 0)
-        return 0;
-    if (cell->holder.pid) {
-        if (open_from_process(cell, (pid_t)cell->holder.pid) && process_ref_alive(cell->holder))
-            return 0;
-    } else if (members_list(cell, NULL, &members) == 0) {
-        for (size_t i = 0; i < members.count; i++)
-            if (open_from_process(cell, members.items[i]))
-                return 0;
-    }
-    close_namespaces(cell);
-    return fail_with(ESRCH, "its namespaces are gone");
-}
-
-static int enter_holders(const struct cell *cell, const char *kind, int type)
-{
-    AUTO_CLOSE int fd = open_namespace(process_folder((pid_t)cell->holder.pid).text, kind);
-
-    if (fd < 0 || !process_ref_alive(cell->holder))
-        return fail_with(ESRCH, "its namespaces are gone");
-    return setns(fd, type) < 0 ? fail_errno("cannot enter its %s namespace", kind) : 0;
-}
-
-int namespace_enter_user_and_pid(const struct cell *cell)
-{
-    if (cell->user_namespace && enter_holders(cell, "user", CLONE_NEWUSER) < 0)
-        return -1;
-    return cell->pid_namespace ? enter_holders(cell, "pid", CLONE_NEWPID) : 0;
-}
-
-int namespace_enter_mount_and_ipc(const struct cell *cell)
-{
-    if (!cell->mount_namespace)
-        return 0;
-    if (setns(cell->local.mount_namespace_fd, CLONE_NEWNS) < 0 ||
-        (cell->private_ipc && setns(cell->local.ipc_namespace_fd, CLONE_NEWIPC) < 0))
-        return fail_errno("cannot enter its namespaces");
-    return 0;
+    if (cell->holder.pid)
+        return text_format("/proc/%d/ns/mnt", (int)cell->holder.pid);
+    return cell->mount_namespace ? pin_path(cell, "mnt") : NULL;
 }
 
 char *namespace_tmpdir(const struct cell *cell)

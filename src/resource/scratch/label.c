@@ -48,8 +48,11 @@ static int append(const struct cell *cell, int flags, const char *text)
 
 int label_write(const struct cell *cell)
 {
-    AUTO_FREE char *text = format_cell(cell);
+    struct cell public = *cell;
 
+    /* The environment may hold secrets, and the label is on disk. */
+    public.environment = (struct strings){0};
+    AUTO_FREE char *text = format_cell(&public);
     return append(cell, O_CREAT | O_EXCL, text);
 }
 
@@ -58,6 +61,23 @@ int label_note_members(const struct cell *cell, const void *const *members)
     AUTO_FREE char *text = format_members(cell, members);
 
     return append(cell, 0, text);
+}
+
+static int sync_path(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    return fd < 0 || (fsync(fd) < 0 && errno != EINVAL)
+               ? fail_errno("cannot write %s to disk", path)
+               : 0;
+}
+
+int label_sync(const struct cell *cell)
+{
+    AUTO_FREE char *label = label_path(cell);
+    AUTO_FREE char *node = path_parent(label);
+
+    return sync_path(label) < 0 || sync_path(node) < 0 ? -1 : sync_path(cell->base);
 }
 
 int label_remove(const struct cell *cell)
@@ -79,6 +99,7 @@ static struct cell *cell_from_name(const struct config *config, const char *name
     cell->base = text_copy(config->base_path);
     cell->state_dir = text_copy(config->state_dir);
     cell->backend = text_copy("dir");
+    cell->boot = text_copy(machine_boot_id() ? machine_boot_id() : "");
     cell->user = user_self();
     cell->state = CELL_STOPPING;
     cell->kill_timeout = config->kill_timeout;
@@ -115,6 +136,9 @@ static struct cell *read_orphan(const struct config *config, const char *name)
     if (!text_equal(labelled->local.name, name) || !text_equal(labelled->machine, named->machine) ||
         record_exists(labelled) || record_is_gone(labelled))
         return NULL;
+    /* A lasting cell has no supervisor to hold the lock. */
+    in_use |=
+        labelled->lasting && labelled->state == CELL_LIVE && process_ref_alive(labelled->holder);
     labelled->state = in_use ? CELL_LIVE : CELL_STOPPING;
     text_replace(&labelled->base, TAKE(named->base));
     text_replace(&labelled->node, TAKE(named->node));

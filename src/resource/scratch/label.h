@@ -10,6 +10,8 @@ int label_write(const struct cell *cell);
 /* As record_note. */
 #define label_note(cell, ...) label_note_members((cell), (const void *const[]){__VA_ARGS__, NULL})
 int label_note_members(const struct cell *cell, const void *const *members);
+/* Makes it outlive a power cut. */
+int label_sync(const struct cell *cell);
 int label_remove(const struct cell *cell);
 
 /* Calls `visit` with each orphan that is proven to be this machine's. The cell has no record file,

@@ -1,11 +1,13 @@
 #include "resource/scratch/scratch.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "linux/mount.h"
 #include "linux/tree.h"
 #include "linux/trust.h"
+#include "record/record.h"
 #include "resource/resource.h"
 #include "resource/scratch/backend.h"
 #include "resource/scratch/label.h"
@@ -64,7 +66,12 @@ bool scratch_is_visible(const struct cell *cell)
 {
     const struct backend *backend = find_backend(cell->backend);
 
-    return backend && !backend->mount;
+    return backend && (!backend->mount || cell->held_since);
+}
+
+bool scratch_is_in_memory(const struct cell *cell)
+{
+    return find_backend(cell->backend) == &tmpfs_backend;
 }
 
 int scratch_mount(const struct cell *cell)
@@ -74,6 +81,12 @@ int scratch_mount(const struct cell *cell)
 
     if (!backend || (backend->mount && backend->mount(cell, path) < 0))
         return -1;
+    return scratch_make_subfolders(cell);
+}
+
+int scratch_make_subfolders(const struct cell *cell)
+{
+    AUTO_FREE char *path = scratch_path(cell);
     /* As open as /tmp is. Other users stop at the scratch folder, which is mode 700. */
     STRINGS_EACH (dir, &cell->dirs) {
         AUTO_FREE char *subfolder = path_join(path, dir);
@@ -126,6 +139,9 @@ static int delete_files(const void *context, progress_count *progress)
     /* The base folder may have been removed since, and made again by somebody else. */
     if (trust_folder(node) < 0)
         return error_code() == ENOENT ? 0 : -1;
+    /* So that a power cut does not turn what is half deleted into something to keep. */
+    if (cell_may_be_held(cell))
+        label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since);
     return tree_delete(path, progress) < 0 ? -1 : label_remove(cell);
 }
 
@@ -142,17 +158,56 @@ static bool remove_if_empty(struct cell *cell, const char *path)
     return rmdir(path) == 0 && label_remove(cell) == 0;
 }
 
+int scratch_errand(struct cell *cell, const char *doing,
+                   int (*work)(const void *context, progress_count *progress), const void *context,
+                   int64_t patience)
+{
+    AUTO_FREE char *path = scratch_path(cell);
+    AUTO_FREE char *what = text_format("%s %s", doing, path);
+
+    /* Another would only block beside it. */
+    if (process_ref_end(cell->straggler, clock_now() + SECOND / 4) < 0)
+        return fail_with(EBUSY, "the file system of %s does not answer", path);
+    if (errand_run(&(struct errand){what, work, context, patience, &cell->straggler}) == 0)
+        return 0;
+    struct error cause = *error_current();
+    if (cause.code == ETIMEDOUT)
+        record_note(cell, &cell->straggler);
+    *error_current() = cause;
+    return -1;
+}
+
+/* Hands the files to their user, and makes sure that a power cut loses neither them nor the wish.
+ */
+static int keep_files(const void *context, progress_count *progress)
+{
+    const struct cell *cell = context;
+    AUTO_FREE char *path = scratch_path(cell);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+    (void)progress;
+    if (fd < 0 || syncfs(fd) < 0)
+        return fail_errno("cannot write %s to disk", path);
+    /* A server that squashes root refuses, and then only root can reach them. */
+    if (cell_is_for_other_user(cell) &&
+        fchown(fd, (uid_t)cell->user.uid, (gid_t)cell->user.gid) < 0 && errno != EPERM)
+        return fail_errno("cannot hand over %s", path);
+    if (label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since, &cell->held_bytes) < 0)
+        return -1;
+    return label_sync(cell);
+}
+
 static int release(struct cell *cell)
 {
     AUTO_FREE char *path = scratch_path(cell);
-    AUTO_FREE char *what = text_format("deleting %s", path);
 
     if (!find_backend(cell->backend))
         return -1;
+    if (cell->held_since)
+        return scratch_errand(cell, "saving", keep_files, cell, cell->stage_timeout);
     if (remove_if_empty(cell, path))
         return 0;
-    return errand_run(&(struct errand){
-        .what = what, .work = delete_files, .context = cell, .patience = cell->kill_timeout});
+    return scratch_errand(cell, "deleting", delete_files, cell, cell->kill_timeout);
 }
 
 const struct resource scratch_resource = {"scratch", acquire, release};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "linux/errand.h"
 #include "record/cell.h"
 
 #define SHM "/dev/shm" /* always a tmpfs of its own, never in the scratch */
@@ -14,8 +15,15 @@ int scratch_choose_backend(struct cell *cell, const char *wanted, const char *pr
 char *scratch_path(const struct cell *cell);
 /* Whether the files can be seen there from the host. */
 bool scratch_is_visible(const struct cell *cell);
+bool scratch_is_in_memory(const struct cell *cell);
 /* In the cell's mount namespace: mounts the back end's volume, and makes the subfolders. */
 int scratch_mount(const struct cell *cell);
+int scratch_make_subfolders(const struct cell *cell);
+
+/* Works on the scratch in an errand, since its file system may hang. `doing` is for messages. */
+int scratch_errand(struct cell *cell, const char *doing,
+                   int (*work)(const void *context, progress_count *progress), const void *context,
+                   int64_t patience);
 
 /* A lock on the folder itself shows that the cell lives, even if its record is lost. */
 int scratch_lock(struct cell *cell);

@@ -1,0 +1,248 @@
+#include "cell/hooks.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "cell/step.h"
+#include "linux/event.h"
+#include "linux/fds.h"
+#include "linux/signals.h"
+#include "linux/trust.h"
+#include "record/record.h"
+#include "resource/cgroup/cgroup.h"
+#include "resource/members.h"
+#include "resource/namespace/namespace.h"
+#include "resource/scratch/scratch.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define INIT_SCRIPT_TIMEOUT (10 * SECOND) /* as in Slurm */
+
+static const struct {
+    const char *name;
+    bool users;
+    bool on_host;
+    enum hook_kind undone_by; /* 0 for none */
+} kinds[HOOK_COUNT] = {
+    [HOOK_INIT] = {"InitScript", .on_host = true},
+    [HOOK_CLONE] = {"CloneNSScript", .on_host = true, .undone_by = HOOK_CLONE_EPILOG},
+    [HOOK_PROLOG] = {"Prolog", .undone_by = HOOK_EPILOG},
+    [HOOK_USER_PROLOG] = {"prolog", .users = true, .undone_by = HOOK_USER_EPILOG},
+    [HOOK_USER_EPILOG] = {"epilog", .users = true},
+    [HOOK_EPILOG] = {"Epilog"},
+    [HOOK_CLONE_EPILOG] = {"CloneNSEpilog", .on_host = true},
+};
+
+int hooks_resolve(struct cell *cell, const struct config *config, const char *prolog,
+                  const char *epilog)
+{
+    const struct {
+        const char *command;
+        int64_t timeout;
+    } wanted[HOOK_COUNT] = {
+        [HOOK_INIT] = {config->init_script, INIT_SCRIPT_TIMEOUT},
+        [HOOK_CLONE] = {config->clone_script, config->clone_script_wait},
+        [HOOK_PROLOG] = {config->prolog, config->hook_timeout},
+        [HOOK_USER_PROLOG] = {prolog, config->hook_timeout},
+        [HOOK_USER_EPILOG] = {epilog, config->hook_timeout},
+        [HOOK_EPILOG] = {config->epilog, config->hook_timeout},
+        [HOOK_CLONE_EPILOG] = {config->clone_epilog, config->clone_epilog_wait},
+    };
+    const char *slurm_conf = getenv("SLURM_CONF");
+
+    for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++) {
+        struct hook *hook = &cell->hooks[kind];
+
+        if (!wanted[kind].command)
+            continue;
+        hook->timeout = wanted[kind].timeout ? wanted[kind].timeout : config->hook_timeout;
+        cell->pinned = true;
+        if (kinds[kind].users)
+            hook->command = text_copy(wanted[kind].command);
+        else if (trust_program(wanted[kind].command, &hook->command) < 0)
+            return fail_in("%s", kinds[kind].name);
+    }
+    /* A sweep may be the one to run them, and its own environment is not the user's to see. */
+    for (char **variable = environ; (prolog || epilog) && *variable; variable++)
+        strings_add(&cell->environment, text_copy(*variable));
+    if (slurm_conf)
+        cell->slurm_conf = text_copy(slurm_conf);
+    return 0;
+}
+
+static void leave_the_caller(void)
+{
+    setsid();
+    fds_silence(STDIN_FILENO, STDIN_FILENO);
+    signals_reset();
+}
+
+static int run_users_command(const struct cell *cell, const struct step *step)
+{
+    clearenv();
+    STRINGS_EACH (variable, &cell->environment)
+        putenv(variable);
+    leave_the_caller();
+    if (cell->local.unattended && cell_is_for_other_user(cell))
+        fds_silence(STDOUT_FILENO, STDERR_FILENO);
+    if (step_set_environment(cell) == 0) {
+        execl("/bin/sh", "sh", "-c", (const char *)step->context, NULL);
+        error_set_errno("cannot run /bin/sh");
+    }
+    log_error();
+    return EXIT_CANNOT_RUN;
+}
+
+/* Inside the cell a private folder is the job's, so a script that is in one on the host is
+ * reached through our parent, which stays there. */
+static char *script_path(const struct cell *cell, const struct step *step)
+{
+    const char *path = step->context;
+
+    STRINGS_EACH (dir, &cell->dirs) {
+        if (step->stays_on_host || !cell->mount_namespace || !path_within(path, dir))
+            continue;
+        if (!cell->pid_namespace && !cell->user_namespace)
+            return text_format("/proc/%d/root%s", getppid(), path);
+        error_set(0, "cannot run %s: %s is private in the cell", path, dir);
+        return NULL;
+    }
+    return text_copy(path);
+}
+
+static int run_script(const struct cell *cell, const struct step *step)
+{
+    AUTO_FREE char *path = script_path(cell, step);
+    AUTO_FREE char *user = user_name(&cell->user);
+    AUTO_FREE char *scratch = scratch_path(cell);
+    AUTO_FREE char *namespace = namespace_path(cell);
+    AUTO_FREE char *uid = text_format("%" PRId64, cell->user.uid);
+    AUTO_FREE char *gid = text_format("%" PRId64, cell->user.gid);
+    const char *const variables[][2] = {
+        {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
+        {"JOBCELL_ID", cell->id},
+        {"SLURM_JOB_ID", cell->id},
+        {"SLURM_JOB_UID", uid},
+        {"SLURM_JOB_GID", gid},
+        {"SLURM_JOB_USER", user},
+        {"SLURM_JOB_WORK_DIR", cell->start_dir},
+        {"SLURM_CONF", cell->slurm_conf ? cell->slurm_conf : "/etc/slurm/slurm.conf"},
+        {"SLURMD_NODENAME", cell->node},
+        {"SLURM_JOB_MOUNTPOINT_SRC", scratch},
+        {"SLURM_NS", namespace},
+        {members_mark(cell, ASIDE), cell->local.name},
+    };
+
+    clearenv();
+    for (size_t i = 0; i < LENGTH(variables); i++)
+        if (variables[i][0] && variables[i][1])
+            setenv(variables[i][0], variables[i][1], 1);
+    leave_the_caller();
+    umask(022);
+    /* Standard output is the job's. */
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (path && chdir("/") == 0) {
+        execl(path, path, NULL);
+        error_set_errno("cannot run %s", (const char *)step->context);
+    }
+    log_error();
+    return EXIT_CANNOT_RUN;
+}
+
+static int await(const struct cell *cell, enum hook_kind kind, const struct step *step)
+{
+    int64_t timeout = cell->hooks[kind].timeout;
+    int64_t deadline = clock_now() + timeout;
+
+    while (!step->child->ended) {
+        if (!step->part_of_teardown && event_interrupted())
+            return fail("the %s was cancelled", kinds[kind].name);
+        if (clock_now() >= deadline)
+            return fail("the %s did not finish within %s", kinds[kind].name,
+                        duration_format(timeout).text);
+        event_wait(-1, 0, deadline);
+    }
+    if (step->child->status != 0)
+        return fail("the %s failed with status %d", kinds[kind].name, child_exit_code(step->child));
+    return 0;
+}
+
+static int run_hook(struct cell *cell, enum hook_kind kind)
+{
+    struct child child = {0};
+    struct step step = {
+        .leaf = kinds[kind].users ? kinds[kind].name : ASIDE,
+        .body = kinds[kind].users ? run_users_command : run_script,
+        .context = cell->hooks[kind].command,
+        .child = &child,
+        .part_of_teardown = kind >= HOOK_USER_EPILOG,
+        .keeps_rights = !kinds[kind].users,
+        .stays_on_host = kinds[kind].on_host,
+    };
+
+    if (kinds[kind].users)
+        step.work_dir = cell->start_dir ? cell->start_dir : "";
+    log_trace("cell %s: running the %s", cell->id, kinds[kind].name);
+    if (step_spawn(cell, &step) < 0)
+        return fail_in("cannot start the %s", kinds[kind].name);
+    step_release(&step);
+
+    int result = await(cell, kind, &step);
+    struct error cause = *error_current();
+
+    child_abandon(&child);
+    if (members_kill(cell, step.leaf, clock_now() + cell->kill_timeout) < 0 && result == 0)
+        result = fail_in("the %s", kinds[kind].name);
+    else
+        *error_current() = cause;
+    step_close(cell, &step);
+    return result;
+}
+
+int hook_begin(struct cell *cell, enum hook_kind prolog)
+{
+    struct hook *epilog = kinds[prolog].undone_by ? &cell->hooks[kinds[prolog].undone_by] : NULL;
+
+    if (epilog && epilog->command) {
+        epilog->due = true;
+        if (record_note(cell, &epilog->due) < 0)
+            return -1;
+    }
+    return cell->hooks[prolog].command ? run_hook(cell, prolog) : 0;
+}
+
+void hook_end(struct cell *cell, enum hook_kind epilog)
+{
+    struct hook *hook = &cell->hooks[epilog];
+
+    if (!hook->due)
+        return;
+    if (run_hook(cell, epilog) < 0)
+        log_line("cell %s: %s", cell->id, error_text());
+    hook->due = false;
+    record_note(cell, &hook->due);
+}
+
+static int run_init_script(struct cell *cell)
+{
+    return hook_begin(cell, HOOK_INIT);
+}
+
+static int run_clone_script(struct cell *cell)
+{
+    return hook_begin(cell, HOOK_CLONE);
+}
+
+static int run_clone_epilog(struct cell *cell)
+{
+    hook_end(cell, HOOK_CLONE_EPILOG);
+    return 0;
+}
+
+const struct resource before_namespaces_resource = {NULL, run_init_script, NULL};
+const struct resource after_namespaces_resource = {NULL, run_clone_script, run_clone_epilog};

@@ -1,0 +1,17 @@
+/* One copy between the host and a cell. It is a step of the cell, made with the rights of the
+ * cell's user, and it is given up when it stalls or we are interrupted. */
+#pragma once
+
+#include "record/cell.h"
+
+enum direction {
+    TRANSFER_IN,
+    TRANSFER_OUT,   /* during teardown, and durable */
+    TRANSFER_SPILL, /* the same, into the cell's own scratch folder */
+};
+
+/* A source of "-" is standard input. As with cp, a destination that is a folder, or ends in a
+ * slash, gets an entry named after the source. But on the way out, a tree goes into a folder
+ * only if that ends in a slash, so that a second try has the same result as the first. */
+int transfer(struct cell *cell, enum direction direction, const char *source,
+             const char *destination);

@@ -1,0 +1,87 @@
+#include "cell/warden.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cell/life.h"
+#include "linux/child.h"
+#include "linux/daemon.h"
+#include "linux/event.h"
+#include "record/record.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#define FIRST_PAUSE (SECOND / 4)
+#define LONGEST_PAUSE (30 * SECOND)
+/* A try that fails is kept short, since a sweep or a destroy has to wait for it. */
+#define RETRY_TIMEOUT (2 * SECOND)
+
+static void sleep_until(int64_t time)
+{
+    while (clock_now() < time)
+        event_wait(-1, 0, time);
+}
+
+/* Returns whether the cell needs no more. */
+static bool try_teardown(struct cell *cell)
+{
+    if (record_is_gone(cell))
+        return true;
+    if (cell_claim(cell, 0) < 0)
+        return false;
+    bool was_stuck = cell->state == CELL_STUCK;
+    if (was_stuck)
+        cell->kill_timeout = MIN(cell->kill_timeout, RETRY_TIMEOUT);
+
+    bool done = record_is_gone(cell) || cell_teardown(cell) == 0;
+    if (done && was_stuck)
+        log_line("cell %s is no longer stuck", cell->id);
+    else if (!done && !was_stuck)
+        cell_log_stuck(cell);
+    else if (done && cell->ending == ENDING_TIMEOUT)
+        log_line("cell %s: time limit reached", cell->id);
+    record_unlock(cell);
+    return done;
+}
+
+static _Noreturn void watch(struct cell *cell)
+{
+    /* Noted while we still share the parent's locks, so that no teardown can miss us. */
+    if (process_ref_of(getpid(), &cell->warden) < 0 || record_note(cell, &cell->warden) < 0 ||
+        record_reopen(cell) < 0)
+        _exit(1);
+    daemon_detach("jobcell-warden", cell->local.record_fd);
+    cell_disown(cell);
+    cell->local.unattended = true;
+
+    record_refresh(cell);
+    if (!cell_is_closed(cell))
+        sleep_until(cell->deadline);
+    else if (cell->state == CELL_STUCK)
+        sleep_until(clock_now() + FIRST_PAUSE);
+    for (int64_t pause = FIRST_PAUSE; !try_teardown(cell);
+         pause = MIN(pause + pause / 2, LONGEST_PAUSE))
+        sleep_until(clock_now() + pause);
+    _exit(0);
+}
+
+void warden_dismiss(struct cell *cell)
+{
+    record_refresh(cell);
+    if (cell->warden.pid != getpid())
+        process_ref_end(cell->warden, clock_now() + cell->kill_timeout);
+}
+
+int warden_start(struct cell *cell)
+{
+    if (cell->warden.pid == getpid() && process_ref_alive(cell->warden))
+        return 0;
+    warden_dismiss(cell);
+
+    pid_t pid = child_fork();
+    if (pid == 0)
+        watch(cell);
+    /* We note it too, so that it is in the record by the time that we return. */
+    return pid < 0 || process_ref_of(pid, &cell->warden) < 0 ? -1
+                                                             : record_note(cell, &cell->warden);
+}

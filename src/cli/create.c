@@ -1,0 +1,26 @@
+#include "base/memory.h"
+#include "cell/lasting.h"
+#include "cli/command.h"
+#include "cli/options.h"
+
+static int create(const struct invocation *invocation)
+{
+    struct request request = invocation->request;
+    AUTO_CELL struct cell *cell = NULL;
+
+    request.id = invocation->operands.items[0];
+    request.lasting = true;
+    if (config_check_name(request.id) < 0 ||
+        request_resolve(&request, &invocation->config, &cell) < 0)
+        return command_fail(EXIT_USAGE);
+    return lasting_create(cell, &invocation->config) < 0 ? EXIT_NOT_DONE : EXIT_DONE;
+}
+
+const struct command create_command = {
+    .name = "create",
+    .synopsis = "ID [OPTIONS]",
+    .summary = "Make a cell that lives until it is destroyed",
+    .options = {cell_options},
+    .operands = 1,
+    .main = create,
+};

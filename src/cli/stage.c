@@ -1,0 +1,24 @@
+#include "cell/staging.h"
+#include "cell/visit.h"
+#include "cli/command.h"
+
+static int stage(const struct invocation *invocation)
+{
+    char **operands = invocation->operands.items;
+    AUTO_CELL struct cell *cell = NULL;
+
+    if (staging_check_cell_path(operands[2]) < 0)
+        return command_fail(EXIT_USAGE);
+    if (visit_open(&invocation->config, operands[0], &cell) < 0 ||
+        visit_stage(cell, operands[1], operands[2]) < 0)
+        return command_fail(EXIT_NOT_DONE);
+    return EXIT_DONE;
+}
+
+const struct command stage_command = {
+    .name = "stage",
+    .synopsis = "ID SOURCE DEST",
+    .summary = "Copy a file or tree (- is standard input) into a live cell",
+    .operands = 3,
+    .main = stage,
+};

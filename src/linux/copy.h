@@ -1,0 +1,34 @@
+/* Copies files and trees, with their modes, times, links and holes. It takes no care against
+ * links in the destination, so it runs with the rights of whoever owns that. */
+#pragma once
+
+#include "linux/errand.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+/* May be in shared memory. */
+struct copy_state {
+    progress_count steps;
+    _Atomic int64_t bytes;
+    _Atomic bool cancelled; /* set it, and interrupt the copy with a signal */
+};
+
+struct copy {
+    int source;              /* an open folder, file or stream */
+    const char *source_path; /* for messages */
+    int folder;              /* where the copy goes */
+    const char *name;        /* an existing folder of that name is added to */
+    const char *temporary;   /* a name in the destination's folders that is ours to use */
+    bool durable;            /* on disk before it has its name */
+    bool lenient;            /* leaves out other file systems, and what cannot be read */
+    struct copy_state *state;
+};
+
+/* Nothing takes its name before it is whole, and a failure leaves no partial file. A new tree
+ * appears all at once. */
+int copy_run(const struct copy *copy);
+
+/* copy_data.c: the contents of one file. Sets only errno. */
+int copy_data(int from, int to, const struct stat *source, struct copy_state *state);

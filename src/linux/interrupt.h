@@ -1,0 +1,7 @@
+/* Lets a command that has no job tidy up when it is told to stop. */
+#pragma once
+
+/* From here on a fatal signal only sets event_interrupted. */
+int interrupt_catch(void);
+/* If one has come, dies of it. */
+void interrupt_obey(void);
