@@ -2,7 +2,7 @@
 
 BUILD ?= build
 
-.PHONY: all demo test test-sanitized lint format bench clean
+.PHONY: all demo test test-sanitized crash-test lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -23,6 +23,11 @@ test-sanitized:
 	@scripts/need build test
 	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
 	@tests/run $(BUILD)-sanitized -m 'not vm'
+
+crash-test:
+	@scripts/need build test
+	@scripts/build $(BUILD) -Dtests=enabled
+	@JOBCELL_TEST_SHARE=1 tests/run $(BUILD) -m crash
 
 lint:
 	@scripts/need build lint

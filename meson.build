@@ -30,6 +30,7 @@ add_project_arguments(
 subdir('src')
 
 executable('jobcell', cli_sources, dependencies: core, install: true)
+subdir('packaging/systemd')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

@@ -1,11 +1,12 @@
 import os
 import shutil
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support.node")
+pytest.register_assert_rewrite("support")
 
 from support.node import Node  # noqa: E402
 from support.sandbox import BUILD, GUEST, Sandbox  # noqa: E402
@@ -26,6 +27,15 @@ def pytest_collection_modifyitems(items):
         return (not marker or marker.args[0] == GUEST) and not no_caller_left
 
     items[:] = filter(belongs_here, items)
+
+
+def pytest_terminal_summary(terminalreporter):
+    totals = Counter()
+    for report in terminalreporter.stats.get("passed", []):
+        for name, count in report.user_properties:
+            totals[name] += count
+    for name, count in totals.items():
+        terminalreporter.write_line(f"{name}: {count}")
 
 
 @pytest.hookimpl(trylast=True)

@@ -25,7 +25,8 @@ def mpi(node):
 
 @pytest.fixture
 def source(node):
-    shutil.copytree(SOURCE / "src", node.work / "source/src")
+    for name in ("src", "packaging"):
+        shutil.copytree(SOURCE / name, node.work / "source" / name)
     for name in ("meson.build", "meson_options.txt"):
         shutil.copy(SOURCE / name, node.work / "source")
     node.spawn("chmod", "-R", "a+rX", "source", prefix=[]).finish()

@@ -72,11 +72,16 @@ int step_set_environment(const struct cell *cell)
 /* Only a new process can be in another PID namespace. It becomes our parent's child. */
 static int fork_into_pid_namespace(int channel)
 {
+    char number[16] = "";
     pid_t pid = child_clone(CLONE_PARENT);
 
     if (pid > 0)
-        _exit(file_write_all(channel, &pid, sizeof pid) < 0);
-    return pid;
+        _exit(0);
+    /* /proc is still the host's, and so gives the PID that our parent sees. */
+    if (pid < 0 || readlink("/proc/self", number, sizeof number - 1) < 0)
+        return fail_errno("cannot start a process in its PID namespace");
+    pid = (pid_t)strtol(number, NULL, 10);
+    return file_write_all(channel, &pid, sizeof pid);
 }
 
 static int join_cgroups_and_user_namespace(struct cell *cell, const struct step *step,
@@ -194,7 +199,10 @@ int step_spawn(struct cell *cell, struct step *step)
 
 void step_release(const struct step *step)
 {
-    TEMP_FAILURE_RETRY(send(step->channel, "", 1, MSG_NOSIGNAL));
+    if (TEMP_FAILURE_RETRY(send(step->channel, "", 1, MSG_NOSIGNAL)) < 0 && errno != EPIPE) {
+        log_line("cannot let a step start: %s", strerror(errno));
+        step_abort(step);
+    }
 }
 
 void step_abort(const struct step *step)

@@ -9,3 +9,8 @@ mpi = dependency('ompi-c', required: false, include_type: 'system')
 if mpi.found()
   executable('mpi-ring', 'mpi-ring.c', dependencies: mpi, override_options: plain)
 endif
+
+# It sets registers by name.
+if host_machine.cpu_family() == 'x86_64'
+  executable('crash-at', 'crash-at.c', override_options: plain)
+endif

@@ -14,6 +14,8 @@ Caller = namedtuple(
 
 CALLERS = {
     "root": Caller(),
+    "root-v1": Caller(cgroups="v1"),
+    "root-v2": Caller(cgroups="v2"),
     # RHEL 8
     "root-4.18-v1": Caller(cgroups="v1", wrapper=["old-kernel"]),
     "root-4.18-v2": Caller(cgroups="v2", wrapper=["old-kernel"]),
@@ -23,7 +25,7 @@ CALLERS = {
     "user-no-namespaces": Caller(root=False, wrapper=["old-kernel", "--no-user-namespaces"]),
 }
 
-ALL = list(CALLERS)
+ALL = [name for name in CALLERS if name not in ("root-v1", "root-v2")]
 ISOLATED = [name for name in ALL if name != "user-no-namespaces"]
 LIMITED = ["root", "root-4.18-v1", "user-delegated"]
 BOTH = ["root", "user"]
@@ -41,9 +43,9 @@ def prepare(caller, sandbox):
     if not IS_ROOT and (caller.root or caller.cgroups != "as they are"):
         pytest.skip("needs root")
     if caller.cgroups == "v1":
-        hide_hierarchy(sandbox, hidden="", needed="freezer")
+        keep_only(sandbox, "cgroup", needed="freezer")
     elif caller.cgroups == "v2":
-        hide_hierarchy(sandbox, hidden="freezer", needed="")
+        keep_only(sandbox, "cgroup2", needed="")
     elif caller.cgroups == "delegated":
         for top in set(sandbox.cgroups.values()):
             for path in [top, *top.rglob("*")]:
@@ -51,13 +53,13 @@ def prepare(caller, sandbox):
     return ([] if caller.root else as_user(USER)) + list(caller.wrapper)
 
 
-def hide_hierarchy(sandbox, hidden, needed):
+def keep_only(sandbox, version, needed):
     if needed not in sandbox.cgroups:
         pytest.skip(f"needs cgroup {'v1' if needed else 'v2'}")
-    if hidden in sandbox.cgroups:
-        folder = sandbox.cgroups.pop(hidden)
-        points = [m.point for m in linux.mounts() if folder.is_relative_to(m.point)]
-        linux.unmount(max(points, key=len))
+    for mount in list(linux.mounts()):
+        if mount.type in {"cgroup", "cgroup2"} - {version}:
+            linux.unmount(mount.point)
+    sandbox.cgroups = {name: path for name, path in sandbox.cgroups.items() if path.exists()}
 
 
 def environment(caller):

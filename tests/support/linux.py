@@ -44,7 +44,8 @@ def mounts():
 def process(pid):
     """None once it is gone."""
     try:
-        text = Path(f"/proc/{pid}/stat").read_text(errors="replace")
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+            text = file.read(4096).decode(errors="replace")
     except (FileNotFoundError, ProcessLookupError):
         return None
     name, _, rest = text.partition("(")[2].rpartition(") ")
@@ -68,6 +69,13 @@ def descendants(ancestor):
         found += children
         parents = {p.pid for p in children}
     return found
+
+
+def reap():
+    """As init would, for the orphans that have come to us."""
+    for found in descendants(os.getpid()):
+        if found.parent == os.getpid():
+            os.waitpid(found.pid, os.WNOHANG)
 
 
 def own_cgroups():

@@ -36,6 +36,7 @@ class Node:
         self.base = self.home / "base"
         self.state = self.home / "state"
         self.config = sandbox.folder / "jobcell.conf"
+        self.settings = []
         self.configure()
         self.env = {
             "PATH": f"{programs}:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -60,7 +61,7 @@ class Node:
 
     def configure(self, *lines):
         """Sweeps happen only when a test asks, so that none hides a leak."""
-        self.config.write_text("\n".join(["SweepInterval=0", *lines, ""]))
+        self.config.write_text("\n".join(["SweepInterval=0", *lines, *self.settings, ""]))
         self.config.chmod(0o644)
 
     def spawn(self, *words, prefix=None, env=None, **options):
@@ -123,13 +124,17 @@ class Node:
     def report(self, name="report.json"):
         return json.loads((self.work / name).read_text())
 
-    def require_limits(self):
+    def has_limits(self):
         """Asks the kernel rather than `doctor`, so that a fault in jobcell cannot skip a test."""
         unified = self.sandbox.cgroups.get("")
         available = set(self.sandbox.cgroups)
         if unified:
             available.update((unified / "cgroup.controllers").read_text().split())
-        if GUEST != "systemd" and not available >= {"memory", "cpu", "pids"}:
+        allowed = self.caller.root or self.caller.cgroups == "delegated"
+        return allowed and (GUEST == "systemd" or available >= {"memory", "cpu", "pids"})
+
+    def require_limits(self):
+        if not self.has_limits():
             pytest.skip("needs the memory, cpu and pids controllers beneath the test's cgroup")
 
     def kill_supervisors(self, job, id="job"):

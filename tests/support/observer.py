@@ -5,6 +5,7 @@ process (a subreaper, from which none can escape), its mount and IPC namespaces,
 beneath its own, and the loop devices and files under its folders.
 """
 
+import contextlib
 import os
 import re
 from pathlib import Path
@@ -36,6 +37,12 @@ class Observer:
 
     def leaks(self):
         return sorted(self.look() - self.before)
+
+    def look_when_calm(self):
+        """A process that has been killed, or has seen its parent die, needs a moment to go."""
+        with contextlib.suppress(AssertionError):
+            linux.wait_for(lambda: set(self.processes()) <= self.before)
+        return self.look()
 
     def processes(self):
         for process in linux.descendants(os.getpid()):
