@@ -82,7 +82,7 @@ def scenarios(node):
     }
 
 
-@pytest.mark.callers(["root", "root-v1", "root-v2", "user"])
+@pytest.mark.callers(["root-v1", "root-v2", "user"])
 @pytest.mark.parametrize(
     "name", ["run", "run-with-everything", "create", "exec", "stage", "destroy", "sweep"]
 )

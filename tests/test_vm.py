@@ -3,6 +3,7 @@
 import pytest
 
 from support import vm
+from support.sandbox import BUILD
 
 pytestmark = pytest.mark.vm
 
@@ -18,3 +19,7 @@ def test_under_systemd_from_a_login():
 def test_under_systemd_on_cgroup_v1():
     legacy = "systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1"
     vm.run_tests("systemd", ["root"], ["-m", "cgroups"], "-s", "-k", legacy, before=vm.LOGIN)
+
+
+def test_the_shipped_units_sweep_at_boot_and_on_a_timer():
+    assert vm.boot(f"guest/systemd-units {BUILD}", "-s").endswith("all is well\n")

@@ -140,8 +140,9 @@ static int delete_files(const void *context, progress_count *progress)
     if (trust_folder(node) < 0)
         return error_code() == ENOENT ? 0 : -1;
     /* So that a power cut does not turn what is half deleted into something to keep. */
-    if (cell_may_be_held(cell))
-        label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since);
+    if (cell_may_be_held(cell) &&
+        label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since) == 0)
+        label_sync(cell);
     return tree_delete(path, progress) < 0 ? -1 : label_remove(cell);
 }
 
@@ -149,7 +150,7 @@ static int delete_files(const void *context, progress_count *progress)
  * the cell's builder tries this: if the disk hangs it, another process takes over. */
 static bool remove_if_empty(struct cell *cell, const char *path)
 {
-    if (!cell->local.scratch_is_near)
+    if (!cell->local.scratch_is_near || cell_may_be_held(cell))
         return false;
     STRINGS_EACH (dir, &cell->dirs)
         if (!strchr(dir + 1, '/') &&
