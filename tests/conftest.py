@@ -28,6 +28,12 @@ def pytest_collection_modifyitems(items):
 
     items[:] = filter(belongs_here, items)
 
+    # A worker takes tests in runs, so the long ones are spread out, and none comes last.
+    slow = [item for item in items if item.get_closest_marker("vm")]
+    items[:] = [item for item in items if item not in slow]
+    for position, item in enumerate(slow):
+        items.insert(position * len(items) // (2 * len(slow)), item)
+
 
 def pytest_terminal_summary(terminalreporter):
     totals = Counter()

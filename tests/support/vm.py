@@ -29,11 +29,13 @@ def boot(command, *options, status=0):
     return result.stdout
 
 
-def run_tests(guest, callers, arguments, *options, before=""):
+def run_tests(guest, callers, arguments, *options, before="", share=0):
     """The guest has every facility that these tests need, so none of them may skip."""
     settings = {"BUILD": BUILD, "GUEST": guest, "CALLERS": " ".join(callers), "PATIENCE": 240}
+    settings["SHARE"] = share
     words = [f"JOBCELL_TEST_{name}={value}" for name, value in settings.items()]
-    words += ["/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:xdist", "--color=no", *arguments]
+    words += ["/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:xdist", "--color=no"]
+    words += ["--assert=plain", *arguments]
     printed = boot(f"{before} env {shlex.join(words)}", *options)
     assert printed.endswith(" 0 failed, 0 skipped\n"), printed
     print(printed)
