@@ -33,3 +33,16 @@ def conda_like(top: Path, files: int, size: int = 2000) -> None:
         files -= count
         if files == 0:
             return
+
+
+def deep(top: Path, depth: int) -> None:
+    """One file at each level."""
+    top.mkdir(parents=True)
+    folder = os.open(top, os.O_DIRECTORY)
+    for _ in range(depth):
+        fill(folder, 1, 0)
+        os.mkdir("d", dir_fd=folder)
+        inner = os.open("d", os.O_DIRECTORY, dir_fd=folder)
+        os.close(folder)
+        folder = inner
+    os.close(folder)

@@ -8,6 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support import backends  # noqa: E402
 from support.node import Node  # noqa: E402
 from support.sandbox import BUILD, GUEST, Sandbox  # noqa: E402
 
@@ -16,15 +17,17 @@ def pytest_generate_tests(metafunc):
     if marker := metafunc.definition.get_closest_marker("callers"):
         wanted = os.environ.get("JOBCELL_TEST_CALLERS", "").split()
         metafunc.parametrize("caller", [c for c in marker.args[0] if c in wanted or not wanted])
+    if marker := metafunc.definition.get_closest_marker("kinds"):
+        wanted = os.environ.get("JOBCELL_TEST_KINDS", "").split() or backends.HERE
+        metafunc.parametrize("kind", [kind for kind in marker.args[0] if kind in wanted])
 
 
 def pytest_collection_modifyitems(items):
     def belongs_here(item):
         marker = item.get_closest_marker("guest")
-        no_caller_left = hasattr(item, "callspec") and not isinstance(
-            item.callspec.params.get("caller", ""), str
-        )
-        return (not marker or marker.args[0] == GUEST) and not no_caller_left
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        none_left = any(not isinstance(params.get(name, ""), str) for name in ("caller", "kind"))
+        return (not marker or marker.args[0] == GUEST) and not none_left
 
     items[:] = filter(belongs_here, items)
 
@@ -78,3 +81,9 @@ def node(programs, caller):
         yield node
         node.assert_no_sanitizer_report()
         node.assert_clean()
+
+
+@pytest.fixture
+def scratch(node, kind):
+    """The cell options for that kind of scratch."""
+    return backends.prepare(node, kind)

@@ -89,6 +89,8 @@ def test_a_bad_setting_is_refused_with_its_place_before_anything_is_made(node, l
         (["--id", "../x"], "must be 1 to 64 of"),
         (["--backend", "tmfps"], "did you mean tmpfs?"),
         (["--backend", "dir", "--scratch", "1G"], "cannot enforce --scratch"),
+        (["--backend", "image"], "it needs a --scratch"),
+        (["--backend", "image", "--scratch", "1G"], "the image back end: it needs root"),
         (["--dirs", "/no/such"], "cannot make /no/such private"),
         (["--dirs", "/"], "no job could run without it"),
         (["--gpus", "1"], "cannot enforce --gpus"),

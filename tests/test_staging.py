@@ -185,7 +185,8 @@ def test_results_are_on_disk_before_they_have_their_name_and_the_scratch_goes(no
     node.spawn(*trace, "jobcell", "run", *stage, *job, env=env).finish()
     lines = (node.work / "trace").read_text().splitlines()
     calls = [line.split()[1].split("(")[0] for line in lines if line.endswith("= 0")]
-    assert calls[3:10] == ["fsync", "renameat", "fsync", "syncfs", "renameat", "fsync", "unlinkat"]
+    assert calls[3:9] == ["fsync", "renameat", "fsync", "syncfs", "renameat", "fsync"]
+    assert calls.index("unlinkat") > 8
 
 
 @pytest.mark.callers(BOTH)
@@ -214,6 +215,9 @@ def test_keep_on_failure_hands_the_files_to_the_user(node, backend):
     path = Path(node.show()["scratch"], "tmp/f")
     assert node.spawn("cat", path, prefix=as_user(USER)).finish().out == "clue\n"
     assert node.sh("ls /tmp", *options).out == ""
+    node.jobcell("create", "job")
+    assert "an earlier run, is still held" in node.jobcell("destroy", "job").err
+    assert path.exists()
     node.jobcell("destroy", "job")
 
 
@@ -253,3 +257,54 @@ def test_held_scratch_expires(node):
     node.sh("false", "--keep-on-failure", status=1)
     assert list(node.states().values()) == ["held"]
     linux.wait_for(lambda: "cleaned up" in node.jobcell("sweep").out)
+
+
+def test_a_routine_destroy_does_not_take_a_hold_that_nobody_has_heard_of(node):
+    node.jobcell("create", "job", "--time", "100ms", "--keep-on-failure")
+    linux.wait_for(lambda: node.states() == {"job": "held"})
+    assert "is held because" in node.jobcell("destroy", "job", status=1).err
+    node.jobcell("destroy", "job")
+    node.wait_until_clean()
+
+
+def test_a_stream_is_not_staged_out(node):
+    job = node.sh("ln -s /dev/zero /tmp/f", "--id", "job", "--stage-out", "/tmp/f:f", status=125)
+    assert "neither a plain file nor a folder" in job.err
+    node.jobcell("destroy", "job")
+
+
+def test_a_link_through_proc_does_not_lead_to_roots_working_directory(node):
+    inner = node.folder("shut", 0o700) / "inner"
+    inner.mkdir()
+    inner.chmod(0o777)
+    node.jobcell("create", "job", "--user", USER, "--stage-out", "/tmp/f:out/")
+    node.exec("touch /tmp/f; ln -s /proc/self/cwd out")
+    node.jobcell("destroy", "job", cwd=inner, status=1)
+    assert os.listdir(inner) == []
+    node.jobcell("destroy", "job")
+
+
+@pytest.mark.callers(["user"])
+def test_a_read_only_tree_can_be_staged_out_twice(node):
+    for text in ("first", "second"):
+        script = f"mkdir -p /tmp/r/s; echo {text} | tee /tmp/r/f >/tmp/r/s/f; chmod -R a-w /tmp/r"
+        node.sh(script, "--stage-out", "/tmp/r:.")
+    assert (node.work / "r/s/f").read_text() == "second\n"
+    assert stat.S_IMODE((node.work / "r/s").stat().st_mode) == 0o555
+
+
+def test_what_cannot_be_moved_from_memory_to_disk_is_counted_and_the_rest_held(node):
+    script = f"cd /tmp; touch good shut; chmod 0 shut; mkdir -p {'d/' * 300}; false"
+    options = ["--id", "job", "--user", USER, "--backend", "tmpfs", "--keep-on-failure"]
+    assert "2 entries of /tmp/. are unreadable" in node.sh(script, *options, status=1).err
+    assert Path(node.show()["scratch"], "tmp/good").exists()
+    node.jobcell("destroy", "job")
+
+
+@pytest.mark.callers(["user"])
+def test_results_that_were_lost_with_the_memory_are_not_called_delivered(node):
+    node.jobcell("create", "job", "--backend", "tmpfs", "--stage-out", "/tmp/.:out/")
+    node.exec("touch /tmp/result")
+    node.kill_named("jobcell-holder")
+    assert "its stage-out failed" in node.jobcell("destroy", "job", status=1).err
+    node.jobcell("destroy", "job")

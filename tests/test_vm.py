@@ -28,3 +28,10 @@ def test_the_shipped_units_sweep_at_boot_and_on_a_timer():
 
 def test_crash_points_on_pure_cgroup_v2():
     vm.run_tests("v2", ["root-v2"], ["test_crash_points.py", "-k", "every"], share=0.004)
+
+
+@pytest.mark.parametrize("kinds", ["xfs ext4 nfs", "thick thin"])
+def test_on_real_storage(kinds):
+    files = ["test_scratch.py", "test_nfs.py"]
+    with vm.storage_disks() as disks:
+        vm.run_tests("storage", ["root"], files, *disks, before="guest/storage", kinds=kinds.split())

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "linux/fds.h"
 #include "linux/signals.h"
-#include "linux/tree.h"
 #include "linux/tree_size.h"
 #include "resource/namespace/namespace.h"
 
@@ -73,6 +73,16 @@ static int open_folder_of(const void *destination)
     return fd < 0 ? fail_errno("cannot open %s", folder) : fd;
 }
 
+/* Root's sweep may be the one to copy, and the job's links may lead through /proc/self. */
+static int open_results_folder(const struct cell *cell, const char *destination)
+{
+    if (cell_is_for_other_user(cell))
+        fds_silence(STDIN_FILENO, STDERR_FILENO);
+    if (chdir("/") < 0)
+        return fail_errno("cannot enter /");
+    return user_act_as(&cell->user, open_folder_of, destination);
+}
+
 int copier_open_on_host(const struct cell *cell, const struct step *step)
 {
     const struct copier *copier = step->context;
@@ -84,7 +94,7 @@ int copier_open_on_host(const struct cell *cell, const struct step *step)
     if (copier->direction == TRANSFER_SPILL)
         fd = open_folder_of(copier->destination);
     else if (copier->direction == TRANSFER_OUT)
-        fd = user_act_as(&cell->user, open_folder_of, copier->destination);
+        fd = open_results_folder(cell, copier->destination);
     else
         fd = user_act_as(&cell->user, open_source, copier->only_tidies ? "/" : copier->source);
     if (fd >= 0)
@@ -103,6 +113,16 @@ static char *path_in_cell(const struct cell *cell, const char *path)
     return text_format("%s%s", tmpdir, path + strlen("/tmp"));
 }
 
+/* A stream may have no end, and a teardown must. */
+static int open_result(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return fail("%s is neither a plain file nor a folder", path);
+    return open_source(path);
+}
+
 static int open_in_cell(const struct cell *cell, const struct copier *copier)
 {
     bool inwards = copier->direction == TRANSFER_IN;
@@ -110,7 +130,7 @@ static int open_in_cell(const struct cell *cell, const struct copier *copier)
     AUTO_FREE char *folder = folder_of(path);
 
     if (!inwards)
-        return open_source(copier->only_tidies ? "/" : path);
+        return open_result(copier->only_tidies ? "/" : path);
     return folder_make_all(folder, 0755) < 0 ? -1 : open_folder_of(path);
 }
 
@@ -129,13 +149,13 @@ static int copy_or_tidy(const struct copier *copier, int source, int folder)
     bool into = ends_in_slash(copier->destination);
     const char *name = into ? "." : path_name(copier->destination);
     AUTO_CLOSE int existing = openat(folder, name, O_PATH | O_DIRECTORY);
-    progress_count *steps = &copier->outcome->state.steps;
+
     struct stat status;
 
     if (copier->only_tidies) {
         if (existing >= 0)
-            tree_delete_in(existing, ".", copier->temporary, steps);
-        return tree_delete_in(folder, ".", copier->temporary, steps);
+            copy_tidy(existing, copier->temporary, &copier->outcome->state);
+        return copy_tidy(folder, copier->temporary, &copier->outcome->state);
     }
     if (fstat(source, &status) < 0)
         return fail_errno("cannot look at %s", copier->source);

@@ -23,6 +23,8 @@
 #define PATIENCE (3 * SECOND)
 /* For a keeper that is only slow. */
 #define LONG_PATIENCE MINUTE
+/* For one that is in the kernel, where it may hang or only be queueing for a lock. */
+#define KERNEL_PATIENCE (10 * SECOND)
 /* Without pidfds, nothing tells us that the keeper's child has ended. */
 #define JOB_POLL_INTERVAL (2 * SECOND)
 
@@ -92,14 +94,16 @@ static bool keeper_has_work(struct front *front, bool pidfd_ready)
 
 /* It may be waiting for a CPU on a crowded node. And while it prepares, a takeover
  * costs the job, and the base folder may be a slow server. */
-static bool keeper_may_be_slow(const struct front *front)
+static int64_t patience_with_keeper(const struct front *front)
 {
-    struct process_status status;
+    struct process_status status = {0};
 
     if (front->keeper.stop_signal)
-        return false;
-    return front->supervision.shared->phase == PHASE_PREPARING ||
-           (process_status(front->keeper.pid, &status) == 0 && status.state == 'R');
+        return PATIENCE;
+    process_status(front->keeper.pid, &status);
+    if (front->supervision.shared->phase == PHASE_PREPARING || status.state == 'R')
+        return LONG_PATIENCE;
+    return status.state == 'D' ? KERNEL_PATIENCE : PATIENCE;
 }
 
 /* Returns when the keeper has ended, or has been silent for too long. */
@@ -121,7 +125,7 @@ static void watch_keeper(struct front *front, const struct config *config, struc
         int64_t deadline = silent_since + PATIENCE;
 
         if (busy && clock_now() >= deadline) {
-            bool slow = keeper_may_be_slow(front) && clock_now() < silent_since + LONG_PATIENCE;
+            bool slow = clock_now() < silent_since + patience_with_keeper(front);
             if (!slow && shared->pulse == pulse)
                 return;
             deadline = clock_now() + SECOND;
@@ -147,9 +151,6 @@ static void take_over(struct front *front)
         kill(front->keeper.pid, SIGKILL);
     log_line("cell %s: the keeper %s; taking over", cell->id,
              front->keeper.ended ? "died" : "does not answer");
-    /* Until the keeper is dead the job is its child, and then it is ours. */
-    if (shared->job.pid > 0 && !shared->job.ended)
-        child_watch(&shared->job);
     supervision->job_is_estranged =
         !event_wait_child(&front->keeper, clock_now() + SECOND) && shared->started;
     front->in_charge = true;
@@ -183,6 +184,8 @@ static int start_keeper(struct front *front)
     if (front->keeper.pid < 0)
         return -1;
     child_watch(&front->keeper);
+    /* The job becomes our child when the keeper dies, and may be reaped in the same breath. */
+    child_watch(&supervision->shared->job);
     front->relay.ignored_sender = front->keeper.pid;
     supervision->duty = (struct duty){
         .fds = {front->relay.signal_fd, supervision->line}, .attend = attend, .context = front};

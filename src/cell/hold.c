@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "cell/gauge.h"
 #include "cell/transfer.h"
 #include "linux/shared.h"
 #include "linux/tree_size.h"
@@ -78,6 +79,15 @@ static int measure_files(const void *context, progress_count *progress)
     return tree_measure(measurement->path, measurement->size, progress);
 }
 
+/* A volume is not in sight from the host. */
+static int measure_volume(struct cell *cell)
+{
+    int64_t used = gauge_read(cell).used;
+
+    cell->held_bytes = used < 0 ? cell->limits.scratch : used;
+    return 0;
+}
+
 static int measure(struct cell *cell)
 {
     AUTO_FREE char *path = scratch_path(cell);
@@ -140,7 +150,8 @@ int hold_decide(struct cell *cell)
         if (spill(cell) < 0)
             return -1;
     }
-    return measure(cell) < 0 ? -1 : claim_allowance(cell);
+    bool in_volume = !scratch_is_visible(cell) && !scratch_is_in_memory(cell);
+    return (in_volume ? measure_volume(cell) : measure(cell)) < 0 ? -1 : claim_allowance(cell);
 }
 
 int hold_begin(struct cell *cell)
@@ -152,11 +163,12 @@ int hold_begin(struct cell *cell)
             : text_copy("");
 
     cell->state = CELL_HELD;
+    cell->hold_untold = cell->lasting && cell->local.unattended;
     free_pointer(&cell->problem);
-    if (record_note(cell, &cell->state, &cell->problem) < 0)
+    if (record_note(cell, &cell->hold_untold, &cell->state, &cell->problem) < 0)
         return -1;
     log_line("cell %s is held because %s: its files are in %s until `jobcell destroy %s`%s",
-             cell->id, hold_reason(cell), path, cell->id, expiry);
+             cell->id, hold_reason(cell), path, cell->local.name, expiry);
     return 0;
 }
 

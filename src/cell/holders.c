@@ -11,17 +11,22 @@
 #include "resource/cgroup/cgroup.h"
 #include "resource/members.h"
 #include "resource/namespace/namespace.h"
+#include "resource/scratch/scratch.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 struct search {
     const struct cell *cell;
     struct holders *holders; /* shared with the errand */
     pid_t asker;
+    dev_t device;               /* of its volume, or 0 */
     const char *namespace_link; /* how a descriptor of the mount namespace shows, or NULL */
 };
 
@@ -49,6 +54,15 @@ static bool is_in_scratch(const struct search *search, const char *path)
     return strstr(path, part) && !path_within(path, search->cell->state_dir);
 }
 
+/* A file that was opened through the cell's own mounts shows under the cell's name for it. */
+static bool is_on_volume(const struct search *search, const char *link)
+{
+    struct statx status;
+
+    return search->device && statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, 0, &status) == 0 &&
+           makedev(status.stx_dev_major, status.stx_dev_minor) == search->device;
+}
+
 static bool check_link(const struct search *search, pid_t pid, const char *link, const char *reason)
 {
     AUTO_FREE char *path = path_join(process_folder(pid).text, link);
@@ -58,7 +72,7 @@ static bool check_link(const struct search *search, pid_t pid, const char *link,
         return false;
     if (text_equal(target, search->namespace_link))
         reason = "namespace";
-    else if (!is_in_scratch(search, target))
+    else if (!is_in_scratch(search, target) && !is_on_volume(search, path))
         return false;
     add(search, pid, reason, target);
     return true;
@@ -81,11 +95,16 @@ static void check_descriptors(const struct search *search, pid_t pid)
 static void check_mappings(const struct search *search, pid_t pid)
 {
     AUTO_FREE char *maps = file_read_in(process_folder(pid).text, "maps");
-    char *rest = maps && strstr(maps, search->cell->local.name) ? maps : NULL;
+    AUTO_FREE char *device =
+        text_format(" %02x:%02x ", major(search->device), minor(search->device));
+    char *rest = maps;
 
     for (const char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n")) {
-        if (is_in_scratch(search, line)) {
-            add(search, pid, "mapping", strchr(line, '/'));
+        const char *path = strchr(line, '/');
+
+        if (path && ((search->device && strstr(line, device)) ||
+                     (strstr(path, search->cell->local.name) && is_in_scratch(search, path)))) {
+            add(search, pid, "mapping", path);
             return;
         }
     }
@@ -152,7 +171,8 @@ void holders_find(const struct cell *cell, struct holders *holders)
     AUTO_FREE char *link = mount_namespace_exists(cell->mount_namespace_id) > 0
                                ? text_format("mnt:[%" PRId64 "]", cell->mount_namespace)
                                : NULL;
-    const struct search search = {cell, shared_new(sizeof *holders), getpid(), link};
+    const struct search search = {cell, shared_new(sizeof *holders), getpid(), scratch_device(cell),
+                                  link};
 
     holders->count = 0;
     if (!search.holders)

@@ -37,12 +37,14 @@ static int acquire_resources(struct cell *cell)
 }
 
 /* A resource that will not go does not keep the others. */
-static int release_resources(struct cell *cell)
+static int release_resources(struct cell *cell, bool slow_ones_too)
 {
     struct error first = {0};
     int result = 0;
 
     for (size_t i = LENGTH(resources); i-- > 0;) {
+        if (resources[i]->is_slow && !slow_ones_too)
+            continue;
         if (resources[i]->name)
             log_trace("cell %s: releasing %s", cell->id, resources[i]->name);
         if (resources[i]->release && resources[i]->release(cell) < 0 && result == 0) {
@@ -114,6 +116,12 @@ static int wind_up(struct cell *cell)
                       cell->stage_out == STAGE_OUT_DUE ||
                       (cell->keep && !cell->held_since && scratch_is_in_memory(cell));
 
+    /* What would be copied out is a new, empty scratch. */
+    if (cell->stage_out == STAGE_OUT_DUE && scratch_is_in_memory(cell) &&
+        namespace_open(cell) < 0) {
+        cell->stage_out = STAGE_OUT_FAILED;
+        record_note(cell, &cell->stage_out);
+    }
     if (must_enter && reach_under_lock(cell) < 0)
         log_line("cell %s: %s", cell->id, error_text());
     hook_end(cell, HOOK_USER_EPILOG);
@@ -123,14 +131,36 @@ static int wind_up(struct cell *cell)
     return must_enter && cell_drain(cell) < 0 ? -1 : hold_decide(cell);
 }
 
+/* Returns whether the warden has taken on what is slow. */
+static bool hand_over(struct cell *cell)
+{
+    if (!cell->background_delete || !cell->local.may_hand_over || cell->held_since ||
+        cell->state == CELL_STUCK || release_resources(cell, false) < 0)
+        return false;
+    cell->deleting = true;
+    if (record_note(cell, &cell->deleting) < 0 || warden_start(cell) < 0) {
+        cell->deleting = false;
+        return false;
+    }
+    /* The warden has them open too, so the unmounting falls to it. */
+    namespace_close(cell);
+    close_fd(&cell->local.scratch_lock);
+    log_trace("cell %s: process %d deletes the rest", cell->id, (int)cell->warden.pid);
+    return true;
+}
+
 int cell_teardown(struct cell *cell)
 {
-    if (cell->state == CELL_HELD)
+    /* After a reboot, a held volume must be mounted again. */
+    if (cell->state == CELL_HELD && !cell->local.reboot_is_unnoted)
         return 0;
     cell_close(cell, ENDING_NONE);
     /* Processes die before files go: on NFS, a file that is open cannot be deleted. */
-    if (cell_drain(cell) < 0 || wind_up(cell) < 0 || record_retire(cell) < 0 ||
-        release_resources(cell) < 0)
+    if (cell_drain(cell) < 0 || wind_up(cell) < 0 || record_retire(cell) < 0)
+        return cell_mark_stuck(cell);
+    if (hand_over(cell))
+        return 0;
+    if (release_resources(cell, true) < 0)
         return cell_mark_stuck(cell);
     warden_dismiss(cell);
     if ((cell->held_since ? hold_begin(cell) : record_delete(cell)) < 0)
@@ -244,5 +274,6 @@ int cell_observe(struct cell *cell)
         return (int)cell->state;
     if (cell->lasting && cell->state == CELL_LIVE && !cell->rebooted && !is_overdue(cell))
         return CELL_LIVE;
-    return claimed ? CELL_STOPPING : CELL_DEAD;
+    return claimed || (cell->deleting && process_ref_alive(cell->warden)) ? CELL_STOPPING
+                                                                          : CELL_DEAD;
 }

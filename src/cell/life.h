@@ -20,7 +20,8 @@ int cell_claim(struct cell *cell, int64_t deadline);
 /* How long to wait for another process's teardown. */
 int64_t cell_teardown_patience(const struct cell *cell);
 /* The one teardown, for a cell in any condition, under the teardown lock. It ends with the cell
- * gone or `held`. If something cannot be released the cell is left `stuck`, and this fails. */
+ * gone, `held`, or handed to its warden. If something cannot be released the cell is left `stuck`,
+ * and this fails. */
 int cell_teardown(struct cell *cell);
 /* Leaves the cell `stuck` with the current error, and with a warden. Returns -1. */
 int cell_mark_stuck(struct cell *cell);

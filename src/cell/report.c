@@ -26,8 +26,11 @@ static const char *const outcome_names[] = {
 
 struct report report_new(void)
 {
-    return (struct report){
-        .exit_code = EXIT_OWN_FAILURE, .signal = -1, .usage = {-1, -1, -1}, .clean = true};
+    return (struct report){.exit_code = EXIT_OWN_FAILURE,
+                           .signal = -1,
+                           .usage = {-1, -1, -1},
+                           .scratch.used = -1,
+                           .clean = true};
 }
 
 void report_failure(struct report *report, const struct cell *cell)
@@ -107,9 +110,18 @@ void report_judge(struct report *report, const struct cell *cell, const char *le
     }
 }
 
+void report_scratch(struct report *report, struct cell *cell)
+{
+    report->scratch = gauge_read(cell);
+    if (report->scratch.full && report->exit_code != 0)
+        log_line("cell %s: its scratch is full (%s used, limit %s)", cell->id,
+                 size_format(report->scratch.used).text, size_format(cell->limits.scratch).text);
+}
+
 void report_teardown(struct report *report, const struct cell *cell, int result)
 {
     report->held = cell->state == CELL_HELD;
+    report->deleting = result == 0 && cell->deleting;
     report->clean = result == 0 && !report->held;
     if (result < 0) {
         cell_log_stuck(cell);
@@ -203,9 +215,15 @@ void report_write(int fd, const struct cell *cell, const struct report *report)
     json_ratio(&json, "cpu_seconds", report->usage.cpu_us, 1000000);
     json_count(&json, "peak_memory_bytes", report->usage.peak_memory);
     json_count(&json, "oom_kills", report->usage.oom_kills);
+    json_count(&json, "scratch_used_bytes", report->scratch.used);
+    if (report->scratch.used < 0)
+        json_string(&json, "scratch_limit_hit", NULL);
+    else
+        json_bool(&json, "scratch_limit_hit", report->scratch.full);
     json_count(&json, "killed_processes", report->killed);
     json_bool(&json, "clean", report->clean);
     json_string(&json, "held", held);
+    json_bool(&json, "deleting", report->deleting);
     json_string(&json, "error", *report->error ? report->error : NULL);
     json_close(&json, '}');
     fclose(json.out);

@@ -1,6 +1,7 @@
 /* How a job ended and what it used. */
 #pragma once
 
+#include "cell/gauge.h"
 #include "linux/child.h"
 #include "record/cell.h"
 #include "resource/cgroup/cgroup.h"
@@ -21,9 +22,11 @@ struct report {
     int signal;
     int64_t wall;
     struct usage usage;
+    struct gauge scratch;
     int64_t killed;
     bool clean;
     bool held;
+    bool deleting;
     char error[sizeof((struct error){0}.text)];
 };
 
@@ -36,6 +39,8 @@ void report_failure(struct report *report, const struct cell *cell);
 void report_judge(struct report *report, const struct cell *cell, const char *leaf,
                   const struct child *job);
 
+/* Adds how full the scratch is, and says so in one line if a job that failed is at its cap. */
+void report_scratch(struct report *report, struct cell *cell);
 /* Adds how the teardown went, given its result, and logs a failure. */
 void report_teardown(struct report *report, const struct cell *cell, int result);
 

@@ -122,6 +122,9 @@ int request_resolve(const struct request *request, const struct config *config, 
     if (request->limits.memory && request->limits.memory < MIB)
         return fail("--mem: it must be at least 1M");
     new->limits = request->limits;
+    if (!new->limits.scratch)
+        new->limits.scratch = config->scratch;
+    new->background_delete = request->background_delete || config->background_delete;
     new->lasting = request->lasting;
     new->local.trial = request->trial;
     new->measured = request->measured || request->lasting;
@@ -137,7 +140,7 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->cgroup_parent = config->cgroup_parent ? text_copy(config->cgroup_parent) : NULL;
     if (resolve_identity(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
         resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
-        scratch_choose_backend(new, request->backend, config->backend) < 0 ||
+        scratch_reach_base(new) < 0 || scratch_choose_backend(new, request->backend, config) < 0 ||
         (!request->trial && hooks_resolve(new, config, request->prolog, request->epilog) < 0) ||
         staging_resolve(new, &request->stage_ins, &request->stage_outs) < 0 ||
         store_check(config) < 0 || scratch_prepare_base(config) < 0 || store_prepare(config) < 0)

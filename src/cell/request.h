@@ -19,6 +19,7 @@ struct request {
     struct strings stage_ins;
     struct strings stage_outs;
     bool keep_on_failure;
+    bool background_delete;
     bool measured;
     bool lasting;
     bool trial; /* nothing will run in it, so it has no hooks */

@@ -14,6 +14,7 @@
 #include "resource/members.h"
 #include "resource/namespace/enter.h"
 #include "resource/namespace/namespace.h"
+#include "resource/scratch/scratch.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -113,7 +114,14 @@ static int enter(struct cell *cell, struct step *step, bool born_inside)
     /* What comes next may block, and must not keep the cell's locks meanwhile. */
     close_fd(&cell->local.record_fd);
     close_fd(&cell->local.scratch_lock);
+    if (!step->keeps_rights && scratch_confine(cell) < 0)
+        return -1;
     step->host_fd = -1;
+    /* A link of the user's could lead through /proc/self/fd to what root has open. */
+    if (other_user && step->open_on_host)
+        fds_close_except((const int[]){step->channel, cell->local.mount_namespace_fd,
+                                       cell->local.ipc_namespace_fd},
+                         3);
     if (step->open_on_host && (step->host_fd = step->open_on_host(cell, step)) < 0)
         return -1;
     if (!step->stays_on_host && namespace_enter_mount_and_ipc(cell) < 0)

@@ -77,6 +77,8 @@ static void judge(struct supervision *supervision, bool drained)
     if (!job && shared->interrupt)
         report->exit_code = 128 + shared->interrupt;
     report_judge(report, supervision->cell, NULL, job);
+    if (job && drained && (supervision->cell->measured || report->exit_code != 0))
+        report_scratch(report, supervision->cell);
     shared->judged = true;
 }
 
@@ -107,6 +109,7 @@ static int end_cell(struct supervision *supervision, enum cell_ending ending)
         return -1;
     if (shared->report.exit_code == 0)
         hold_forget_wish(cell);
+    cell->local.may_hand_over = true;
     return result < 0 ? cell_mark_stuck(cell) : cell_teardown(cell);
 }
 

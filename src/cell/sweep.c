@@ -6,11 +6,13 @@
 #include "cell/hold.h"
 #include "cell/life.h"
 #include "cell/survey.h"
+#include "cell/warden.h"
 #include "linux/daemon.h"
 #include "linux/event.h"
 #include "record/record.h"
 #include "record/store.h"
 #include "resource/scratch/label.h"
+#include "resource/scratch/scratch.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -22,6 +24,7 @@ struct sweep {
     const struct config *config;
     void (*cleaned)(const struct cell *cell);
     const char *victim; /* the id to destroy, if any */
+    bool spares_held;   /* they are earlier runs of that id */
     int remaining;
 };
 
@@ -35,7 +38,8 @@ static int claim_and_tear_down(struct cell *cell, bool releases_hold)
 {
     if (cell_claim(cell, clock_now() + cell_teardown_patience(cell)) < 0)
         return -1;
-    if (record_is_gone(cell))
+    if (record_is_gone(cell) ||
+        (cell->local.may_hand_over && cell->deleting && cell->state != CELL_STUCK))
         return 0;
     return releases_hold && hold_release(cell) < 0 ? -1 : cell_teardown(cell);
 }
@@ -76,7 +80,8 @@ static int gather(struct sweep *sweep, const char *id)
         return -1;
     STRINGS_EACH (name, &names)
         discard_unfinished(sweep->config, name);
-    if (label_each_orphan(sweep->config, adopt, sweep) < 0) {
+    if (label_each_orphan(sweep->config, adopt, sweep) < 0 ||
+        (!id && scratch_each_stray(sweep->config, adopt, sweep) < 0)) {
         log_error();
         sweep->remaining += !id;
     }
@@ -97,13 +102,20 @@ static void finish_if_dead(struct cell *cell, enum cell_state state, void *conte
     bool abandoned = state == CELL_STOPPING && !record_has_owner(cell);
     bool expired = hold_has_expired(cell);
 
-    if (state != CELL_DEAD && state != CELL_STUCK && !abandoned && !expired)
+    bool needs_mount = state == CELL_HELD && cell->local.reboot_is_unnoted;
+
+    if (abandoned && cell->deleting && !sweep->cleaned)
+        return;
+    if (state != CELL_DEAD && state != CELL_STUCK && !abandoned && !expired && !needs_mount)
         return;
     cell->local.unattended = true;
-    if (claim_and_tear_down(cell, expired) < 0)
-        count_failure(sweep, cell);
-    else if (sweep->cleaned && cell->state != CELL_HELD)
+    if (claim_and_tear_down(cell, expired) < 0) {
+        /* A deletion in the background may take as long as it needs. */
+        if (error_code() != EAGAIN || !cell->deleting)
+            count_failure(sweep, cell);
+    } else if (sweep->cleaned && cell->state != CELL_HELD) {
         sweep->cleaned(cell);
+    }
 }
 
 int sweep_all(const struct config *config, void (*cleaned)(const struct cell *cell))
@@ -134,6 +146,29 @@ static void await_supervisors(struct cell *cell)
         process_ref_end(cell->keeper, clock_now() + SECOND);
 }
 
+static void notice_current_run(struct cell *cell, enum cell_state state, void *context)
+{
+    struct sweep *sweep = context;
+
+    sweep->spares_held |= state != CELL_HELD && !cell->held_since && !cell->deleting;
+}
+
+/* A script's routine `destroy ID` must not take files that nobody has had the chance to fetch. */
+static bool spare_if_held(struct sweep *sweep, struct cell *cell)
+{
+    if (!cell->held_since || text_equal(sweep->victim, cell->local.name))
+        return false;
+    if (sweep->spares_held) {
+        log_line("cell %s, an earlier run, is still held", cell->local.name);
+        return true;
+    }
+    if (cell->state != CELL_HELD || !cell->hold_untold)
+        return false;
+    hold_begin(cell);
+    sweep->remaining++;
+    return true;
+}
+
 static void destroy(struct cell *cell, enum cell_state state, void *context)
 {
     struct sweep *sweep = context;
@@ -141,12 +176,18 @@ static void destroy(struct cell *cell, enum cell_state state, void *context)
     bool releases_hold = state == CELL_HELD || cell->held_since ||
                          (state == CELL_STUCK && cell->stage_out == STAGE_OUT_FAILED);
 
+    if (spare_if_held(sweep, cell))
+        return;
     if (!cell->step_failed || state == CELL_STUCK)
         hold_forget_wish(cell);
     if (state != CELL_HELD)
         cell_close(cell, ENDING_CANCELLED);
     if (state <= CELL_LIVE && record_has_owner(cell))
         await_supervisors(cell);
+    /* Whoever destroys a cell that is being deleted already wants that done now. */
+    cell->local.may_hand_over = !cell->deleting;
+    if (cell->deleting)
+        warden_dismiss(cell);
     if (claim_and_tear_down(cell, releases_hold) < 0) {
         count_failure(sweep, cell);
     } else if (cell->state == CELL_HELD) {
@@ -160,8 +201,10 @@ static void destroy(struct cell *cell, enum cell_state state, void *context)
 int sweep_destroy(const struct config *config, const char *id)
 {
     struct sweep sweep = {.config = config, .victim = id};
+    const struct survey first_look = {
+        .id = id, .quiet = true, .visit = notice_current_run, .context = &sweep};
 
-    if (gather(&sweep, id) < 0)
+    if (gather(&sweep, id) < 0 || survey_cells(config, &first_look) < 0)
         return -1;
 
     int unreadable =
@@ -211,7 +254,7 @@ void sweep_start_if_due(const struct config *config, struct child *sweeper)
         return;
     sweeper->pid = child_fork();
     if (sweeper->pid == 0) {
-        daemon_detach("jobcell-sweep", -1);
+        daemon_detach("jobcell-sweep", NULL, 0);
         _exit(sweep_all(config, NULL) != 0);
     }
     if (sweeper->pid > 0)

@@ -8,7 +8,8 @@
 /* Finishes every dead or stuck cell, and calls `cleaned` (which may be NULL) for each. Logs what
  * remains, and returns how many things do. Fails if the state folder is unusable. */
 int sweep_all(const struct config *config, void (*cleaned)(const struct cell *cell));
-/* Ends every cell of this id, live or not. Returns as sweep_all does. */
+/* Ends every cell of this id, live or not; held ones only if there is no other. Returns as
+ * sweep_all does. */
 int sweep_destroy(const struct config *config, const char *id);
 
 /* Makes records again for scratch that has lost them. */

@@ -11,6 +11,7 @@
 #include "resource/cgroup/cgroup.h"
 #include "resource/namespace/enter.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
 
@@ -110,6 +111,9 @@ int transfer(struct cell *cell, enum direction direction, const char *source,
     int result = run_copier(cell, &copier, leaf, &killed);
     struct error cause = *error_current();
 
+    if (copier.outcome->state.left_out)
+        log_line("cell %s: %" PRId64 " entries of %s are unreadable or too deep, and are not kept",
+                 cell->id, (int64_t)copier.outcome->state.left_out, source);
     if (killed) {
         copier.only_tidies = true;
         run_copier(cell, &copier, leaf, &killed);

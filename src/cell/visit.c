@@ -69,12 +69,15 @@ static void attend(void *context)
 /* The warden enforces the time limit too, but it may be dead. */
 static void await(struct cell *cell, const struct child *child)
 {
-    if (!event_wait_child(child, cell->deadline ? cell->deadline : NEVER)) {
-        cell_close(cell, ENDING_TIMEOUT);
-        if (!event_wait_child(child, cell->kill_at))
-            cell_drain(cell);
-        event_wait_child(child, clock_now() + SECOND);
+    if (event_wait_child(child, cell->deadline ? cell->deadline : NEVER))
+        return;
+    cell_close(cell, ENDING_TIMEOUT);
+    /* Whoever else has the lock does the killing, and may have gone on to an epilog. */
+    if (!event_wait_child(child, clock_now() + cell->grace) && cell_claim(cell, 0) == 0) {
+        cell_drain(cell);
+        record_unlock(cell);
     }
+    event_wait_child(child, clock_now() + cell->kill_timeout);
 }
 
 static void account(struct cell *cell, const struct step *step, struct report *report)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "cell/life.h"
 #include "linux/child.h"
 #include "linux/daemon.h"
@@ -27,7 +28,7 @@ static bool try_teardown(struct cell *cell)
 {
     if (record_is_gone(cell))
         return true;
-    if (cell_claim(cell, 0) < 0)
+    if (cell_claim(cell, clock_now() + SECOND) < 0)
         return false;
     bool was_stuck = cell->state == CELL_STUCK;
     if (was_stuck)
@@ -50,8 +51,13 @@ static _Noreturn void watch(struct cell *cell)
     if (process_ref_of(getpid(), &cell->warden) < 0 || record_note(cell, &cell->warden) < 0 ||
         record_reopen(cell) < 0)
         _exit(1);
-    daemon_detach("jobcell-warden", cell->local.record_fd);
+    bool deletes = cell->deleting && cell->state != CELL_STUCK;
+    int kept[] = {cell->local.record_fd, deletes ? cell->local.mount_namespace_fd : -1};
+
+    daemon_detach("jobcell-warden", kept, LENGTH(kept));
     cell_disown(cell);
+    cell->local.mount_namespace_fd = kept[1];
+    cell->local.yields = deletes;
     cell->local.unattended = true;
 
     record_refresh(cell);

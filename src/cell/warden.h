@@ -1,5 +1,6 @@
-/* A small process that comes back to a cell that has no supervisor: at its time limit, and again
- * and again while it is stuck. It is a convenience: a sweep does the same work without it. */
+/* A small process that comes back to a cell that has no supervisor: at its time limit, to
+ * delete its scratch in the background, and again and again while it is stuck. It is a convenience:
+ * a sweep does the same work without it. */
 #pragma once
 
 #include "record/cell.h"

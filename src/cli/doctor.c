@@ -69,7 +69,13 @@ static char *inspect_controller(const struct cell *cell)
 
 static char *inspect_backend(const struct cell *cell)
 {
-    return text_format("the %s back end", cell->limits.shm ? "tmpfs" : cell->backend);
+    const char *others = cell->local.passed_over;
+
+    if (cell->limits.shm)
+        return text_copy("a tmpfs");
+    if (!others)
+        return text_format("the %s back end, as configured", cell->backend);
+    return text_format("the %s back end%s%s", cell->backend, *others ? "; " : "", others);
 }
 
 static const struct probe probes[] = {
@@ -80,7 +86,11 @@ static const struct probe probes[] = {
     {"--cpus", {.cpu_thousandths = 100}, inspect_controller, DELEGATE, ENABLE},
     {"--pids", {.pids = 64}, inspect_controller, DELEGATE, ENABLE},
     {"--shm", {.shm = 64 * MIB}, inspect_backend, ALLOW_NAMESPACES, NULL},
-    {"--scratch", {.scratch = 64 * MIB}, inspect_backend, ALLOW_NAMESPACES, NULL},
+    {"--scratch",
+     {.scratch = 64 * MIB},
+     inspect_backend,
+     ALLOW_NAMESPACES,
+     "mend that, or set Backend to another"},
 };
 
 static char *try_probe(const struct probe *probe, const struct config *config)

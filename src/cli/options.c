@@ -30,7 +30,7 @@ const struct setting cell_options[] = {
     {OPTION("shm", VALUE_SIZE, request.limits.shm), .argument = "SIZE",
      .help = "hard cap on /dev/shm"},
     {OPTION("backend", VALUE_TEXT, request.backend), .check = config_check_backend,
-     .argument = "NAME", .help = "where the scratch is: dir or tmpfs"},
+     .argument = "NAME", .help = "dir, tmpfs, image, quota or lvm (default: the best)"},
     {OPTION("dirs", VALUE_PATHS, request.dirs), .check = check_not_empty_list, .argument = "LIST",
      .help = "the private folders (default /tmp,/dev/shm)"},
     {OPTION("prolog", VALUE_TEXT, request.prolog), .argument = "COMMAND",
@@ -43,6 +43,8 @@ const struct setting cell_options[] = {
      .help = "copy a file or tree out at the end; repeatable"},
     {OPTION("keep-on-failure", VALUE_FLAG, request.keep_on_failure),
      .help = "hold the scratch if the job fails"},
+    {OPTION("background-delete", VALUE_FLAG, request.background_delete),
+     .help = "return before the scratch is deleted"},
     {0},
 };
 

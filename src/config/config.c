@@ -190,6 +190,8 @@ int config_load(struct config *config, const char *node)
         settle_folder(config, "JOBCELL_STATE_DIR", &config->state_dir) < 0 ||
         settle_folder(config, "JOBCELL_DATA_DIR", &config->data_dir) < 0)
         return -1;
+    if (config->thin_pool && !config->volume_group)
+        return fail("ThinPool is set, but VolumeGroup is not");
     if (text_equal(config->base_path, config->state_dir))
         return fail("BasePath and StateDir are both %s; they must differ", config->state_dir);
     return 0;

@@ -18,7 +18,12 @@ struct config {
     bool shared;
     bool private_ipc;
     bool entire_step;
-    char *backend;       /* NULL: chosen for each cell */
+    char *backend; /* NULL: chosen for each cell */
+    int64_t scratch;
+    char *volume_group;
+    char *thin_pool;
+    bool overcommit;
+    bool background_delete;
     char *cgroup_parent; /* NULL: found for each cell */
     int64_t grace;
     int64_t kill_timeout;

@@ -38,7 +38,7 @@ static int check_timeout(const char *text)
 
 int config_check_backend(const char *name)
 {
-    static const char *const known[] = {"dir", "tmpfs", NULL};
+    static const char *const known[] = {"dir", "tmpfs", "image", "quota", "lvm", NULL};
     struct suggestion suggestion = {.typed = name};
 
     for (const char *const *backend = known; *backend; backend++) {
@@ -46,7 +46,7 @@ int config_check_backend(const char *name)
             return 0;
         suggestion_offer(&suggestion, *backend);
     }
-    error_set(0, "there is no back end '%s' (dir, tmpfs)", name);
+    error_set(0, "there is no back end '%s' (dir, tmpfs, image, quota, lvm)", name);
     return suggestion_advise(&suggestion, "");
 }
 
@@ -64,6 +64,11 @@ const struct setting config_keys[] = {
     {KEY("PrivateIPC", VALUE_BOOL, private_ipc)},
     {KEY("EntireStepInNS", VALUE_BOOL, entire_step), .check = check_entire_step},
     {KEY("Backend", VALUE_TEXT, backend), .check = config_check_backend},
+    {KEY("Scratch", VALUE_SIZE, scratch)},
+    {KEY("VolumeGroup", VALUE_TEXT, volume_group), .check = config_check_name},
+    {KEY("ThinPool", VALUE_TEXT, thin_pool), .check = config_check_name},
+    {KEY("Overcommit", VALUE_BOOL, overcommit)},
+    {KEY("BackgroundDelete", VALUE_BOOL, background_delete)},
     {KEY("CgroupParent", VALUE_PATH, cgroup_parent)},
     {KEY("Grace", VALUE_DURATION, grace)},
     {KEY("KillTimeout", VALUE_DURATION, kill_timeout), .check = check_timeout},
@@ -100,6 +105,7 @@ const struct setting *config_key_find(const char *name)
 bool config_key_is_for_root(const struct setting *key)
 {
     return text_has_word("BasePath AutoBasePath StateDir DataDir Backend CgroupParent "
+                         "Scratch VolumeGroup ThinPool "
                          "InitScript CloneNSScript CloneNSEpilog Prolog Epilog",
                          " ", key->name);
 }

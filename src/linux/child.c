@@ -71,7 +71,7 @@ void children_collect(void)
             info.si_pid == 0)
             return;
         for (size_t i = 0; i < LENGTH(watched); i++)
-            if (watched[i] && watched[i]->pid == info.si_pid)
+            if (watched[i] && watched[i]->pid == info.si_pid && !watched[i]->ended)
                 update(watched[i], &info);
 
         int seen = WEXITED;

@@ -150,13 +150,29 @@ static int copy_link_or_fifo(const struct walk *walk, const struct item *item)
     return 0;
 }
 
+static int leave_out(const struct walk *walk)
+{
+    walk->copy->state->left_out++;
+    return 0;
+}
+
 static int fail_at(const struct walk *walk, const char *path)
 {
     int code = errno;
     AUTO_FREE char *full = path_join(walk->copy->source_path, path);
 
     errno = code;
-    return walk->copy->lenient && code == EACCES ? 0 : fail_errno("cannot copy %s", full);
+    return walk->copy->lenient && code == EACCES ? leave_out(walk)
+                                                 : fail_errno("cannot copy %s", full);
+}
+
+/* An earlier copy of a read-only folder is read-only too. Returns whether its mode has changed. */
+static bool reopen_for_writing(int folder, const struct stat *source)
+{
+    struct stat status;
+
+    return !(source->st_mode & S_IWUSR) && fstat(folder, &status) == 0 &&
+           !(status.st_mode & S_IWUSR) && fchmod(folder, status.st_mode | S_IWUSR) == 0;
 }
 
 static int copy_contents(struct walk *walk, int from, int to, const char *path);
@@ -167,6 +183,8 @@ static int copy_folder(struct walk *walk, const struct item *item)
     if (item->status.st_ino == walk->top_status.st_ino &&
         item->status.st_dev == walk->top_status.st_dev)
         return fail("cannot copy %s into itself", walk->copy->source_path);
+    if (walk->depth == DEEPEST && walk->copy->lenient)
+        return leave_out(walk);
     if (walk->depth == DEEPEST)
         return fail("cannot copy %s: it is more than %d folders deep", walk->copy->source_path,
                     DEEPEST);
@@ -182,6 +200,7 @@ static int copy_folder(struct walk *walk, const struct item *item)
     if (to < 0)
         return fail_at(walk, item->path);
 
+    made = made || reopen_for_writing(to, &item->status);
     walk->depth++;
     int result = copy_contents(walk, TAKE_FD(from), to, item->path);
     walk->depth--;
@@ -258,8 +277,13 @@ static int copy_tree(struct walk *walk, const struct stat *source)
     if (walk->top_status.st_ino == source->st_ino && walk->top_status.st_dev == source->st_dev)
         return fail("cannot copy %s into itself", copy->source_path);
     walk->top = top;
+
+    bool reopened = reopen_for_writing(top, source);
+
     if (copy_contents(walk, fcntl(copy->source, F_DUPFD_CLOEXEC, 0), top, "") < 0)
         return -1;
+    if (reopened && copy_attributes(top, source) < 0)
+        return fail_at(walk, "");
     /* One call for the whole tree is far quicker than one for each file. */
     if (walk->hidden && (copy_attributes(top, source) < 0 || (copy->durable && syncfs(top) < 0) ||
                          renameat(copy->folder, copy->temporary, copy->folder, copy->name) < 0))
@@ -290,6 +314,12 @@ static int sync_folder(int folder)
                                                        : 0;
 }
 
+int copy_tidy(int folder, const char *temporary, struct copy_state *state)
+{
+    return tree_delete_in(folder, ".", temporary,
+                          &(struct tree_options){.progress = &state->steps, .one_thread = true});
+}
+
 int copy_run(const struct copy *copy)
 {
     struct walk walk = {.copy = copy};
@@ -298,7 +328,7 @@ int copy_run(const struct copy *copy)
     if (fstat(copy->source, &item.status) < 0)
         return fail_at(&walk, "");
     /* An earlier try may have been killed. */
-    tree_delete_in(copy->folder, ".", copy->temporary, &copy->state->steps);
+    copy_tidy(copy->folder, copy->temporary, copy->state);
 
     int result =
         S_ISDIR(item.status.st_mode) ? copy_tree(&walk, &item.status) : copy_one_file(&walk, &item);
@@ -306,7 +336,7 @@ int copy_run(const struct copy *copy)
 
     tdestroy(walk.linked, free_first_name);
     if (result < 0)
-        tree_delete_in(copy->folder, ".", copy->temporary, &copy->state->steps);
+        copy_tidy(copy->folder, copy->temporary, copy->state);
     *error_current() = cause;
     return result == 0 && copy->durable ? sync_folder(copy->folder) : result;
 }

@@ -12,7 +12,8 @@
 struct copy_state {
     progress_count steps;
     _Atomic int64_t bytes;
-    _Atomic bool cancelled; /* set it, and interrupt the copy with a signal */
+    _Atomic int64_t left_out; /* by a lenient copy */
+    _Atomic bool cancelled;   /* set it, and interrupt the copy with a signal */
 };
 
 struct copy {
@@ -22,13 +23,16 @@ struct copy {
     const char *name;        /* an existing folder of that name is added to */
     const char *temporary;   /* a name in the destination's folders that is ours to use */
     bool durable;            /* on disk before it has its name */
-    bool lenient;            /* leaves out other file systems, and what cannot be read */
+    bool lenient;            /* leaves out other file systems, and what is unreadable or too deep */
     struct copy_state *state;
 };
 
 /* Nothing takes its name before it is whole, and a failure leaves no partial file. A new tree
  * appears all at once. */
 int copy_run(const struct copy *copy);
+
+/* Removes what a copy that was killed has left in a folder. */
+int copy_tidy(int folder, const char *temporary, struct copy_state *state);
 
 /* copy_data.c: the contents of one file. Sets only errno. */
 int copy_data(int from, int to, const struct stat *source, struct copy_state *state);

@@ -7,12 +7,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-void daemon_detach(const char *name, int keep)
+void daemon_detach(const char *name, const int *keep, size_t count)
 {
     setsid();
     if (chdir("/") < 0)
         log_trace("cannot leave the working directory");
-    fds_close_except(&keep, 1);
+    fds_close_except(keep, count);
     fds_silence(STDIN_FILENO, STDERR_FILENO);
     signals_reset();
     signals_init();

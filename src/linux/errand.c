@@ -2,11 +2,13 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/units.h"
 #include "linux/event.h"
 #include "linux/fds.h"
 #include "linux/shared.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -33,12 +35,14 @@ static _Noreturn void work(const struct errand *errand, pid_t parent, struct out
 }
 
 static int await(const struct errand *errand, const struct child *child,
-                 const struct outcome *outcome)
+                 const struct outcome *outcome, struct progress_line *line)
 {
     uint64_t seen = 0;
     int64_t deadline = clock_now() + errand->patience;
 
-    while (!event_wait_child(child, MIN(deadline, clock_now() + SECOND))) {
+    while (!event_wait_child(child, MIN(MIN(deadline, line->next), clock_now() + SECOND))) {
+        progress_draw(line, 0, 0, "%" PRIu64 " files: %s", (uint64_t)outcome->progress,
+                      errand->what);
         if (outcome->progress != seen) {
             seen = outcome->progress;
             deadline = clock_now() + errand->patience;
@@ -70,8 +74,12 @@ int errand_run(const struct errand *errand)
     if (child.pid == 0)
         work(errand, parent, outcome);
     if (child.pid > 0) {
+        struct progress_line line =
+            errand->shows_progress ? progress_begin() : (struct progress_line){.next = NEVER};
+
         child_watch(&child);
-        result = await(errand, &child, outcome);
+        result = await(errand, &child, outcome, &line);
+        progress_end(&line);
         child_abandon(&child);
     }
     shared_free(outcome, sizeof *outcome);

@@ -15,6 +15,7 @@ struct errand {
     int (*work)(const void *context, progress_count *progress);
     const void *context;
     int64_t patience;
+    bool shows_progress;           /* on a terminal, as a count of files */
     struct process_ref *straggler; /* optional: set to the child if it is given up */
 };
 

@@ -1,13 +1,16 @@
 #include "linux/mount.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "linux/mountinfo.h"
 #include "linux/syscalls.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
@@ -43,18 +46,28 @@ int mount_disarm(const char *target)
     return 0;
 }
 
-bool mount_is_local(int fd)
+bool mount_seems_remote(const char *path)
 {
-    enum {
-        XFS = 0x58465342
-    };
+    static const char remote_types[] = "nfs nfs4 cifs smb3 lustre gpfs beegfs ceph 9p fuse autofs";
+    AUTO_FREE char *mounts = file_read("/proc/self/mountinfo");
+    struct mount_entry mount;
+    size_t longest = 0;
+    bool remote = false;
+
+    for (char *cursor = mounts; mountinfo_next(&cursor, &mount);) {
+        if (!path_within(path, mount.point) || strlen(mount.point) < longest)
+            continue;
+        longest = strlen(mount.point);
+        remote = text_has_word(remote_types, " ", mount.type) || text_after(mount.type, "fuse.");
+    }
+    return remote;
+}
+
+bool mount_is_nfs(const char *path)
+{
     struct statfs status;
 
-    if (fstatfs(fd, &status) < 0)
-        return false;
-    unsigned type = (unsigned)status.f_type;
-    return type == EXT4_SUPER_MAGIC || type == XFS || type == BTRFS_SUPER_MAGIC ||
-           type == TMPFS_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
+    return statfs(path, &status) == 0 && status.f_type == NFS_SUPER_MAGIC;
 }
 
 int64_t mount_namespace_id(int namespace_fd)

@@ -16,5 +16,7 @@ int mount_namespace_exists(int64_t id);
 /* Makes a bind mount nosuid and nodev. */
 int mount_disarm(const char *target);
 
-/* Whether a file is on one of the usual file systems that need no server. */
-bool mount_is_local(int fd);
+/* Whether an absolute path seems to be on a server. It goes by the path's text, so that no server
+ * can hang it. */
+bool mount_seems_remote(const char *path);
+bool mount_is_nfs(const char *path);

@@ -48,49 +48,58 @@ void tool_exec(const char *const *argv)
     _exit(127);
 }
 
-static char *read_as_one_line(int fd)
+static char *read_back(int fd)
 {
-    AUTO_FREE char *text = NULL;
+    char *text =
+        lseek(fd, 0, SEEK_SET) == 0 ? file_read_fd(fd, "a program's output", 64 * MIB, NULL) : NULL;
 
-    if (lseek(fd, 0, SEEK_SET) == 0)
-        text = file_read_fd(fd, "a program's output", MIB, NULL);
-
-    AUTO_STRINGS struct strings words = strings_split(text ? text : "", " \t\n");
-
-    return strings_join(&words, " ");
+    return text ? text : text_copy("");
 }
 
-int tool_run(const char *const *argv, int64_t patience, char **output)
+static _Noreturn void become_tool(const struct tool *tool, int output, int complaints)
 {
-    AUTO_CLOSE int capture = memfd_create("output", MFD_CLOEXEC);
+    fds_silence(STDIN_FILENO, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(complaints, STDERR_FILENO);
+    if (!tool->register_self) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    } else if (setsid() < 0 || chdir("/") < 0 || tool->register_self(tool->context) < 0) {
+        fputs(error_text(), stderr);
+        _exit(126);
+    }
+    tool_exec(tool->argv);
+}
 
-    if (capture < 0)
-        return fail_errno("cannot run %s", argv[0]);
+int tool_run(const struct tool *tool)
+{
+    const char *name = tool->argv[0];
+    AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
+    AUTO_CLOSE int complaints = memfd_create("complaints", MFD_CLOEXEC);
 
+    if (output < 0 || complaints < 0)
+        return fail_errno("cannot run %s", name);
     struct child child = {.pid = child_fork()};
-
     if (child.pid < 0)
         return -1;
-    if (child.pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        fds_silence(STDIN_FILENO, STDIN_FILENO);
-        dup2(capture, STDOUT_FILENO);
-        dup2(capture, STDERR_FILENO);
-        tool_exec(argv);
-    }
+    if (child.pid == 0)
+        become_tool(tool, output, complaints);
+
     child_watch(&child);
-    bool ended = event_wait_child(&child, clock_now() + patience);
-
-    child_abandon(&child);
+    bool ended = event_wait_child(&child, clock_now() + tool->patience);
+    if (tool->register_self)
+        child_forget(&child);
+    else
+        child_abandon(&child);
     if (!ended)
-        return fail_with(ETIMEDOUT, "%s did not finish within %s", argv[0],
-                         duration_format(patience).text);
-
-    AUTO_FREE char *printed = read_as_one_line(capture);
-
-    if (child.status != 0)
-        return fail("%s failed with status %d: %s", argv[0], child_exit_code(&child), printed);
-    if (output)
-        *output = TAKE(printed);
+        return fail_with(ETIMEDOUT, "%s did not finish within %s", name,
+                         duration_format(tool->patience).text);
+    if (child.status != 0) {
+        AUTO_FREE char *text = read_back(complaints);
+        AUTO_STRINGS struct strings words = strings_split(text, " \t\n");
+        AUTO_FREE char *line = strings_join(&words, " ");
+        return fail("%s failed with status %d: %s", name, child_exit_code(&child), line);
+    }
+    if (tool->output)
+        *tool->output = read_back(output);
     return 0;
 }

@@ -8,6 +8,16 @@
 char *tool_find(const char *name);
 /* Becomes the program, with only descriptors 0 to 2. If that fails, says why and exits. */
 _Noreturn void tool_exec(const char *const *argv);
-/* Runs it to its end. On failure the error holds what it printed. On success, `output` (which
- * may be NULL) does. */
-int tool_run(const char *const *argv, int64_t patience, char **output);
+
+struct tool {
+    const char *const *argv;
+    int64_t patience;
+    char **output; /* optional: set to what it printed on standard output */
+    /* For a program that must not be cut short. It outlives us and our patience, and this is
+     * called in its process first, so that somebody else can wait for it. */
+    int (*register_self)(void *context);
+    void *context;
+};
+
+/* Runs it to its end. On failure the error holds its complaint. */
+int tool_run(const struct tool *tool);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "linux/mount.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -11,6 +12,15 @@
 enum {
     MOST_LINKS = 16
 };
+
+bool trust_is_ours(const char *path, const struct stat *status)
+{
+    /* What root makes on a server that squashes it belongs to nobody. */
+    bool anonymous = status->st_uid == 65534 || status->st_uid == (uid_t)-2;
+
+    return status->st_uid == geteuid() ||
+           (anonymous && geteuid() == 0 && !S_ISLNK(status->st_mode) && mount_is_nfs(path));
+}
 
 static bool is_trusted_owner(uid_t uid)
 {
@@ -28,10 +38,8 @@ static bool others_can_write(const struct stat *status)
     return (status->st_mode & S_IWOTH) || ((status->st_mode & S_IWGRP) && !own_group);
 }
 
-static int check_owner(const char *path, const struct stat *status)
+static int refuse_owner(const char *path, const struct stat *status)
 {
-    if (is_trusted_owner(status->st_uid))
-        return 0;
     return fail_with(EPERM, "%s is unsafe: it belongs to another user (uid %u)", path,
                      status->st_uid);
 }
@@ -56,8 +64,8 @@ static int check_way(const char *path, int *links)
         here = path_join(parent, part);
         if (lstat(here, &status) < 0)
             return fail_errno("cannot use %s", here);
-        if (check_owner(here, &status) < 0)
-            return -1;
+        if (!is_trusted_owner(status.st_uid) && !trust_is_ours(here, &status))
+            return refuse_owner(here, &status);
         /* In a sticky folder such as /var/tmp, others cannot replace what is ours. */
         if (S_ISDIR(status.st_mode) && others_can_write(&status) && !(status.st_mode & S_ISVTX))
             return refuse_mode(here, &status);
@@ -93,7 +101,8 @@ int trust_folder(const char *path)
         return fail_errno("cannot use %s", path);
     if (!S_ISDIR(status.st_mode))
         return fail_with(ENOTDIR, "%s is not a folder", path);
-    if (status.st_mode & (S_IWGRP | S_IWOTH))
+    /* On such a server, root can write only where everybody can. */
+    if (status.st_mode & (S_IWGRP | S_IWOTH) && !(status.st_mode & S_ISVTX && mount_is_nfs(path)))
         return refuse_mode(path, &status);
     return 0;
 }
@@ -109,8 +118,8 @@ int trust_make_folder(const char *path, unsigned mode)
 
 int trust_file(const char *path, const struct stat *status)
 {
-    if (check_owner(path, status) < 0)
-        return -1;
+    if (!is_trusted_owner(status->st_uid))
+        return refuse_owner(path, status);
     return others_can_write(status) ? refuse_mode(path, status) : 0;
 }
 

@@ -17,3 +17,6 @@ int trust_file(const char *path, const struct stat *status);
 
 /* For a program that we run with our own rights. Sets `real` to its path without links. */
 int trust_program(const char *path, char **real);
+
+/* Whether this user made the file. */
+bool trust_is_ours(const char *path, const struct stat *status);

@@ -11,7 +11,8 @@ void cell_disown(struct cell *cell)
     cell->local.scratch_lock = -1;
     cell->local.mount_namespace_fd = -1;
     cell->local.ipc_namespace_fd = -1;
-    cell->local.scratch_is_near = false;
+    cell->local.made_scratch = false;
+    cell->local.may_hand_over = false;
     cell->local.subreaper = false;
 }
 
@@ -31,6 +32,7 @@ void cell_free(struct cell **cell)
     format_free_fields(*cell);
     free_pointer(&(*cell)->local.name);
     free_pointer(&(*cell)->local.fallback);
+    free_pointer(&(*cell)->local.passed_over);
     close_fd(&(*cell)->local.record_fd);
     close_fd(&(*cell)->local.scratch_lock);
     close_fd(&(*cell)->local.mount_namespace_fd);

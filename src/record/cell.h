@@ -88,6 +88,10 @@ struct cell {
     int64_t kill_timeout;
     bool measured; /* somebody wants its usage */
     char *backend;
+    char *volume_group;
+    char *thin_pool;
+    bool overcommit;
+    bool background_delete;
     struct strings dirs;
     struct strings pass_through;
     char *work_dir; /* set if it is under a private folder and must stay reachable */
@@ -114,7 +118,11 @@ struct cell {
     struct process_ref keeper;
     struct process_ref warden;    /* comes back at the time limit, and to a stuck cell */
     struct process_ref straggler; /* an errand that was killed, and is blocked in the kernel */
-    bool has_aside;               /* see ASIDE in cgroup.h */
+    struct process_ref tool;      /* one that is at work on the volume */
+    bool granted;                 /* its cap counts against the disk */
+    int64_t project;
+    bool volume_begun;
+    bool has_aside; /* see ASIDE in cgroup.h */
     bool user_namespace;
     int64_t pid_namespace; /* inode numbers; 0 for none */
     int64_t mount_namespace;
@@ -135,6 +143,8 @@ struct cell {
     bool step_failed;
     int64_t held_since; /* clock_calendar; set once the scratch is to be kept */
     int64_t held_bytes;
+    bool hold_untold; /* a created cell, held while its user was not there to hear of it */
+    bool deleting;    /* what is left has been handed to the warden */
 
     /* What only this process knows. */
     struct {
@@ -142,7 +152,11 @@ struct cell {
         int record_fd;
         int64_t record_read; /* bytes */
         int scratch_lock;
-        bool scratch_is_near; /* we made it, on a local file system */
+        bool base_is_remote;
+        bool made_scratch;
+        char *passed_over;  /* why better back ends were not chosen */
+        bool may_hand_over; /* somebody is waiting for us, so the warden does the deleting */
+        bool yields;        /* we are that warden */
         int mount_namespace_fd;
         int ipc_namespace_fd;
         bool subreaper; /* all our descendants are the job's */

@@ -69,6 +69,10 @@ static const struct field fields[] = {
     {FIELD("kill_timeout", NUMBER, kill_timeout)},
     {FIELD("measured", FLAG, measured)},
     {FIELD("backend", TEXT, backend)},
+    {FIELD("volume_group", TEXT, volume_group)},
+    {FIELD("thin_pool", TEXT, thin_pool)},
+    {FIELD("overcommit", FLAG, overcommit)},
+    {FIELD("background_delete", FLAG, background_delete)},
     {FIELD("dir", LIST, dirs)},
     {FIELD("pass_through", LIST, pass_through)},
     {FIELD("work_dir", TEXT, work_dir)},
@@ -104,6 +108,10 @@ static const struct field fields[] = {
     {FIELD("keeper", PROCESS, keeper), .per_boot = true},
     {FIELD("warden", PROCESS, warden), .per_boot = true},
     {FIELD("straggler", PROCESS, straggler), .per_boot = true},
+    {FIELD("tool", PROCESS, tool), .per_boot = true},
+    {FIELD("granted", FLAG, granted)},
+    {FIELD("project", NUMBER, project)},
+    {FIELD("volume_begun", FLAG, volume_begun)},
     {FIELD("has_aside", FLAG, has_aside)},
     {FIELD("user_namespace", FLAG, user_namespace), .per_boot = true},
     {FIELD("pid_namespace", NUMBER, pid_namespace), .per_boot = true},
@@ -123,6 +131,8 @@ static const struct field fields[] = {
     {FIELD("step_failed", FLAG, step_failed)},
     {FIELD("held_since", NUMBER, held_since)},
     {FIELD("held_bytes", NUMBER, held_bytes)},
+    {FIELD("hold_untold", FLAG, hold_untold)},
+    {FIELD("deleting", FLAG, deleting)},
 };
 
 static void write_line(FILE *out, const char *key, const char *value)
@@ -206,6 +216,15 @@ char *format_members(const struct cell *cell, const void *const *members)
         write_field(out, field_at(cell, *members), cell, false);
     fclose(out);
     return memory_checked(text);
+}
+
+struct strings format_keys(void)
+{
+    struct strings keys = {0};
+
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        strings_add(&keys, text_copy(fields[i].key));
+    return keys;
 }
 
 static void decode(char *text)

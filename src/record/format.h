@@ -27,6 +27,9 @@ int64_t format_parse_notes(const char *text, size_t length, struct cell *cell);
 
 /* Sets the id, generation and name from "ID@GENERATION". */
 int format_parse_name(const char *name, struct cell *cell);
+/* Every key that a record may have. */
+struct strings format_keys(void);
+
 void format_free_fields(struct cell *cell);
 
 void format_clear_per_boot(struct cell *cell);

@@ -85,10 +85,8 @@ int record_open(const char *path, struct cell **cell)
     opened->local.record_fd = open(path, OPEN_FLAGS);
     if (opened->local.record_fd < 0 || fstat(opened->local.record_fd, &status) < 0)
         return fail_errno("cannot open %s", path);
-    if (trust_file(path, &status) < 0)
-        return -1;
-    if (status.st_uid != geteuid())
-        return fail_with(EPERM, "%s belongs to another user", path);
+    if (!trust_is_ours(path, &status) || status.st_mode & (S_IWGRP | S_IWOTH))
+        return fail_with(EPERM, "%s is unsafe: another user could have written it", path);
 
     AUTO_FREE char *text = file_read_fd(opened->local.record_fd, path, LARGEST_RECORD, &length);
 

@@ -151,7 +151,10 @@ static void kill_once(const struct cell *cell, const char *leaf)
 static int wait_until_empty(const struct cell *cell, const char *leaf, int64_t deadline,
                             bool killing)
 {
-    for (struct retry retry = retry_until(deadline);;) {
+    struct retry retry = retry_until(deadline);
+
+    /* On a crowded node one round may outlast the deadline, so the verdict needs a fresh look. */
+    for (bool overdue = false;;) {
         AUTO_PIDS struct pids pids = {0};
         AUTO_CLOSE int watch = cgroup_watch(cell, leaf);
 
@@ -160,12 +163,13 @@ static int wait_until_empty(const struct cell *cell, const char *leaf, int64_t d
         /* The watch also knows of a process that forks and exits too fast to be listed. */
         if (pids.count == 0 && watch < 0)
             return 0;
+        if (overdue)
+            return fail_with(EBUSY, "%zu of its processes did not die", MAX(pids.count, 1));
         if (killing)
             kill_once(cell, leaf);
         retry.fd = watch;
         retry.events = POLLPRI;
-        if (!retry_wait(&retry))
-            return fail_with(EBUSY, "%zu of its processes did not die", MAX(pids.count, 1));
+        overdue = !retry_wait(&retry);
     }
 }
 

@@ -11,6 +11,7 @@ struct resource {
     /* Optional: gives it back, in any process. Succeeds if it was never made, is half made or is
      * gone. */
     int (*release)(struct cell *cell);
+    bool is_slow; /* releasing it takes time for each file that the job has left */
 };
 
 extern const struct resource cgroup_resource;

@@ -23,6 +23,7 @@ class Observer:
         self.home = home
         self.shared_folders = shared_folders
         self.cgroups = cgroups
+        self.extras = []  # more ways of looking, for storage that only some tests have
         self.before = self.look()
 
     def look(self):
@@ -33,6 +34,7 @@ class Observer:
             *self.files(),
             *self.ipc_objects(),
             *self.loop_devices(),
+            *(found for look in self.extras for found in look()),
         }
 
     def leaks(self):

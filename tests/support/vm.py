@@ -1,17 +1,20 @@
 """Runs commands, and tests, in the VM bed."""
 
+import contextlib
 import platform
 import shlex
 import shutil
 import subprocess
+import tempfile
 
 import pytest
 
+from . import disks
 from .sandbox import BUILD, IS_ROOT, SOURCE
 
 # A login leaves root in a scope that is not delegated, and a user with a manager running.
 LOGIN = (
-    "systemctl start dbus user@65534.service && "
+    """sh -c 'systemctl start dbus user@65534.service && exec "$@"' sh """
     "systemd-run --quiet --scope --slice user-0.slice --unit session-1"
 )
 
@@ -29,13 +32,24 @@ def boot(command, *options, status=0):
     return result.stdout
 
 
-def run_tests(guest, callers, arguments, *options, before="", share=0):
+@contextlib.contextmanager
+def storage_disks():
+    """Yields the options that attach the disks which guest/storage expects."""
+    with tempfile.TemporaryDirectory(prefix="jobcell-test-disks.", dir="/var/tmp") as folder:
+        paths = [f"{folder}/{name}" for name in ("ext4", "xfs", "lvm")]
+        disks.run("truncate", "-s", "1G", *paths)
+        disks.run("mkfs.ext4", "-q", "-O", "quota,project", paths[0])
+        disks.run("mkfs.xfs", "-q", paths[1])
+        yield [word for path in paths for word in ("-d", path)]
+
+
+def run_tests(guest, callers, arguments, *options, before="", share=0, kinds=()):
     """The guest has every facility that these tests need, so none of them may skip."""
     settings = {"BUILD": BUILD, "GUEST": guest, "CALLERS": " ".join(callers), "PATIENCE": 240}
-    settings["SHARE"] = share
+    settings.update(SHARE=share, KINDS=" ".join(kinds))
     words = [f"JOBCELL_TEST_{name}={value}" for name, value in settings.items()]
-    words += ["/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:xdist", "--color=no"]
-    words += ["--assert=plain", *arguments]
-    printed = boot(f"{before} env {shlex.join(words)}", *options)
+    words += [*shlex.split(before), "/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:xdist"]
+    words += ["--color=no", "--assert=plain", *arguments]
+    printed = boot(f"env {shlex.join(words)}", *options)
     assert printed.endswith(" 0 failed, 0 skipped\n"), printed
     print(printed)

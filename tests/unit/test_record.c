@@ -93,23 +93,6 @@ static struct cell *random_cell(void)
     return cell;
 }
 
-/* The keys of all but the lists, which write nothing while they are empty. */
-static struct strings all_keys(void)
-{
-    AUTO_CELL struct cell *cell = cell_new();
-    struct strings keys = {0};
-
-    for (size_t offset = 0; offset < sizeof *cell; offset++) {
-        AUTO_FREE char *note = NOTE(cell, (const char *)cell + offset);
-        AUTO_STRINGS struct strings lines = strings_split(note, "\n");
-
-        STRINGS_EACH (line, &lines)
-            strings_add(&keys, text_copy_part(line, strcspn(line, "=")));
-    }
-    assert_true(strings_contain(&keys, "problem"));
-    return keys;
-}
-
 TEST(a_record_of_the_first_version_is_read)
 {
     AUTO_CELL struct cell *cell =
@@ -144,7 +127,7 @@ TEST(hostile_strings_and_any_numbers_read_back)
 
 TEST(every_member_has_a_key_of_its_own)
 {
-    AUTO_STRINGS struct strings keys = all_keys();
+    AUTO_STRINGS struct strings keys = format_keys();
 
     strings_sort(&keys);
     for (size_t i = 1; i < keys.count; i++)
@@ -154,7 +137,7 @@ TEST(every_member_has_a_key_of_its_own)
 TEST(every_field_reads_back_whatever_a_note_put_in_it)
 {
     const char *const values[] = {"", "1", "-9223372036854775808", "7 8", "held", "%0aend%0a%22"};
-    AUTO_STRINGS struct strings keys = all_keys();
+    AUTO_STRINGS struct strings keys = format_keys();
 
     for (int round = 0; round < 200; round++) {
         AUTO_CELL struct cell *cell = cell_new();
@@ -316,7 +299,7 @@ TEST(a_corrupted_record_is_refused_or_has_safe_names)
         for (size_t left = 1 + random_below(3); left > 0; left--) {
             size_t at = random_below(length);
 
-            record[at] = random_one_in(2) ? RANDOM_ITEM("/%\"\n") : (char)random_bits();
+            record[at] = (char)(random_one_in(2) ? RANDOM_ITEM("/%\"\n") : (int)random_bits());
         }
 
         AUTO_CELL struct cell *read = parse_part(record, length);

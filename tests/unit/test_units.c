@@ -143,7 +143,7 @@ TEST(a_shown_duration_reads_back_exactly)
     for (int round = 0; round < 10000; round++) {
         int64_t duration = (int64_t)(random_bits() % CENTURY);
 
-        duration >>= random_below(42);
+        duration >>= (int)random_below(42);
         expect(duration_parse, duration_format(duration).text, duration);
     }
 }
@@ -154,7 +154,7 @@ TEST(a_shown_size_reads_back_within_its_rounding)
         int64_t size = (int64_t)(random_bits() % LARGEST_SIZE);
         int64_t back = -1;
 
-        size >>= random_below(60);
+        size >>= (int)random_below(60);
         check(size_parse(size_format(size).text, &back) == 0, "%s", error_text());
         check(llabs(back - size) <= size / 19, "%" PRId64 " became %" PRId64, size, back);
     }

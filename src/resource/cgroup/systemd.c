@@ -152,8 +152,8 @@ int systemd_release_scope(struct cell *cell)
     if (!scope || !text_equal(path_name(scope), cell->unit)) {
         /* On version 1, systemd learns late or never that a cgroup is empty. This fails if it has.
          */
-        tool_run((const char *const[]){"systemctl", manager(), "stop", cell->unit, NULL}, PATIENCE,
-                 NULL);
+        const char *const argv[] = {"systemctl", manager(), "stop", cell->unit, NULL};
+        tool_run(&(struct tool){argv, PATIENCE});
         return 0;
     }
     /* systemd removes the scope when it sees it empty. */
@@ -182,5 +182,5 @@ int systemd_attach_self(const struct cell *cell, const char *cgroup)
                                 pid,
                                 NULL};
 
-    return tool_run(argv, PATIENCE, NULL);
+    return tool_run(&(struct tool){argv, PATIENCE});
 }

@@ -5,7 +5,9 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "linux/child.h"
 #include "linux/event.h"
+#include "linux/fds.h"
 #include "linux/mount.h"
 #include "record/record.h"
 #include "resource/cgroup/cgroup.h"
@@ -148,9 +150,37 @@ static bool lingers(const struct cell *cell)
     return false;
 }
 
+/* Whoever lets go last does the unmounting, and a volume may have much to write. So a child of
+ * ours holds on until we have let go. */
+static int let_go_of_volume(struct cell *cell)
+{
+    int ends[2];
+    char nothing = 0;
+
+    if (namespace_open(cell) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+        return let_go(cell);
+    struct child child = {.pid = child_fork()};
+    if (child.pid == 0) {
+        fds_close_except((const int[]){ends[0], cell->local.mount_namespace_fd}, 2);
+        fds_silence(STDIN_FILENO, STDERR_FILENO);
+        TEMP_FAILURE_RETRY(read(ends[0], &nothing, 1));
+        close(cell->local.mount_namespace_fd);
+        _exit(0);
+    }
+    close(ends[0]);
+    if (child.pid > 0)
+        child_watch(&child);
+    int result = let_go(cell);
+    close(ends[1]);
+    if (child.pid > 0)
+        event_wait_child(&child, clock_now() + cell->stage_timeout);
+    child_forget(&child);
+    return result;
+}
+
 static int release(struct cell *cell)
 {
-    if (let_go(cell) < 0)
+    if ((scratch_device(cell) ? let_go_of_volume(cell) : let_go(cell)) < 0)
         return -1;
     for (struct retry retry = retry_until(clock_now() + SECOND); lingers(cell);)
         if (!retry_wait(&retry))
@@ -170,7 +200,7 @@ int namespace_rebuild(struct cell *cell)
     return let_go(cell) < 0 ? -1 : acquire(cell);
 }
 
-const struct resource namespace_resource = {"namespaces", acquire, release};
+const struct resource namespace_resource = {"namespaces", acquire, release, .is_slow = true};
 
 char *namespace_path(const struct cell *cell)
 {

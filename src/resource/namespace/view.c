@@ -167,16 +167,24 @@ static int replace_message_queues(const struct cell *cell)
     return 0;
 }
 
+/* Otherwise the name is the job's, and may be a link to anywhere. */
+static bool is_the_hosts(const struct cell *cell, const struct bindings *passed, const char *path)
+{
+    return !is_inside_private_folder(cell, path) || is_passed(passed, path);
+}
+
 /* Covers the other cells' scratch and records. The covers are writable and belong to this cell,
  * so cells that its job makes work as usual, and go when it goes. */
-static int hide_other_cells(const struct cell *cell, int scratch)
+static int hide_other_cells(const struct cell *cell, int scratch, const struct bindings *passed)
 {
     AUTO_FREE char *scratches = path_join(cell->base, cell->node);
     AUTO_FREE char *records = path_join(cell->state_dir, cell->node);
 
-    if (mount_bind(scratch, scratches) < 0 && error_code() != ENOENT)
+    if (is_the_hosts(cell, passed, scratches) && mount_bind(scratch, scratches) < 0 &&
+        error_code() != ENOENT)
         return -1;
-    if (mount_tmpfs(cell->local.name, records, 0700, 64 * MIB) < 0 && error_code() != ENOENT)
+    if (is_the_hosts(cell, passed, records) &&
+        mount_tmpfs(cell->local.name, records, 0700, 64 * MIB) < 0 && error_code() != ENOENT)
         return -1;
     return 0;
 }
@@ -219,5 +227,5 @@ int view_build(const struct cell *cell, bool *forbidden)
             return -1;
     if (cell->work_dir && strings_contain(&cell->dirs, "/tmp") && folder_make(tmpdir, 01777) < 0)
         return -1;
-    return replace_message_queues(cell) < 0 ? -1 : hide_other_cells(cell, scratch);
+    return replace_message_queues(cell) < 0 ? -1 : hide_other_cells(cell, scratch, &passed);
 }

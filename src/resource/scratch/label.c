@@ -80,6 +80,13 @@ int label_sync(const struct cell *cell)
     return sync_path(label) < 0 || sync_path(node) < 0 ? -1 : sync_path(cell->base);
 }
 
+bool label_exists(const struct cell *cell)
+{
+    AUTO_FREE char *path = label_path(cell);
+
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
 int label_remove(const struct cell *cell)
 {
     AUTO_FREE char *path = label_path(cell);
@@ -87,8 +94,7 @@ int label_remove(const struct cell *cell)
     return unlink(path) < 0 && errno != ENOENT ? fail_errno("cannot remove %s", path) : 0;
 }
 
-/* What the name alone says of a cell, if it is a cell's. */
-static struct cell *cell_from_name(const struct config *config, const char *name)
+struct cell *label_imagine(const struct config *config, const char *name)
 {
     AUTO_CELL struct cell *cell = cell_new();
 
@@ -103,6 +109,7 @@ static struct cell *cell_from_name(const struct config *config, const char *name
     cell->user = user_self();
     cell->state = CELL_STOPPING;
     cell->kill_timeout = config->kill_timeout;
+    cell->stage_timeout = config->stage_timeout;
     return TAKE(cell);
 }
 
@@ -117,7 +124,7 @@ static bool is_old(const char *path)
 
 static struct cell *read_orphan(const struct config *config, const char *name)
 {
-    AUTO_CELL struct cell *named = cell_from_name(config, name);
+    AUTO_CELL struct cell *named = label_imagine(config, name);
     AUTO_CELL struct cell *labelled = NULL;
 
     if (!named || record_exists(named))

@@ -12,7 +12,12 @@ int label_write(const struct cell *cell);
 int label_note_members(const struct cell *cell, const void *const *members);
 /* Makes it outlive a power cut. */
 int label_sync(const struct cell *cell);
+/* When in doubt: yes. */
+bool label_exists(const struct cell *cell);
 int label_remove(const struct cell *cell);
+
+/* What a name alone says of a dead cell, or NULL if it is no cell's. */
+struct cell *label_imagine(const struct config *config, const char *name);
 
 /* Calls `visit` with each orphan that is proven to be this machine's. The cell has no record file,
  * and is `live` if it is in use and otherwise `stopping`. A base folder that does not answer makes

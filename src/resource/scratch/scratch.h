@@ -5,26 +5,41 @@
 #include "linux/errand.h"
 #include "record/cell.h"
 
+#include <sys/types.h>
+
 #define SHM "/dev/shm" /* always a tmpfs of its own, never in the scratch */
 
+/* Fails if the base folder is on a server that does not answer. Sets `local.base_is_remote`. */
+int scratch_reach_base(struct cell *cell);
 /* Makes BASE/NODE if need be. Refuses one that another user could tamper with. */
 int scratch_prepare_base(const struct config *config);
-/* Sets `backend`, or refuses a cap that the wanted one cannot enforce. `wanted` may be NULL. */
-int scratch_choose_backend(struct cell *cell, const char *wanted, const char *preferred);
+/* choice.c: sets `backend`, or says why the wanted one will not do. `wanted` may be NULL. */
+int scratch_choose_backend(struct cell *cell, const char *wanted, const struct config *config);
 
 char *scratch_path(const struct cell *cell);
 /* Whether the files can be seen there from the host. */
 bool scratch_is_visible(const struct cell *cell);
 bool scratch_is_in_memory(const struct cell *cell);
+/* The device of its volume, or 0. */
+dev_t scratch_device(const struct cell *cell);
+
 /* In the cell's mount namespace: mounts the back end's volume, and makes the subfolders. */
 int scratch_mount(const struct cell *cell);
 int scratch_make_subfolders(const struct cell *cell);
+/* In a step that is still root: keeps it from getting round the cap. */
+int scratch_confine(const struct cell *cell);
 
 /* Works on the scratch in an errand, since its file system may hang. `doing` is for messages. */
 int scratch_errand(struct cell *cell, const char *doing,
                    int (*work)(const void *context, progress_count *progress), const void *context,
                    int64_t patience);
+/* Whether this process may do without one. */
+bool scratch_is_safe_to_touch(const struct cell *cell);
 
 /* A lock on the folder itself shows that the cell lives, even if its record is lost. */
 int scratch_lock(struct cell *cell);
 bool scratch_is_locked(const struct cell *cell);
+
+/* Calls `visit` with each volume of an earlier boot that has neither a record nor a label. */
+int scratch_each_stray(const struct config *config, void (*visit)(struct cell *cell, void *context),
+                       void *context);

@@ -1,0 +1,138 @@
+/* Chooses a cell's back end, and grants its cap. */
+#include "resource/scratch/backend.h"
+#include "resource/scratch/scratch.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "record/record.h"
+#include "record/store.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* A volume group is there because the administrator wants it used. A quota costs the least. */
+const struct backend *const backends[] = {&lvm_backend,   &quota_backend, &image_backend,
+                                          &tmpfs_backend, &dir_backend,   NULL};
+
+static const struct backend *find(const char *name)
+{
+    for (const struct backend *const *backend = backends; *backend; backend++)
+        if (text_equal((*backend)->name, name))
+            return *backend;
+    error_set(0, "this jobcell has no back end '%s'", name);
+    return NULL;
+}
+
+const struct backend *backend_of(const struct cell *cell)
+{
+    return find(cell->backend);
+}
+
+static int probe(const struct backend *backend, const struct cell *cell)
+{
+    AUTO_FREE char *disk = text_copy(cell->base);
+
+    if (cell->limits.scratch && !backend->enforces_size)
+        return fail("it cannot enforce --scratch");
+    if (cell->limits.scratch < backend->smallest)
+        return fail("it needs a --scratch of at least %s", size_format(backend->smallest).text);
+    if (!backend->probe)
+        return 0;
+    if (geteuid() != 0)
+        return fail("it needs root");
+    while (*disk == '/' && disk[1] && access(disk, F_OK) < 0)
+        text_replace(&disk, path_parent(disk));
+    return backend->probe(cell, disk);
+}
+
+static const struct backend *best_for_cap(struct cell *cell)
+{
+    AUTO_STRINGS struct strings reasons = {0};
+    const struct backend *const *backend = backends;
+
+    /* tmpfs always passes. */
+    for (; *backend && probe(*backend, cell) < 0; backend++)
+        strings_add(&reasons, text_format("not %s: %s", (*backend)->name, error_text()));
+    cell->local.passed_over = strings_join(&reasons, "; ");
+    return *backend;
+}
+
+int scratch_choose_backend(struct cell *cell, const char *wanted, const struct config *config)
+{
+    const struct backend *backend = find(wanted            ? wanted
+                                         : config->backend ? config->backend
+                                                           : "dir");
+
+    if (!backend)
+        return -1;
+    cell->overcommit = config->overcommit;
+    cell->volume_group = config->volume_group ? text_copy(config->volume_group) : NULL;
+    cell->thin_pool = config->thin_pool ? text_copy(config->thin_pool) : NULL;
+    if (!wanted && cell->limits.scratch && !backend->enforces_size)
+        backend = best_for_cap(cell);
+    else if (!wanted && !cell->limits.scratch && backend->smallest)
+        backend = &dir_backend;
+    else if (probe(backend, cell) < 0)
+        return fail_in("the %s back end", backend->name);
+    cell->backend = text_copy(backend->name);
+    return 0;
+}
+
+int backend_room_on_base_disk(const struct cell *cell, int64_t *bytes)
+{
+    struct statvfs status;
+
+    if (statvfs(cell->base, &status) < 0)
+        return fail_errno("cannot see the free space in %s", cell->base);
+    *bytes = (int64_t)(status.f_bavail * status.f_frsize);
+    return 0;
+}
+
+struct promises {
+    const struct cell *cell;
+    enum supply supply;
+    int64_t bytes;
+};
+
+static void add_promise(const struct cell *other, void *context)
+{
+    struct promises *promises = context;
+    const struct backend *backend = backend_of(other);
+
+    if (!other->granted || !backend || backend->supply != promises->supply)
+        return;
+    /* The files of a cell that has ended can only shrink, and the free space shows them. */
+    if (backend->supply == SUPPLY_BASE_DISK &&
+        (other->deleting || !text_equal(other->base, promises->cell->base)))
+        return;
+    promises->bytes += MAX(other->limits.scratch - (backend->taken ? backend->taken(other) : 0), 0);
+}
+
+int backend_grant(struct cell *cell)
+{
+    const struct backend *backend = backend_of(cell);
+    struct promises promises = {cell, backend->supply};
+    int64_t room = INT64_MAX;
+
+    if (!cell->limits.scratch || cell->overcommit)
+        return 0;
+    AUTO_CLOSE int lock = store_lock(cell);
+    if (lock < 0)
+        return -1;
+    store_each_neighbour(cell, add_promise, &promises);
+    if (backend->room(cell, &room) < 0)
+        return -1;
+    if (cell->limits.scratch > room - promises.bytes) {
+        error_set(ENOSPC,
+                  "--scratch %s cannot be honoured: the %s back end has room for %s, of which %s "
+                  "is promised to other cells",
+                  size_format(cell->limits.scratch).text, backend->name, size_format(room).text,
+                  size_format(promises.bytes).text);
+        return fail_advising("ask for less, or set Overcommit=yes");
+    }
+    cell->granted = true;
+    return record_note(cell, &cell->granted);
+}

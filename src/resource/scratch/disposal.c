@@ -1,0 +1,185 @@
+#include "resource/scratch/disposal.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/beneath.h"
+#include "linux/event.h"
+#include "linux/mount.h"
+#include "linux/tree.h"
+#include "linux/trust.h"
+#include "resource/scratch/backend.h"
+#include "resource/scratch/label.h"
+#include "resource/scratch/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool has_volume(const struct cell *cell)
+{
+    return backend_of(cell)->device;
+}
+
+static bool disk_is_getting_full(int folder)
+{
+    struct statvfs status;
+
+    return fstatvfs(folder, &status) == 0 &&
+           (status.f_bavail < status.f_blocks / 10 || status.f_favail < status.f_files / 10);
+}
+
+static void yield_to_jobs(void)
+{
+    enum {
+        IO_OF_PROCESS = 1,
+        IO_CLASS_IDLE = 3 << 13
+    };
+
+    setpriority(PRIO_PROCESS, 0, 19);
+    syscall(SYS_ioprio_set, IO_OF_PROCESS, 0, IO_CLASS_IDLE);
+}
+
+struct emptying {
+    int folder;
+    const struct tree_options *options;
+};
+
+static int empty_folder(const void *context)
+{
+    const struct emptying *emptying = context;
+
+    return tree_delete_in(emptying->folder, "", NULL, emptying->options);
+}
+
+/* A server that squashes root lets only the user into the user's folders. */
+static void empty_as_user(const struct cell *cell, const char *scratch,
+                          const struct tree_options *options)
+{
+    STRINGS_EACH (dir, &cell->dirs) {
+        AUTO_FREE char *path = path_join(scratch, dir);
+        AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+        if (folder >= 0)
+            user_act_as(&cell->user, empty_folder, &(struct emptying){folder, options});
+    }
+}
+
+static int delete_files(const void *context, progress_count *progress)
+{
+    const struct cell *cell = context;
+    AUTO_FREE char *path = scratch_path(cell);
+    AUTO_FREE char *node = path_parent(path);
+    struct tree_options options = {.progress = progress};
+
+    /* The base folder may have been removed since, and made again by somebody else. */
+    if (trust_folder(node) < 0)
+        return error_code() == ENOENT ? 0 : -1;
+    AUTO_CLOSE int folder = open(node, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return fail_errno("cannot open %s", node);
+    /* So that a power cut does not turn what is half deleted into something to keep. */
+    if (cell_may_be_held(cell) &&
+        label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since) == 0)
+        label_sync(cell);
+    if (cell_may_be_held(cell) && has_volume(cell) && umount2(path, UMOUNT_NOFOLLOW) < 0 &&
+        errno == EBUSY)
+        return fail_errno("cannot unmount %s", path);
+    if (cell->local.yields && !disk_is_getting_full(folder)) {
+        yield_to_jobs();
+        options.one_thread = true;
+        options.should_stop = disk_is_getting_full;
+    }
+
+    bool on_nfs = mount_is_nfs(node);
+    /* There, a file that was open a moment ago is still on its way out, and a handle may be stale.
+     */
+    for (struct retry retry = retry_until(clock_now() + (on_nfs ? SECOND / 2 : 0));;) {
+        if (on_nfs && cell_is_for_other_user(cell))
+            empty_as_user(cell, path, &options);
+        if (tree_delete_in(folder, node, cell->local.name, &options) == 0)
+            return 0;
+        if (!retry_wait(&retry))
+            return -1;
+    }
+}
+
+/* Many jobs leave nothing, and then a child to do the deleting costs more than the deleting. Only
+ * the cell's builder tries this: if the disk hangs it, another process takes over. */
+static bool remove_if_empty(const struct cell *cell)
+{
+    AUTO_FREE char *scratch = scratch_path(cell);
+
+    if (!scratch_is_safe_to_touch(cell) || cell_may_be_held(cell))
+        return false;
+    STRINGS_EACH (dir, &cell->dirs) {
+        AUTO_FREE char *path = path_join(scratch, dir);
+
+        if (!text_equal(dir, SHM) && rmdir(path) < 0 && errno != ENOENT)
+            return false;
+    }
+    return rmdir(scratch) == 0;
+}
+
+int disposal_delete(struct cell *cell)
+{
+    /* Our own descriptor would keep the folder's inode. */
+    close_fd(&cell->local.scratch_lock);
+    if (remove_if_empty(cell) ||
+        scratch_errand(cell, "deleting", delete_files, cell, cell->kill_timeout) == 0)
+        return 0;
+    if (!cell->local.yields || (error_code() != EAGAIN && error_code() != ETIMEDOUT))
+        return -1;
+    /* The disk is getting full, or the jobs leave it no time at all. */
+    cell->local.yields = false;
+    return scratch_errand(cell, "deleting", delete_files, cell, cell->kill_timeout);
+}
+
+static int mount_on_host(const struct cell *cell, const char *path)
+{
+    AUTO_FREE char *node = path_parent(path);
+
+    /* A volume may have outlived its base folder. */
+    if (trust_make_folder(node, 0711) < 0 || folder_make(path, 0700) < 0 ||
+        (!label_exists(cell) && label_write(cell) < 0))
+        return -1;
+    AUTO_CLOSE int folder = open(node, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int bare = open_beneath(folder, cell->local.name, O_PATH | O_DIRECTORY);
+    if (bare < 0)
+        return errno == EXDEV ? 0 : fail_errno("cannot open %s", path);
+    return backend_of(cell)->mount(cell, path);
+}
+
+static int keep_files(const void *context, progress_count *progress)
+{
+    const struct cell *cell = context;
+    AUTO_FREE char *path = scratch_path(cell);
+
+    (void)progress;
+    if (has_volume(cell) && mount_on_host(cell, path) < 0)
+        return -1;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 || syncfs(fd) < 0)
+        return fail_errno("cannot write %s to disk", path);
+    /* A server that squashes root refuses, and then only root can reach them. */
+    if (cell_is_for_other_user(cell) &&
+        fchown(fd, (uid_t)cell->user.uid, (gid_t)cell->user.gid) < 0 && errno != EPERM)
+        return fail_errno("cannot hand over %s", path);
+    if (label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since, &cell->held_bytes) < 0)
+        return -1;
+    return label_sync(cell);
+}
+
+int disposal_keep(struct cell *cell)
+{
+    const struct backend *backend = backend_of(cell);
+
+    if (backend->wake && backend->wake(cell) < 0)
+        return -1;
+    return scratch_errand(cell, "saving", keep_files, cell, cell->stage_timeout);
+}

@@ -1,0 +1,9 @@
+/* What becomes of a scratch folder's files. */
+#pragma once
+
+#include "record/cell.h"
+
+/* Deletes the folder, but not its label. */
+int disposal_delete(struct cell *cell);
+/* Leaves the files where their user can get at them, and safe from a power cut. */
+int disposal_keep(struct cell *cell);
