@@ -7,6 +7,7 @@
 #include "linux/errand.h"
 #include "linux/mount.h"
 #include "linux/mountinfo.h"
+#include "linux/project.h"
 #include "linux/shared.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/members.h"
@@ -58,6 +59,9 @@ static bool is_in_scratch(const struct search *search, const char *path)
 static bool is_on_volume(const struct search *search, const char *link)
 {
     struct statx status;
+
+    if (search->cell->project)
+        return project_of_deleted(link) == search->cell->project;
 
     return search->device && statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, 0, &status) == 0 &&
            makedev(status.stx_dev_major, status.stx_dev_minor) == search->device;

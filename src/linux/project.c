@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "linux/ioctl_filter.h"
 #include "linux/syscalls.h"
 
@@ -102,6 +103,23 @@ int project_assign(const char *folder, uint32_t id)
     if (ioctl(fd, FS_IOC_FSSETXATTR, &attributes) < 0)
         return fail_errno("cannot put %s in project %u", folder, id);
     return 0;
+}
+
+uint32_t project_of_deleted(const char *link)
+{
+    AUTO_CLOSE int handle = open(link, O_PATH | O_CLOEXEC);
+    struct statx status;
+    struct fsxattr attributes;
+
+    /* Opening anything else, such as a device, could disturb it. */
+    if (statx(handle, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_NLINK, &status) <
+            0 ||
+        !S_ISREG(status.stx_mode) || status.stx_nlink)
+        return 0;
+
+    AUTO_CLOSE int fd = open(path_of_fd(handle).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    return ioctl(fd, FS_IOC_FSGETXATTR, &attributes) < 0 ? 0 : attributes.fsx_projid;
 }
 
 /* On ext4 that capability overrides every quota. */

@@ -18,6 +18,9 @@ int project_limit(const char *path, uint32_t id, int64_t bytes, int64_t files);
 /* Puts an empty folder, and all that is made in it, in the project. */
 int project_assign(const char *folder, uint32_t id);
 
+/* The project of a plain file that has been deleted and is open at `link`, in /proc; or 0. */
+uint32_t project_of_deleted(const char *link);
+
 /* Keeps this process and all that it starts from leaving a project or exceeding its limit. Call
  * it as root. */
 int project_confine(void);

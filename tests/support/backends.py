@@ -63,8 +63,8 @@ def limited_projects(disk):
 
 def on_the_server(path, node):
     """Where the NFS server has a path that is under the node's base folder."""
-    [mount] = [mount for mount in linux.mounts() if mount.point == str(node.base)]
-    return Path("/mnt/ext4/export", mount.root.lstrip("/"), Path(path).relative_to(node.base))
+    [found] = Path("/mnt/ext4/export").glob(f"*/{Path(path).relative_to(node.base)}")
+    return found
 
 
 @contextlib.contextmanager

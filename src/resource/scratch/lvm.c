@@ -10,6 +10,7 @@
 #include "resource/scratch/label.h"
 #include "resource/scratch/volume.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -66,6 +67,17 @@ static bool has_tag(const char *line, const char *tag, const char *value)
     return text_equal(found, value);
 }
 
+/* A tag may have few kinds of character, and a host name any, as in "(none)". */
+static char *machine_tag(const char *machine)
+{
+    char *tag = text_copy(machine);
+
+    for (char *at = tag; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
+    return tag;
+}
+
 static int probe(const struct cell *cell, const char *disk)
 {
     (void)disk;
@@ -100,6 +112,7 @@ static int create(struct cell *cell)
     AUTO_STRINGS struct strings argv = strings_split("lvcreate --yes --wipesignatures y", " ");
     AUTO_STRINGS struct strings others = {0};
     AUTO_FREE char *device = device_path(cell);
+    AUTO_FREE char *machine = machine_tag(cell->machine);
 
     add_option(&argv, "--name", volume_name(cell));
     add_option(&argv, cell->thin_pool ? "--virtualsize" : "--size",
@@ -109,7 +122,7 @@ static int create(struct cell *cell)
     add_option(&argv, "--addtag", text_copy("jobcell"));
     add_option(&argv, "--addtag", text_format("jobcell.id=%s", cell->id));
     add_option(&argv, "--addtag", text_format("jobcell.node=%s", cell->node));
-    add_option(&argv, "--addtag", text_format("jobcell.machine=%s", cell->machine));
+    add_option(&argv, "--addtag", text_format("jobcell.machine=%s", machine));
     add_option(&argv, "--addtag", text_format("jobcell.boot=%s", cell->boot));
     if (cell_may_be_held(cell))
         add_option(
@@ -186,10 +199,11 @@ static struct cell *stray_from(const struct config *config, const char *line)
     AUTO_FREE char *id = tag_value(line, "id");
     AUTO_FREE char *boot = tag_value(line, "boot");
     AUTO_FREE char *keeper = tag_value(line, "keep");
+    AUTO_FREE char *machine = machine_tag(machine_name());
 
     /* One from this boot may be another installation's. */
     if (!generation || !id || !boot || text_equal(boot, machine_boot_id()) ||
-        !has_tag(line, "node", config->node) || !has_tag(line, "machine", machine_name()))
+        !has_tag(line, "node", config->node) || !has_tag(line, "machine", machine))
         return NULL;
     AUTO_FREE char *name = text_format("%s@%.*s", id, (int)strcspn(generation, " "), generation);
     struct cell *cell = label_imagine(config, name);
