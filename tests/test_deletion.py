@@ -81,3 +81,9 @@ def test_a_terminal_shows_a_deletion_that_takes_long(node, disk):
     job.finish()
     os.close(ours)
     os.close(theirs)
+
+
+def test_a_cap_waits_for_the_space_that_is_being_freed(node, disk):
+    for _ in range(5):
+        node.sh(f"{MANY}; fallocate -l 40M big", "--background-delete")
+        node.sh("true", "--backend", "image", "--scratch", "30M")

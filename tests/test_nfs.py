@@ -61,6 +61,9 @@ def test_row_5_nodes_that_share_the_server_leave_each_other_alone(node):
 
 
 def test_a_server_that_goes_away_makes_a_stuck_cell_and_hangs_no_command(node):
+    link = node.sandbox.folder / "link"
+    link.symlink_to(node.base)
+    node.env["JOBCELL_BASE_DIR"] = str(link)
     node.configure("KillTimeout=2s")
     job = node.start_job(first="touch /tmp/file", stderr=subprocess.DEVNULL)
     with backends.nfs_server_away():

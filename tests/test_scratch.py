@@ -53,13 +53,15 @@ def test_a_job_at_its_cap_is_refused_and_its_neighbour_does_not_notice(node, scr
     assert 8 << 20 <= node.report("other.json")["scratch_used_bytes"] < 9 << 20
 
 
-@pytest.mark.kinds(CAPPED)
-def test_held_files_reach_their_user_alone(node, scratch):
-    options = [*scratch, "--id", "job", "--user", USER, "--keep-on-failure"]
+@pytest.mark.kinds(ALL)
+def test_held_files_reach_their_user_alone(node, scratch, kind):
+    options = [*scratch, "--id", "job", "--user", OTHER_USER, "--keep-on-failure"]
     node.sh("echo clue >/tmp/f; false", *options, status=1)
     path = Path(node.show()["scratch"], "tmp/f")
-    assert node.spawn("cat", path, prefix=as_user(USER)).finish().out == "clue\n"
-    assert "denied" in node.spawn("cat", path, prefix=as_user(OTHER_USER)).finish(1).err
+    assert node.spawn("cat", path, prefix=as_user(OTHER_USER)).finish().out == "clue\n"
+    assert "denied" in node.spawn("cat", path, prefix=as_user(OTHER_USER - 1)).finish(1).err
+    if KINDS[kind].backend == "quota":
+        path.rename(f"{KINDS[kind].disk}/rescued")
     node.jobcell("destroy", "job")
 
 
@@ -108,7 +110,7 @@ def test_a_cap_that_cannot_be_honoured_beside_the_others_is_refused(node, scratc
 
 @pytest.mark.kinds(["thick"])
 def test_a_volume_that_does_not_fit_or_has_no_group_is_refused(node, scratch):
-    assert "insufficient free space" in node.sh("true", "--scratch", "1T", status=125).err
+    assert "cannot be honoured" in node.sh("true", "--scratch", "1T", status=125).err
     node.settings = ["Backend=lvm", "VolumeGroup=mistyped"]
     node.configure()
     assert "mistyped" in node.sh("true", *scratch, status=125).err
@@ -202,4 +204,23 @@ def test_an_image_is_sparse_and_allows_no_device(node, scratch):
     assert image.stat().st_blocks * 512 < 16 << 20 and stat.S_IMODE(image.stat().st_mode) == 0o600
     assert "nosuid,nodev" in node.exec("findmnt -no OPTIONS /tmp").out
     assert str(image) in disks.run("losetup")
+    node.jobcell("destroy", "job")
+
+
+@pytest.mark.kinds(["image"])
+def test_a_held_image_gives_back_the_space_of_deleted_files(node, scratch):
+    image = node.sandbox.folder / "image"
+    script = "head -c 100M /dev/zero >/tmp/f; sync -f /tmp; rm /tmp/f"
+    job = node.start_job("--scratch", "200M", "--keep-on-failure", first=script, then="read l; false")
+    image.hardlink_to(*node.base.glob("n1/*/volume.img"))
+    job.release(1)
+    assert image.stat().st_blocks * 512 < 16 << 20
+    node.jobcell("destroy", "job")
+
+
+@pytest.mark.kinds(["tmpfs"])
+def test_a_held_cell_keeps_no_promise_of_memory(node, scratch):
+    most = f"{os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE') * 2 // 3 >> 20}M"
+    node.sh("false", "--id", "job", "--scratch", most, "--keep-on-failure", status=1)
+    node.sh("true", "--scratch", most)
     node.jobcell("destroy", "job")

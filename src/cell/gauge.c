@@ -9,17 +9,31 @@
 #include "resource/cgroup/cgroup.h"
 #include "resource/scratch/scratch.h"
 
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 struct reading {
     struct gauge *gauge; /* shared with the step */
+    bool trims;
 };
+
+static void trim(const char *folder)
+{
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd >= 0 && syncfs(fd) == 0)
+        ioctl(fd, FITRIM, &(struct fstrim_range){.len = UINT64_MAX});
+}
 
 /* In a project with a quota, statvfs gives the project's figures. */
 static int read_in_cell(const struct cell *cell, const struct step *step)
 {
-    struct gauge *gauge = ((const struct reading *)step->context)->gauge;
+    const struct reading *reading = step->context;
+    struct gauge *gauge = reading->gauge;
     AUTO_FREE char *scratch = scratch_path(cell);
     const char *folder = cell->mount_namespace ? NULL : scratch;
     struct statvfs status;
@@ -27,6 +41,8 @@ static int read_in_cell(const struct cell *cell, const struct step *step)
     STRINGS_EACH (dir, &cell->dirs)
         if (!folder && !text_equal(dir, SHM))
             folder = dir;
+    if (folder && reading->trims)
+        trim(folder);
     if (!folder || statvfs(folder, &status) < 0)
         return 1;
     /* A write is refused a little before the very last block. */
@@ -37,11 +53,11 @@ static int read_in_cell(const struct cell *cell, const struct step *step)
     return 0;
 }
 
-struct gauge gauge_read(struct cell *cell)
+static struct gauge take_reading(struct cell *cell, bool trims)
 {
     struct gauge gauge = {.used = -1};
     const struct reading reading = {
-        cell->limits.scratch && !cell->rebooted ? shared_new(sizeof gauge) : NULL};
+        cell->limits.scratch && !cell->rebooted ? shared_new(sizeof gauge) : NULL, trims};
     struct child child = {0};
     struct step step = {.leaf = ASIDE,
                         .body = read_in_cell,
@@ -54,11 +70,23 @@ struct gauge gauge_read(struct cell *cell)
         return gauge;
     if (step_spawn(cell, &step) == 0) {
         step_release(&step);
-        if (event_wait_child(&child, clock_now() + cell->kill_timeout) && child.status == 0)
+        if (event_wait_child(&child,
+                             clock_now() + (trims ? cell->stage_timeout : cell->kill_timeout)) &&
+            child.status == 0)
             gauge = *reading.gauge;
         child_abandon(&child);
     }
     step_close(cell, &step);
     shared_free(reading.gauge, sizeof gauge);
     return gauge;
+}
+
+struct gauge gauge_read(struct cell *cell)
+{
+    return take_reading(cell, false);
+}
+
+struct gauge gauge_trim_and_read(struct cell *cell)
+{
+    return take_reading(cell, true);
 }

@@ -10,3 +10,5 @@ struct gauge {
 
 /* Also works in a closed cell, for as long as it has its namespaces. */
 struct gauge gauge_read(struct cell *cell);
+/* The same, after a volume has given back the space of its deleted files. */
+struct gauge gauge_trim_and_read(struct cell *cell);

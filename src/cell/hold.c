@@ -82,7 +82,8 @@ static int measure_files(const void *context, progress_count *progress)
 /* A volume is not in sight from the host. */
 static int measure_volume(struct cell *cell)
 {
-    int64_t used = gauge_read(cell).used;
+    bool is_thick = text_equal(cell->backend, "lvm") && !cell->thin_pool;
+    int64_t used = is_thick ? -1 : gauge_trim_and_read(cell).used;
 
     cell->held_bytes = used < 0 ? cell->limits.scratch : used;
     return 0;

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -46,7 +47,7 @@ int mount_disarm(const char *target)
     return 0;
 }
 
-bool mount_seems_remote(const char *path)
+static bool is_under_remote_mount(const char *path)
 {
     static const char remote_types[] = "nfs nfs4 cifs smb3 lustre gpfs beegfs ceph 9p fuse autofs";
     AUTO_FREE char *mounts = file_read("/proc/self/mountinfo");
@@ -61,6 +62,36 @@ bool mount_seems_remote(const char *path)
         remote = text_has_word(remote_types, " ", mount.type) || text_after(mount.type, "fuse.");
     }
     return remote;
+}
+
+/* Follows one link at a time, and stops before it would touch a server. */
+bool mount_seems_remote(const char *path)
+{
+    enum {
+        MOST_LINKS = 16
+    };
+    AUTO_FREE char *rest = text_copy(path);
+    size_t checked = 0;
+
+    for (int links = 0; links < MOST_LINKS && !is_under_remote_mount(rest); links++) {
+        char target[PATH_MAX] = "";
+        AUTO_FREE char *head = NULL;
+
+        do {
+            if (!rest[checked])
+                return false;
+            checked += 1 + strcspn(rest + checked + 1, "/");
+            text_replace(&head, text_copy_part(rest, checked));
+        } while (readlink(head, target, sizeof target - 1) < 0);
+
+        AUTO_FREE char *parent = path_parent(head);
+        AUTO_FREE char *joined =
+            text_format("%s/%s%s", *target == '/' ? "" : parent, target, rest + checked);
+
+        text_replace(&rest, path_tidy(joined));
+        checked = 0;
+    }
+    return true;
 }
 
 bool mount_is_nfs(const char *path)

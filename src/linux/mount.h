@@ -16,7 +16,7 @@ int mount_namespace_exists(int64_t id);
 /* Makes a bind mount nosuid and nodev. */
 int mount_disarm(const char *target);
 
-/* Whether an absolute path seems to be on a server. It goes by the path's text, so that no server
- * can hang it. */
+/* Whether an absolute path seems to be on a server. It goes by the mount table and by local
+ * links, so that no server can hang it. */
 bool mount_seems_remote(const char *path);
 bool mount_is_nfs(const char *path);

@@ -2,9 +2,11 @@
 #include "resource/scratch/backend.h"
 #include "resource/scratch/scratch.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "linux/event.h"
 #include "record/record.h"
 #include "record/store.h"
 
@@ -95,6 +97,7 @@ struct promises {
     const struct cell *cell;
     enum supply supply;
     int64_t bytes;
+    bool some_is_coming_back;
 };
 
 static void add_promise(const struct cell *other, void *context)
@@ -102,23 +105,24 @@ static void add_promise(const struct cell *other, void *context)
     struct promises *promises = context;
     const struct backend *backend = backend_of(other);
 
-    if (!other->granted || !backend || backend->supply != promises->supply)
+    if (!backend || backend->supply != promises->supply ||
+        (backend->supply == SUPPLY_BASE_DISK && !text_equal(other->base, promises->cell->base)))
         return;
-    /* The files of a cell that has ended can only shrink, and the free space shows them. */
-    if (backend->supply == SUPPLY_BASE_DISK &&
-        (other->deleting || !text_equal(other->base, promises->cell->base)))
-        return;
-    promises->bytes += MAX(other->limits.scratch - (backend->taken ? backend->taken(other) : 0), 0);
+    promises->some_is_coming_back |= other->deleting && other->state != CELL_STUCK;
+    /* The files of a cell that has ended are on the disk, whose free space shows them. */
+    if (other->granted &&
+        (backend->supply == SUPPLY_VOLUME_GROUP || !(other->deleting || other->held_since)))
+        promises->bytes +=
+            MAX(other->limits.scratch - (backend->taken ? backend->taken(other) : 0), 0);
 }
 
-int backend_grant(struct cell *cell)
+/* Fails with EAGAIN if the deletions that are under way may make room. */
+static int try_to_grant(struct cell *cell)
 {
     const struct backend *backend = backend_of(cell);
     struct promises promises = {cell, backend->supply};
     int64_t room = INT64_MAX;
 
-    if (!cell->limits.scratch || cell->overcommit)
-        return 0;
     AUTO_CLOSE int lock = store_lock(cell);
     if (lock < 0)
         return -1;
@@ -126,7 +130,7 @@ int backend_grant(struct cell *cell)
     if (backend->room(cell, &room) < 0)
         return -1;
     if (cell->limits.scratch > room - promises.bytes) {
-        error_set(ENOSPC,
+        error_set(promises.some_is_coming_back ? EAGAIN : ENOSPC,
                   "--scratch %s cannot be honoured: the %s back end has room for %s, of which %s "
                   "is promised to other cells",
                   size_format(cell->limits.scratch).text, backend->name, size_format(room).text,
@@ -135,4 +139,14 @@ int backend_grant(struct cell *cell)
     }
     cell->granted = true;
     return record_note(cell, &cell->granted);
+}
+
+int backend_grant(struct cell *cell)
+{
+    if (!cell->limits.scratch || cell->overcommit)
+        return 0;
+    for (struct retry retry = retry_until(clock_now() + MINUTE / 2); try_to_grant(cell) < 0;)
+        if (error_code() != EAGAIN || event_interrupted() || !retry_wait(&retry))
+            return -1;
+    return 0;
 }

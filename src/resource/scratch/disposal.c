@@ -13,12 +13,16 @@
 #include "resource/scratch/label.h"
 #include "resource/scratch/scratch.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static bool has_volume(const struct cell *cell)
@@ -155,6 +159,27 @@ static int mount_on_host(const struct cell *cell, const char *path)
     return backend_of(cell)->mount(cell, path);
 }
 
+/* A server that squashes root refuses a chown, but may take an access list. */
+static int hand_over(int folder, const struct user *user)
+{
+    const struct {
+        struct posix_acl_xattr_header header;
+        struct posix_acl_xattr_entry entries[5];
+    } list = {{htole32(POSIX_ACL_XATTR_VERSION)},
+              {{htole16(ACL_USER_OBJ), htole16(7)},
+               {htole16(ACL_USER), htole16(5), htole32((uint32_t)user->uid)},
+               {htole16(ACL_GROUP_OBJ)},
+               {htole16(ACL_MASK), htole16(5)},
+               {htole16(ACL_OTHER)}}};
+
+    if (fchown(folder, (uid_t)user->uid, (gid_t)user->gid) == 0)
+        return 0;
+    if (errno != EPERM)
+        return -1;
+    fsetxattr(folder, "system.posix_acl_access", &list, sizeof list, 0);
+    return 0;
+}
+
 static int keep_files(const void *context, progress_count *progress)
 {
     const struct cell *cell = context;
@@ -166,9 +191,7 @@ static int keep_files(const void *context, progress_count *progress)
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 || syncfs(fd) < 0)
         return fail_errno("cannot write %s to disk", path);
-    /* A server that squashes root refuses, and then only root can reach them. */
-    if (cell_is_for_other_user(cell) &&
-        fchown(fd, (uid_t)cell->user.uid, (gid_t)cell->user.gid) < 0 && errno != EPERM)
+    if (cell_is_for_other_user(cell) && hand_over(fd, &cell->user) < 0)
         return fail_errno("cannot hand over %s", path);
     if (label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since, &cell->held_bytes) < 0)
         return -1;

@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,7 +65,9 @@ static int mount_volume(const struct cell *cell, const char *path)
 
     if (device < 0 && error_code() == ENOENT)
         device = loop_attach(image);
-    return device < 0 ? -1 : volume_mount(path_of_fd(device).text, path);
+    AUTO_FREE char *name = device < 0 ? NULL : realpath(path_of_fd(device).text, NULL);
+
+    return device < 0 ? -1 : volume_mount(name ? name : path_of_fd(device).text, path);
 }
 
 static dev_t device_number(const struct cell *cell)

@@ -35,10 +35,10 @@ static char *device_path(const struct cell *cell)
     return text_format("/dev/%s", volume);
 }
 
-/* One line for each volume of a group, or for one volume. */
-static int query(const char *fields, const char *what, struct strings *lines)
+/* `tool` is lvs or vgs, and gives one line for each volume or group. */
+static int query(const char *tool, const char *fields, const char *what, struct strings *lines)
 {
-    const char *const argv[] = {"lvs",       "--noheadings", "--nosuffix", "--units", "b",
+    const char *const argv[] = {tool,        "--noheadings", "--nosuffix", "--units", "b",
                                 "--options", fields,         what,         NULL};
     AUTO_FREE char *output = NULL;
 
@@ -87,18 +87,34 @@ static int probe(const struct cell *cell, const char *disk)
     return lvcreate ? volume_probe() : fail_advising("it is in lvm2");
 }
 
-/* lvcreate itself refuses a thick volume that does not fit. */
+/* The group's free space, or the size of its pool less what other people's volumes have in it. */
 static int room(const struct cell *cell, int64_t *bytes)
 {
     AUTO_STRINGS struct strings lines = {0};
 
-    if (!cell->thin_pool)
-        return 0;
-    AUTO_FREE char *pool = text_format("%s/%s", cell->volume_group, cell->thin_pool);
-    if (query("lv_size", pool, &lines) < 0)
+    *bytes = 0;
+    if (query(cell->thin_pool ? "lvs" : "vgs",
+              cell->thin_pool ? "lv_size,lv_name,pool_lv,data_percent" : "vg_free",
+              cell->volume_group, &lines) < 0)
         return -1;
-    *bytes = lines.count ? strtoll(lines.items[0], NULL, 10) : 0;
+    STRINGS_EACH (line, &lines) {
+        AUTO_STRINGS struct strings words = strings_split(line, " ");
+        int64_t size = strtoll(line, NULL, 10);
+
+        if (!cell->thin_pool || (words.count > 1 && text_equal(words.items[1], cell->thin_pool)))
+            *bytes += size;
+        else if (words.count == 4 && text_equal(words.items[2], cell->thin_pool) &&
+                 !text_after(words.items[1], PREFIX))
+            *bytes -= (int64_t)((double)size * strtod(words.items[3], NULL) / 100);
+    }
     return 0;
+}
+
+static int64_t taken(const struct cell *cell)
+{
+    AUTO_FREE char *device = device_path(cell);
+
+    return !cell->thin_pool && access(device, F_OK) == 0 ? cell->limits.scratch : 0;
 }
 
 static void add_option(struct strings *argv, const char *option, char *value)
@@ -130,7 +146,7 @@ static int create(struct cell *cell)
             text_format("jobcell.keep=%" PRId64 ":%" PRId64, cell->user.uid, cell->user.gid));
     strings_add(&argv, NULL);
 
-    if (query("lv_name", cell->volume_group, &others) < 0)
+    if (query("lvs", "lv_name", cell->volume_group, &others) < 0)
         return -1;
     cell->volume_begun = true;
     if (record_note(cell, &cell->volume_begun) < 0 || label_note(cell, &cell->volume_begun) < 0 ||
@@ -184,7 +200,7 @@ static int remove_volume(struct cell *cell)
     /* A group that was mistyped is no reason to be stuck; one whose disk is away is. */
     if (!cell->volume_begun)
         return 0;
-    if (query("lv_name,lv_tags", cell->volume_group, &lines) < 0)
+    if (query("lvs", "lv_name,lv_tags", cell->volume_group, &lines) < 0)
         return -1;
     STRINGS_EACH (line, &lines)
         if (text_has_word(line, " ", strchr(volume, '/') + 1) && has_tag(line, "id", cell->id))
@@ -229,7 +245,7 @@ static int each_stray(const struct config *config, void (*visit)(struct cell *ce
 
     if (!config->volume_group || geteuid() != 0)
         return 0;
-    if (query("lv_name,lv_tags", config->volume_group, &lines) < 0)
+    if (query("lvs", "lv_name,lv_tags", config->volume_group, &lines) < 0)
         return -1;
     STRINGS_EACH (line, &lines) {
         AUTO_CELL struct cell *cell = stray_from(config, line);
@@ -247,6 +263,7 @@ const struct backend lvm_backend = {
     .probe = probe,
     .supply = SUPPLY_VOLUME_GROUP,
     .room = room,
+    .taken = taken,
     .create = create,
     .remove = remove_volume,
     .mount = mount_volume,

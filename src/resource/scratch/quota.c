@@ -79,13 +79,16 @@ static int lift_limit(const void *context, progress_count *progress)
     struct project project;
 
     /* XFS frees deleted files in the background. */
-    for (int64_t files = INT64_MAX;; files = project.files, ++*progress) {
+    for (int64_t files = INT64_MAX;; files = project.files) {
         if (project_read(cell->base, (uint32_t)cell->project, &project) < 0)
             return -1;
-        if (!project.files || !project.limited)
+        /* What a user has moved out of held scratch stays in the project, which `claim` skips. */
+        if (!project.files || !project.limited || cell->held_bytes)
             return project.limited ? project_limit(cell->base, (uint32_t)cell->project, 0, 0) : 0;
-        if (project.files < files)
+        if (project.files < files) {
             retry.deadline = clock_now() + 2 * SECOND;
+            ++*progress;
+        }
         if (!retry_wait(&retry))
             return fail_with(EBUSY, "some of its deleted files are still open");
     }
