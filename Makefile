@@ -2,7 +2,7 @@
 
 BUILD ?= build
 
-.PHONY: all demo test test-sanitized crash-test lint format bench clean
+.PHONY: all demo slurm-demo test test-sanitized crash-test lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -14,18 +14,23 @@ demo:
 	@scripts/build $(BUILD)
 	@demo/run $(BUILD)
 
+slurm-demo:
+	@scripts/need build demo slurm
+	@scripts/build $(BUILD) -Dslurm=enabled
+	@JOBCELL_TEST_BUILD=$(abspath $(BUILD)) tests/slurm-demo
+
 test:
-	@scripts/need build test
+	@scripts/need build test slurm
 	@scripts/build $(BUILD) -Dtests=enabled
 	@tests/run $(BUILD)
 
 test-sanitized:
-	@scripts/need build test
+	@scripts/need build test slurm
 	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
 	@tests/run $(BUILD)-sanitized -m 'not vm'
 
 crash-test:
-	@scripts/need build test
+	@scripts/need build test slurm
 	@scripts/build $(BUILD) -Dtests=enabled
 	@JOBCELL_TEST_SHARE=1 tests/run $(BUILD) -m crash
 
@@ -38,8 +43,8 @@ format:
 	scripts/sources c | xargs clang-format -i
 
 bench:
-	@scripts/need build bench
-	@scripts/build $(BUILD)
+	@scripts/need build bench slurm
+	@scripts/build $(BUILD) -Dslurm=auto
 	@bench/run --build $(BUILD)
 
 clean:

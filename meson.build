@@ -30,6 +30,9 @@ add_project_arguments(
 subdir('src')
 
 executable('jobcell', cli_sources, dependencies: core, install: true)
+if not get_option('slurm').disabled()
+  subdir('plugins')
+endif
 subdir('packaging/systemd')
 
 cmocka = dependency('cmocka', required: get_option('tests'))

@@ -1,4 +1,4 @@
-# Includes point only up this list: base, linux, config, record, resource, cell, cli.
+# Includes point only up this list: base, linux, slurm, config, record, resource, cell, cli.
 core_sources = files(
   'base/clock.c',
   'base/error.c',
@@ -38,6 +38,11 @@ core_sources = files(
   'linux/trust.c',
   'linux/unprotect.c',
   'linux/user.c',
+  'slurm/controller.c',
+  'slurm/job_cgroup.c',
+  'slurm/options.c',
+  'slurm/stepd.c',
+  'slurm/stock.c',
   'config/config.c',
   'config/hostlist.c',
   'config/keys.c',
@@ -47,6 +52,7 @@ core_sources = files(
   'record/format.c',
   'record/record.c',
   'record/store.c',
+  'resource/cgroup/adopted.c',
   'resource/cgroup/cgroup.c',
   'resource/cgroup/layout.c',
   'resource/cgroup/leaf.c',
@@ -84,6 +90,11 @@ core_sources = files(
   'cell/relay.c',
   'cell/report.c',
   'cell/request.c',
+  'cell/slurm/drain.c',
+  'cell/slurm/job.c',
+  'cell/slurm/leftovers.c',
+  'cell/slurm/watch.c',
+  'cell/slurm/wish.c',
   'cell/staging.c',
   'cell/step.c',
   'cell/supervision.c',
@@ -101,14 +112,31 @@ cli_sources = files(
   'cli/describe.c',
   'cli/destroy.c',
   'cli/doctor.c',
+  'cli/doctor_slurm.c',
   'cli/exec.c',
   'cli/list.c',
   'cli/main.c',
   'cli/options.c',
   'cli/run.c',
   'cli/show.c',
+  'cli/slurm.c',
   'cli/stage.c',
   'cli/sweep.c',
+)
+
+# What the Slurm plugins take from here.
+plugin_core_sources = files(
+  'base/clock.c',
+  'base/error.c',
+  'base/file.c',
+  'base/memory.c',
+  'base/path.c',
+  'base/text.c',
+  'base/units.c',
+  'linux/ioctl_filter.c',
+  'linux/machine.c',
+  'linux/project.c',
+  'slurm/options.c',
 )
 
 threads = dependency('threads')

@@ -61,7 +61,8 @@ def test_held_files_reach_their_user_alone(node, scratch, kind):
     assert node.spawn("cat", path, prefix=as_user(OTHER_USER)).finish().out == "clue\n"
     assert "denied" in node.spawn("cat", path, prefix=as_user(OTHER_USER - 1)).finish(1).err
     if KINDS[kind].backend == "quota":
-        path.rename(f"{KINDS[kind].disk}/rescued")
+        path.rename(node.base / "rescued")
+        node.observer.before.add(f"file {node.base}/rescued")
     node.jobcell("destroy", "job")
 
 

@@ -35,3 +35,8 @@ def test_on_real_storage(kinds):
     files = ["test_scratch.py", "test_nfs.py"]
     with vm.storage_disks() as disks:
         vm.run_tests("storage", ["root"], files, *disks, before="guest/storage", kinds=kinds.split())
+
+
+def test_slurm_on_pure_cgroup_v2():
+    some = "container and (batch or child) or extern and both or cancelled_job and spank"
+    vm.run_tests("v2", ["root"], ["slurm/test_jobs.py", "-k", some])

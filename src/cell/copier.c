@@ -182,6 +182,11 @@ int copier_main(const struct cell *cell, const struct step *step)
 
     cancel_on_signals(&copier->outcome->state);
     AUTO_CLOSE int in_cell = open_in_cell(cell, copier);
+
+    if (in_cell < 0 && error_code() == ENOENT && !inwards && cell->slurm.spans_nodes) {
+        copier->outcome->succeeded = true;
+        return 0;
+    }
     if (in_cell < 0 || copy_or_tidy(copier, inwards ? step->host_fd : in_cell,
                                     inwards ? in_cell : step->host_fd) < 0) {
         copier->outcome->error = *error_current();

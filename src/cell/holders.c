@@ -51,8 +51,10 @@ static void add(const struct search *search, pid_t pid, const char *reason, cons
 static bool is_in_scratch(const struct search *search, const char *path)
 {
     AUTO_FREE char *part = text_format("/%s/%s", search->cell->node, search->cell->local.name);
+    const char *found = strstr(path, part);
 
-    return strstr(path, part) && !path_within(path, search->cell->state_dir);
+    return found && strchr("/. ", found[strlen(part)]) &&
+           !path_within(path, search->cell->state_dir);
 }
 
 /* A file that was opened through the cell's own mounts shows under the cell's name for it. */

@@ -13,7 +13,7 @@ void ledger_add(struct cell *cell, const char *command, const struct report *rep
         text_format("%d %" PRId64 " %" PRId64 " %" PRId64 " %.200s", report->exit_code,
                     report->wall, report->usage.cpu_us, report->usage.peak_memory, command);
 
-    if (record_add_step(cell, item) < 0)
+    if (record_add(cell, &cell->steps, item) < 0)
         log_trace("cell %s: %s", cell->id, error_text());
 }
 

@@ -6,10 +6,12 @@
 #include "cell/hold.h"
 #include "cell/holders.h"
 #include "cell/hooks.h"
+#include "cell/slurm/drain.h"
 #include "cell/staging.h"
 #include "cell/warden.h"
 #include "linux/event.h"
 #include "record/record.h"
+#include "resource/cgroup/adopted.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/members.h"
 #include "resource/namespace/enter.h"
@@ -19,8 +21,8 @@
 #include "resource/scratch/scratch.h"
 
 static const struct resource *const resources[] = {
-    &cgroup_resource,    &scratch_resource,          &before_namespaces_resource,
-    &namespace_resource, &after_namespaces_resource,
+    &adopted_resource,           &cgroup_resource,    &scratch_resource,
+    &before_namespaces_resource, &namespace_resource, &after_namespaces_resource,
 };
 
 static int acquire_resources(struct cell *cell)
@@ -28,7 +30,7 @@ static int acquire_resources(struct cell *cell)
     for (size_t i = 0; i < LENGTH(resources); i++) {
         if (resources[i]->name)
             log_trace("cell %s: acquiring %s", cell->id, resources[i]->name);
-        if (resources[i]->acquire(cell) < 0)
+        if (resources[i]->acquire && resources[i]->acquire(cell) < 0)
             return -1;
     }
     if (cell->local.fallback && !cell->local.trial)
@@ -74,7 +76,7 @@ static int go_live(struct cell *cell)
         return fail("it was destroyed while it was starting");
     if (event_interrupted())
         return fail("it was cancelled while it was starting");
-    if (hold_arm(cell) < 0 || start_time_limit(cell) < 0)
+    if ((!cell->slurm.is_job && hold_arm(cell) < 0) || start_time_limit(cell) < 0)
         return -1;
     cell->state = CELL_LIVE;
     /* An ordinary user's record goes at logout, and is then restored from the label. */
@@ -86,8 +88,10 @@ static int go_live(struct cell *cell)
 
 int cell_build(struct cell *cell)
 {
+    /* Under Slurm a failure here could drain the node, so the copying is left to the first task. */
     if (acquire_resources(cell) < 0 || hook_begin(cell, HOOK_PROLOG) < 0 ||
-        staging_copy_in(cell) < 0 || hook_begin(cell, HOOK_USER_PROLOG) < 0)
+        (!cell->slurm.is_job && staging_copy_in(cell) < 0) ||
+        hook_begin(cell, HOOK_USER_PROLOG) < 0)
         return -1;
     return go_live(cell);
 }
@@ -151,6 +155,8 @@ static bool hand_over(struct cell *cell)
 
 int cell_teardown(struct cell *cell)
 {
+    if (cell->slurm.unbuilt)
+        return record_delete(cell);
     /* After a reboot, a held volume must be mounted again. */
     if (cell->state == CELL_HELD && !cell->local.reboot_is_unnoted)
         return 0;
@@ -160,7 +166,7 @@ int cell_teardown(struct cell *cell)
         return cell_mark_stuck(cell);
     if (hand_over(cell))
         return 0;
-    if (release_resources(cell, true) < 0)
+    if (release_resources(cell, true) < 0 || drain_lift(cell) < 0)
         return cell_mark_stuck(cell);
     warden_dismiss(cell);
     if ((cell->held_since ? hold_begin(cell) : record_delete(cell)) < 0)
@@ -185,6 +191,7 @@ void cell_close(struct cell *cell, enum cell_ending ending)
     /* A step joins the cell and then reads this note. We write it and then list the processes.
      * So either the step is refused, or we see it. */
     if (!cell_is_closed(cell)) {
+        adopted_note(cell);
         cell->state = CELL_STOPPING;
         cell->ending = is_overdue(cell) ? ENDING_TIMEOUT : ending;
         record_note(cell, &cell->ending, &cell->state);
@@ -246,9 +253,11 @@ int cell_mark_stuck(struct cell *cell)
     /* Retries must not make the record grow for ever. */
     if (!was_stuck || !text_equal(cell->problem, cause.text)) {
         cell->state = CELL_STUCK;
+        cell->stuck_since = cell->stuck_since ? cell->stuck_since : clock_now();
         text_replace(&cell->problem, text_copy(cause.text));
-        record_note(cell, &cell->state, &cell->problem);
+        record_note(cell, &cell->state, &cell->problem, &cell->stuck_since);
     }
+    drain_if_due(cell);
     record_retire(cell);
     if (!was_stuck || !process_ref_alive(cell->warden))
         warden_start(cell);

@@ -76,7 +76,7 @@ static char *checkout_around(const char *here, const char *private)
 static int resolve_folders(const struct strings *dirs, const struct config *config,
                            struct cell *cell)
 {
-    const char *here = cell->start_dir = getcwd(NULL, 0);
+    const char *here = cell->slurm.is_job ? NULL : (cell->start_dir = getcwd(NULL, 0));
     AUTO_FREE char *uid = text_format("%" PRId64, cell->user.uid);
 
     STRINGS_EACH (dir, dirs)
@@ -97,7 +97,7 @@ static int resolve_folders(const struct strings *dirs, const struct config *conf
     return 0;
 }
 
-static int resolve_identity(const char *id, const struct config *config, struct cell *cell)
+int request_identify(const char *id, const struct config *config, struct cell *cell)
 {
     if (!machine_boot_id())
         return fail_advising("jobcell needs /proc");
@@ -127,7 +127,9 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->background_delete = request->background_delete || config->background_delete;
     new->lasting = request->lasting;
     new->local.trial = request->trial;
-    new->measured = request->measured || request->lasting;
+    new->measured = request->measured || (request->lasting && !request->for_slurm);
+    new->slurm.is_job = request->for_slurm;
+    new->start_dir = request->start_dir ? text_copy(request->start_dir) : NULL;
     new->keep_on_failure = request->keep_on_failure;
     new->pinned = request->lasting || request->keep_on_failure || request->stage_outs.count;
     new->stage_timeout = config->stage_timeout;
@@ -138,7 +140,7 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->private_ipc = config->private_ipc;
     new->follows_host_mounts = config->shared;
     new->cgroup_parent = config->cgroup_parent ? text_copy(config->cgroup_parent) : NULL;
-    if (resolve_identity(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
+    if (request_identify(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
         resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
         scratch_reach_base(new) < 0 || scratch_choose_backend(new, request->backend, config) < 0 ||
         (!request->trial && hooks_resolve(new, config, request->prolog, request->epilog) < 0) ||

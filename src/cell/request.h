@@ -22,11 +22,15 @@ struct request {
     bool background_delete;
     bool measured;
     bool lasting;
-    bool trial; /* nothing will run in it, so it has no hooks */
+    bool for_slurm;
+    const char *start_dir; /* under Slurm: the job's, if it is known */
+    bool trial;            /* nothing will run in it, so it has no hooks */
 };
 #define REQUEST_DEFAULTS                                                                           \
     {                                                                                              \
         .grace = -1                                                                                \
     }
 
+/* A cell that has its name and its folders, and asks for nothing. */
+int request_identify(const char *id, const struct config *config, struct cell *cell);
 int request_resolve(const struct request *request, const struct config *config, struct cell **cell);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "cell/hold.h"
 #include "cell/life.h"
+#include "cell/slurm/watch.h"
 #include "cell/survey.h"
 #include "cell/warden.h"
 #include "linux/daemon.h"
@@ -118,10 +119,17 @@ static void finish_if_dead(struct cell *cell, enum cell_state state, void *conte
     }
 }
 
+static void count_problem(const struct cell *cell, const char *problem, void *context)
+{
+    log_line("cell %s: %s", cell->id, problem);
+    ((struct sweep *)context)->remaining++;
+}
+
 int sweep_all(const struct config *config, void (*cleaned)(const struct cell *cell))
 {
     struct sweep sweep = {.config = config, .cleaned = cleaned};
 
+    watch_slurm_jobs(config, &(struct watch){true, count_problem, &sweep});
     /* All get their TERM first, so that their graces run at the same time. */
     if (gather(&sweep, NULL) < 0 ||
         survey_cells(config, &(struct survey){.visit = close_if_dead, .quiet = true}) < 0)

@@ -1,3 +1,4 @@
+#include "cell/slurm/watch.h"
 #include "cell/survey.h"
 #include "cli/describe.h"
 #include "cli/options.h"
@@ -12,6 +13,12 @@ static void print_if_troubled(struct cell *cell, enum cell_state state, void *co
     }
 }
 
+static void print_problem(const struct cell *cell, const char *problem, void *context)
+{
+    print_line("cell %s: %s", cell->id, problem);
+    ++*(int *)context;
+}
+
 int check_cells(const struct invocation *invocation)
 {
     int troubled = 0;
@@ -19,6 +26,7 @@ int check_cells(const struct invocation *invocation)
         .with_orphans = true, .visit = print_if_troubled, .context = &troubled};
     int unreadable = survey_cells(&invocation->config, &survey);
 
+    watch_slurm_jobs(&invocation->config, &(struct watch){false, print_problem, &troubled});
     return command_status(unreadable < 0 ? -1 : unreadable + troubled);
 }
 

@@ -16,6 +16,9 @@ struct invocation {
     struct request request;
     char *report;
     char *node;
+    int64_t stepd;
+    bool slurm;
+    bool fix;
     bool json;
     bool dry_run;
     bool verbose;
@@ -31,6 +34,7 @@ struct command {
     const struct setting *options[2]; /* tables, or NULL */
     size_t operands;                  /* how many it needs; the first is an id */
     bool runs_job;                    /* a command follows, and our own failures are status 125 */
+    bool loads_config;                /* by itself */
     int (*main)(const struct invocation *invocation);
 };
 
@@ -39,7 +43,7 @@ struct command {
 
 extern const struct command run_command, create_command, exec_command, stage_command,
     destroy_command, list_command, show_command, sweep_command, check_command, doctor_command,
-    config_command;
+    config_command, slurm_command;
 
 /* Logs the current error and returns `status`. */
 int command_fail(int status);
@@ -47,3 +51,5 @@ int command_fail(int status);
 int command_status(int undone);
 /* `check`, which is also `sweep --dry-run`. */
 int check_cells(const struct invocation *invocation);
+
+int doctor_slurm(const struct invocation *invocation);

@@ -141,6 +141,13 @@ static int doctor(const struct invocation *invocation)
 {
     struct json json = {.out = stdout};
 
+    if (invocation->slurm)
+        return doctor_slurm(invocation);
+    if (invocation->fix) {
+        error_set(0, "--fix goes with --slurm");
+        return command_fail(EXIT_USAGE);
+    }
+
     if (invocation->json) {
         json_open(&json, NULL, '{');
         json_string(&json, "node", invocation->config.node);
@@ -159,10 +166,17 @@ static int doctor(const struct invocation *invocation)
     return usable ? EXIT_DONE : EXIT_NOT_DONE;
 }
 
+static const struct setting options[] = {
+    {OPTION("slurm", VALUE_FLAG, slurm),
+     .help = "instead, list what Slurm has leaked on this node"},
+    {OPTION("fix", VALUE_FLAG, fix), .help = "and remove it, for jobs that are proven to be over"},
+    {0},
+};
+
 const struct command doctor_command = {
     .name = "doctor",
-    .synopsis = "[--json]",
+    .synopsis = "[--json] [--slurm [--fix]]",
     .summary = "Say what this node can enforce, what it cannot, and how to fix that",
-    .options = {json_options},
+    .options = {json_options, options},
     .main = doctor,
 };

@@ -15,7 +15,7 @@
 static const struct command *const commands[] = {
     &run_command,     &create_command, &exec_command,   &stage_command,
     &destroy_command, &list_command,   &show_command,   &sweep_command,
-    &check_command,   &doctor_command, &config_command,
+    &check_command,   &doctor_command, &config_command, &slurm_command,
 };
 
 int command_fail(int status)
@@ -65,6 +65,14 @@ static int check_id(const char *id)
     return format_parse_name(id, cell) == 0 || config_check_name(id) == 0 ? 0 : fail_in("id");
 }
 
+static int load_config(const struct command *command, struct invocation *invocation)
+{
+    if (command->loads_config)
+        return 0;
+    return invocation->slurm ? config_load_for_slurm(&invocation->config, invocation->node)
+                             : config_load(&invocation->config, invocation->node);
+}
+
 static int invoke(const struct command *command, char **words, struct invocation *invocation)
 {
     int bad_usage = command->runs_job ? EXIT_OWN_FAILURE : EXIT_USAGE;
@@ -77,7 +85,7 @@ static int invoke(const struct command *command, char **words, struct invocation
     }
     log_set_verbose(invocation->verbose);
     if ((command->operands && check_id(invocation->operands.items[0]) < 0) ||
-        config_load(&invocation->config, invocation->node) < 0)
+        load_config(command, invocation) < 0)
         return command_fail(bad_usage);
     return command->main(invocation);
 }

@@ -8,6 +8,7 @@
 
 static const struct setting options[] = {
     {OPTION("dry-run", VALUE_FLAG, dry_run), .help = "only list what would be finished"},
+    {OPTION("slurm", VALUE_FLAG, slurm), .help = "read job_container.conf too"},
     {0},
 };
 
@@ -29,7 +30,7 @@ static int sweep(const struct invocation *invocation)
 
 const struct command sweep_command = {
     .name = "sweep",
-    .synopsis = "[--dry-run]",
+    .synopsis = "[--dry-run] [--slurm]",
     .summary = "Finish every dead or stuck cell",
     .options = {options},
     .main = sweep,

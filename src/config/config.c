@@ -7,6 +7,8 @@
 #include "config/keys.h"
 #include "config/syntax.h"
 #include "linux/machine.h"
+#include "linux/trust.h"
+#include "slurm/controller.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +94,7 @@ static void set_defaults(struct config *config)
     config->sweep_interval = MINUTE;
     config->clone_script_wait = config->clone_epilog_wait = 10 * SECOND;
     config->hook_timeout = config->stage_timeout = 5 * MINUTE;
+    config->hung_step_after = config->drain_after = 5 * MINUTE;
 }
 
 static int assign(const struct loader *loader, struct config *config, char *const *key_and_value)
@@ -160,6 +163,18 @@ static int read_files(struct config *config)
     return own && access(own, F_OK) == 0 ? read_file(config, own, false) : 0;
 }
 
+static int read_slurms_file(struct config *config)
+{
+    AUTO_FREE char *folder = path_parent(slurm_conf_path());
+    AUTO_FREE char *path = path_join(folder, "job_container.conf");
+    struct stat status;
+
+    /* Whoever can write slurm.conf can have slurmd run anything as root. */
+    if (stat(slurm_conf_path(), &status) == 0)
+        trust_as_root(status.st_uid);
+    return read_file(config, path, false) < 0 && error_code() != ENOENT ? -1 : 0;
+}
+
 static int settle_folder(const struct config *config, const char *name, char **folder)
 {
     const char *override = variable(name);
@@ -177,7 +192,7 @@ static int settle_folder(const struct config *config, const char *name, char **f
     return 0;
 }
 
-int config_load(struct config *config, const char *node)
+static int load(struct config *config, const char *node, bool for_slurm)
 {
     if (!node)
         node = variable("JOBCELL_NODE");
@@ -185,7 +200,8 @@ int config_load(struct config *config, const char *node)
     if (config_check_name(config->node) < 0)
         return fail_in("node name");
     set_defaults(config);
-    if (read_files(config) < 0 ||
+    config->background_delete = for_slurm;
+    if (read_files(config) < 0 || (for_slurm && read_slurms_file(config) < 0) ||
         settle_folder(config, "JOBCELL_BASE_DIR", &config->base_path) < 0 ||
         settle_folder(config, "JOBCELL_STATE_DIR", &config->state_dir) < 0 ||
         settle_folder(config, "JOBCELL_DATA_DIR", &config->data_dir) < 0)
@@ -195,6 +211,16 @@ int config_load(struct config *config, const char *node)
     if (text_equal(config->base_path, config->state_dir))
         return fail("BasePath and StateDir are both %s; they must differ", config->state_dir);
     return 0;
+}
+
+int config_load(struct config *config, const char *node)
+{
+    return load(config, node, false);
+}
+
+int config_load_for_slurm(struct config *config, const char *node)
+{
+    return load(config, node, true);
 }
 
 void config_free(struct config *config)

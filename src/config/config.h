@@ -39,10 +39,20 @@ struct config {
     int64_t stage_timeout;
     int64_t hold_limit;
     int64_t hold_expiry;
+
+    int64_t max_scratch;
+    int64_t max_shm;
+    bool tmp_as_scratch;
+    int64_t hung_step_after;
+    bool end_hung_steps;
+    int64_t drain_after;
+    char *slurm_bin_dir;
 };
 
 /* `node` may be NULL, for this one. Free the result even after a failure. */
 int config_load(struct config *config, const char *node);
+/* The same, with job_container.conf after the other files, and the defaults for Slurm. */
+int config_load_for_slurm(struct config *config, const char *node);
 void config_free(struct config *config);
 
 int config_check_backend(const char *name);

@@ -84,6 +84,13 @@ const struct setting config_keys[] = {
     {KEY("StageTimeout", VALUE_DURATION, stage_timeout), .check = check_timeout},
     {KEY("HoldLimit", VALUE_SIZE, hold_limit)},
     {KEY("HoldExpiry", VALUE_DURATION, hold_expiry)},
+    {KEY("MaxScratch", VALUE_SIZE, max_scratch)},
+    {KEY("MaxShm", VALUE_SIZE, max_shm)},
+    {KEY("TmpAsScratch", VALUE_BOOL, tmp_as_scratch)},
+    {KEY("HungStepAfter", VALUE_DURATION, hung_step_after)},
+    {KEY("EndHungSteps", VALUE_BOOL, end_hung_steps)},
+    {KEY("DrainAfter", VALUE_DURATION, drain_after)},
+    {KEY("SlurmBinDir", VALUE_PATH, slurm_bin_dir)},
     {0},
 };
 

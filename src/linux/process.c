@@ -1,5 +1,6 @@
 #include "linux/process.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "linux/event.h"
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
@@ -123,6 +125,14 @@ static int probe(struct process_ref ref)
 bool process_ref_alive(struct process_ref ref)
 {
     return probe(ref) != 0;
+}
+
+int64_t process_age(struct process_ref ref)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000000 - ref.start * SECOND / sysconf(_SC_CLK_TCK);
 }
 
 void process_ref_signal(struct process_ref ref, int number)

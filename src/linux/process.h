@@ -38,6 +38,8 @@ struct process_ref {
 int process_ref_of(pid_t pid, struct process_ref *ref);
 /* When /proc gives no answer, the process counts as alive. */
 bool process_ref_alive(struct process_ref ref);
+/* In milliseconds. */
+int64_t process_age(struct process_ref ref);
 void process_ref_signal(struct process_ref ref, int number);
 /* Kills the process and waits until it is gone. */
 int process_ref_end(struct process_ref ref, int64_t deadline);

@@ -10,6 +10,7 @@
 #include "linux/signals.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -21,7 +22,7 @@ char *tool_find(const char *name)
                                           "/usr/bin",        "/sbin",          "/bin"};
 
     for (size_t i = 0; i < LENGTH(folders); i++) {
-        AUTO_FREE char *path = path_join(folders[i], name);
+        AUTO_FREE char *path = *name == '/' ? text_copy(name) : path_join(folders[i], name);
 
         if (access(path, X_OK) == 0)
             return TAKE(path);
@@ -67,6 +68,10 @@ static _Noreturn void become_tool(const struct tool *tool, int output, int compl
         fputs(error_text(), stderr);
         _exit(126);
     }
+    if (tool->environment)
+        clearenv();
+    for (const char *const *variable = tool->environment; variable && *variable; variable++)
+        putenv(text_copy(*variable));
     tool_exec(tool->argv);
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* The program's full path, or NULL and an error that names it. */
+/* The program's full path, or NULL and an error that names it. `name` may be that path. */
 char *tool_find(const char *name);
 /* Becomes the program, with only descriptors 0 to 2. If that fails, says why and exits. */
 _Noreturn void tool_exec(const char *const *argv);
@@ -17,6 +17,7 @@ struct tool {
      * called in its process first, so that somebody else can wait for it. */
     int (*register_self)(void *context);
     void *context;
+    const char *const *environment; /* optional: instead of ours */
 };
 
 /* Runs it to its end. On failure the error holds its complaint. */

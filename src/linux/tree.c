@@ -107,16 +107,29 @@ static int unlink_entry(const struct folder *folder, const char *name, int flags
     return 0;
 }
 
+static struct folder *open_folder(struct folder *parent, const char *name);
+static void leave_folder(struct folder *folder);
+static void empty_folder(void *argument);
+
+/* Another thread goes on downwards while this one removes the folders on its way back up. */
+static void hand_on(struct folder *parent, const char *name)
+{
+    struct folder *folder = parent->deletion->pool.size > 1 ? open_folder(parent, name) : NULL;
+
+    if (folder && !pool_offer(&parent->deletion->pool, (struct pool_task){empty_folder, folder}))
+        leave_folder(folder);
+}
+
 /* Moves a folder to the highest ancestor that takes it. The top may not: it can be full, or on
  * the other side of a subvolume or a quota. */
-static int hoist(const struct folder *folder, const char *name)
+static int hoist(struct folder *folder, const char *name)
 {
     static _Atomic uint64_t serial;
     char new_name[48];
 
     snprintf(new_name, sizeof new_name, ".deep-%d-%" PRIu64, getpid(), serial++);
     for (int depth = 1; depth < folder->depth; depth++) {
-        const struct folder *ancestor = folder;
+        struct folder *ancestor = folder;
         while (ancestor->depth > depth)
             ancestor = ancestor->parent;
 
@@ -128,6 +141,7 @@ static int hoist(const struct folder *folder, const char *name)
         }
         if (result == 0) {
             folder->deletion->hoisted++;
+            hand_on(ancestor, new_name);
             return 0;
         }
     }
@@ -167,8 +181,6 @@ static void leave_folder(struct folder *folder)
         folder = parent;
     }
 }
-
-static void empty_folder(void *argument);
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST */
 static void remove_entry(struct folder *parent, const char *name, unsigned char type,

@@ -13,6 +13,13 @@ enum {
     MOST_LINKS = 16
 };
 
+static uid_t like_root;
+
+void trust_as_root(uid_t uid)
+{
+    like_root = uid;
+}
+
 bool trust_is_ours(const char *path, const struct stat *status)
 {
     /* What root makes on a server that squashes it belongs to nobody. */
@@ -27,7 +34,8 @@ static bool is_trusted_owner(uid_t uid)
     struct stat root;
 
     /* In a user namespace, root's files show the number of an unmapped user, as / does. */
-    return uid == 0 || uid == geteuid() || (stat("/", &root) == 0 && uid == root.st_uid);
+    return uid == 0 || uid == like_root || uid == geteuid() ||
+           (stat("/", &root) == 0 && uid == root.st_uid);
 }
 
 static bool others_can_write(const struct stat *status)

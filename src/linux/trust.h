@@ -18,5 +18,8 @@ int trust_file(const char *path, const struct stat *status);
 /* For a program that we run with our own rights. Sets `real` to its path without links. */
 int trust_program(const char *path, char **real);
 
+/* Trusts one more user as much as root. */
+void trust_as_root(uid_t uid);
+
 /* Whether this user made the file. */
 bool trust_is_ours(const char *path, const struct stat *status);

@@ -69,6 +69,26 @@ struct limits {
     int64_t shm;
 };
 
+/* What ties a cell to the Slurm job that has its id. */
+struct slurm_ties {
+    bool is_job;
+    char *run;        /* the job's restart count, if it is known */
+    bool spans_nodes; /* so a result may be on another node */
+    char *bin_dir;    /* these four as configured */
+    int64_t hung_step_after;
+    bool end_hung_steps;
+    int64_t drain_after;
+    bool used;                 /* a slurmstepd has come to it */
+    bool loaded;               /* its first task has done the stage-in */
+    char *refusal;             /* why its tasks may not start */
+    bool unbuilt;              /* it is a refusal and nothing else */
+    char *cgroup;              /* the job's, relative to each hierarchy's root */
+    struct strings adopted;    /* see cgroup/adopted.h */
+    bool superseded;           /* a later run has that cgroup now */
+    struct strings idle_steps; /* see cell/slurm/watch.c */
+    bool drained;              /* the node, for this cell's sake */
+};
+
 struct cell {
     /* Who it is. */
     char *id;
@@ -109,6 +129,7 @@ struct cell {
     int64_t hold_limit;
     int64_t hold_expiry;
     bool pinned; /* its namespaces must outlive its processes */
+    struct slurm_ties slurm;
 
     /* What it has, each noted before it is made or used. */
     char *cgroup_parents[HIERARCHY_COUNT];
@@ -132,9 +153,10 @@ struct cell {
     /* How far it has come. */
     enum cell_state state;
     enum cell_ending ending;
-    int64_t kill_at;      /* set once TERM has been sent */
-    int64_t killed;       /* processes that were still there then */
-    char *problem;        /* why it is stuck */
+    int64_t kill_at; /* set once TERM has been sent */
+    int64_t killed;  /* processes that were still there then */
+    char *problem;   /* why it is stuck */
+    int64_t stuck_since;
     int64_t deadline;     /* a lasting cell's time limit */
     bool rebooted;        /* since it was built */
     struct strings steps; /* see cell/ledger.h */

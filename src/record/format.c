@@ -133,6 +133,24 @@ static const struct field fields[] = {
     {FIELD("held_bytes", NUMBER, held_bytes)},
     {FIELD("hold_untold", FLAG, hold_untold)},
     {FIELD("deleting", FLAG, deleting)},
+    {FIELD("stuck_since", NUMBER, stuck_since), .per_boot = true},
+
+    {FIELD("slurm.is_job", FLAG, slurm.is_job)},
+    {FIELD("slurm.run", TEXT, slurm.run)},
+    {FIELD("slurm.spans_nodes", FLAG, slurm.spans_nodes)},
+    {FIELD("slurm.bin_dir", TEXT, slurm.bin_dir)},
+    {FIELD("slurm.hung_step_after", NUMBER, slurm.hung_step_after)},
+    {FIELD("slurm.end_hung_steps", FLAG, slurm.end_hung_steps)},
+    {FIELD("slurm.drain_after", NUMBER, slurm.drain_after)},
+    {FIELD("slurm.used", FLAG, slurm.used)},
+    {FIELD("slurm.loaded", FLAG, slurm.loaded)},
+    {FIELD("slurm.refusal", TEXT, slurm.refusal)},
+    {FIELD("slurm.unbuilt", FLAG, slurm.unbuilt)},
+    {FIELD("slurm.cgroup", TEXT, slurm.cgroup), .per_boot = true},
+    {FIELD("slurm.adopted", LIST, slurm.adopted), .per_boot = true},
+    {FIELD("slurm.superseded", FLAG, slurm.superseded)},
+    {FIELD("slurm.idle_steps", LIST, slurm.idle_steps), .per_boot = true},
+    {FIELD("slurm.drained", FLAG, slurm.drained)},
 };
 
 static void write_line(FILE *out, const char *key, const char *value)
@@ -278,7 +296,9 @@ static void assign(const struct field *field, struct cell *cell, char *value)
 void format_clear_per_boot(struct cell *cell)
 {
     for (size_t i = 0; i < LENGTH(fields); i++)
-        if (fields[i].per_boot)
+        if (fields[i].per_boot && fields[i].type == LIST)
+            strings_free((void *)((char *)cell + fields[i].offset));
+        else if (fields[i].per_boot)
             assign(&fields[i], cell, (char[]){""});
 }
 

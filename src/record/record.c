@@ -120,16 +120,17 @@ int record_note_members(struct cell *cell, const void *const *members)
     return 0;
 }
 
-int record_add_step(struct cell *cell, const char *entry)
+int record_add(struct cell *cell, const struct strings *list, const char *item)
 {
     AUTO_CELL struct cell *addition = cell_new();
+    struct strings *same_list = (void *)((char *)addition + ((const char *)list - (char *)cell));
 
-    if (cell->local.record_read > LARGEST_RECORD / 4)
-        return fail_with(EFBIG, "its record lists no more steps");
+    if (cell->local.record_read > (list == &cell->steps ? LARGEST_RECORD / 4 : LARGEST_RECORD / 2))
+        return fail_with(EFBIG, "its record is full");
     addition->local.record_fd = fcntl(cell->local.record_fd, F_DUPFD_CLOEXEC, 0);
     addition->state_dir = text_copy(cell->state_dir);
-    strings_add(&addition->steps, text_copy(entry));
-    return record_note(addition, &addition->steps);
+    strings_add(same_list, text_copy(item));
+    return record_note(addition, same_list);
 }
 
 int record_reopen(struct cell *cell)
@@ -178,6 +179,14 @@ bool record_exists(const struct cell *cell)
                                           : error_code() != ENOENT && error_code() != ENODATA)
         return true;
     return access(retired, F_OK) == 0 || errno != ENOENT;
+}
+
+bool record_has_successor(const struct cell *cell)
+{
+    AUTO_FREE char *current = path_of(cell, false);
+
+    return !is_same_file(cell->local.record_fd, current) &&
+           (access(current, F_OK) == 0 || errno != ENOENT);
 }
 
 int record_retire(struct cell *cell)

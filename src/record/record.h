@@ -17,9 +17,9 @@ void record_discard_unfinished(const char *path);
 /* record_note(cell, &cell->member, ...) stores the members' present values, in one write. */
 #define record_note(cell, ...) record_note_members((cell), (const void *const[]){__VA_ARGS__, NULL})
 int record_note_members(struct cell *cell, const void *const *members);
-/* Adds an item to the list of steps, which record_refresh then shows. Fails with EFBIG while
+/* Adds an item to one of the cell's lists, which record_refresh then shows. Fails with EFBIG while
  * there is still room for the notes that a teardown needs. */
-int record_add_step(struct cell *cell, const char *entry);
+int record_add(struct cell *cell, const struct strings *list, const char *item);
 /* Reads what others have noted since we last looked. */
 int record_refresh(struct cell *cell);
 
@@ -29,6 +29,9 @@ int record_reopen(struct cell *cell);
 bool record_is_gone(const struct cell *cell);
 /* Whether the cell's state folder has a record of it. When in doubt: yes. */
 bool record_exists(const struct cell *cell);
+/* Whether a later cell has its id. When in doubt: yes. */
+bool record_has_successor(const struct cell *cell);
+
 /* These two need the teardown lock. */
 int record_retire(struct cell *cell);
 int record_delete(struct cell *cell);

@@ -3,6 +3,7 @@ unit_support = static_library('support', 'support.c', 'forest.c', dependencies: 
 
 foreach area : [
   'hostlist',
+  'job_options',
   'json',
   'mountinfo',
   'path',

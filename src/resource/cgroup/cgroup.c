@@ -28,7 +28,8 @@ enum hierarchy cgroup_home(const struct cell *cell, enum hierarchy controller)
 
 bool cgroup_tracks(const struct cell *cell)
 {
-    return cell->cgroup_parents[HIERARCHY_UNIFIED] || cell->cgroup_parents[HIERARCHY_FREEZER];
+    return cell->cgroup_parents[HIERARCHY_UNIFIED] || cell->cgroup_parents[HIERARCHY_FREEZER] ||
+           cell->slurm.adopted.count;
 }
 
 int cgroup_list_tree(const char *top, struct strings *paths)
@@ -52,7 +53,7 @@ int cgroup_list_tree(const char *top, struct strings *paths)
     return 0;
 }
 
-static int remove_tree(const char *top)
+int cgroup_remove_tree(const char *top)
 {
     AUTO_STRINGS struct strings paths = {0};
 
@@ -71,7 +72,7 @@ int cgroup_remove(const struct cell *cell, const char *leaf)
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
         AUTO_FREE char *path = cgroup_path(cell, hierarchy, leaf);
 
-        if (remove_tree(path) < 0)
+        if (cgroup_remove_tree(path) < 0)
             result = -1;
     }
     return result;

@@ -22,6 +22,7 @@ bool cgroup_tracks(const struct cell *cell);
 int cgroup_list_tree(const char *top, struct strings *paths);
 /* Removes the cell's cgroups, or a leaf, bottom up. Fails with EBUSY while they are in use. */
 int cgroup_remove(const struct cell *cell, const char *leaf);
+int cgroup_remove_tree(const char *top);
 
 /* place.c: where the cgroups go. Sets and notes `cgroup_parents`; refuses a limit that has no
  * controller. */
@@ -39,8 +40,10 @@ pid_t cgroup_fork(const struct cell *cell, const char *leaf, bool *born_inside);
 /* Moves this process, which must have one thread, into the leaf. */
 int cgroup_join(const struct cell *cell, const char *leaf, bool born_inside);
 
-/* tasks.c: the processes of a cell that cgroup_tracks, or with `leaf` of one step. */
+/* tasks.c: the processes of a cell that cgroup_tracks, or with `leaf` of one step. Slurm's daemons
+ * are never among them. */
 int cgroup_list_processes(const struct cell *cell, const char *leaf, struct pids *pids);
+bool cgroup_has_slurm_daemon(const char *top);
 /* Kills all at once, if the kernel can. */
 bool cgroup_kill(const struct cell *cell, const char *leaf);
 /* Stops them all, or as many as will stop soon, so that none can fork. */

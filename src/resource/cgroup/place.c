@@ -143,12 +143,38 @@ static int use_configured_parent(const struct cell *cell, struct layout *layout)
     return 0;
 }
 
+/* The cell's own cgroups are for its hooks and copies, and must not be in the way when Slurm
+ * removes the job's. On version 2 they go in the scope that Slurm has had delegated. */
+static int step_out_of_slurm(const struct cell *cell, struct layout *layout)
+{
+    const char *unified = layout->mounts[HIERARCHY_UNIFIED];
+    const char *freezer = layout->mounts[HIERARCHY_FREEZER];
+    char *parent = freezer ? text_copy(freezer) : NULL;
+
+    for (int named = 1; !parent && unified && named >= 0; named--) {
+        parent = text_format("%s/system.slice/%s%sslurmstepd.scope", unified,
+                             named ? cell->node : "", named ? "_" : "");
+        if (!is_writable(parent))
+            free_pointer(&parent);
+    }
+    if (!parent && unified)
+        parent = text_copy(unified);
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
+        free_pointer(&layout->cgroups[hierarchy]);
+    layout->cgroups[freezer ? HIERARCHY_FREEZER : HIERARCHY_UNIFIED] = parent;
+    if (!parent)
+        return fail("neither cgroup v2 nor the v1 freezer is mounted");
+    return cell->cgroup_parent ? use_configured_parent(cell, layout) : 0;
+}
+
 /* Changes `layout` from the caller's cgroups to those that the cell may go beneath. */
 static int find_parents(struct cell *cell, struct layout *layout)
 {
     bool nested = is_in(layout, A_CELL) || is_in(layout, A_SLURM_JOB);
     char **unified = &layout->cgroups[HIERARCHY_UNIFIED];
 
+    if (cell->slurm.is_job)
+        return step_out_of_slurm(cell, layout);
     if (!nested && cell->cgroup_parent)
         return use_configured_parent(cell, layout);
     if (!nested && systemd_manages(*unified)) {

@@ -6,10 +6,13 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "linux/event.h"
+#include "resource/cgroup/adopted.h"
+#include "slurm/stepd.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A process in uninterruptible sleep never freezes. It cannot fork either. */
 enum {
@@ -33,19 +36,61 @@ static int add_processes(const char *cgroup, struct pids *pids)
     }
 }
 
+static int add_tree(const char *top, struct pids *pids)
+{
+    AUTO_STRINGS struct strings cgroups = {0};
+
+    if (cgroup_list_tree(top, &cgroups) < 0)
+        return -1;
+    STRINGS_EACH (cgroup, &cgroups)
+        if (add_processes(cgroup, pids) < 0)
+            return -1;
+    return 0;
+}
+
+/* They belong to the whole cell, and to none of its steps. */
+static struct strings adopted_for(const struct cell *cell, const char *leaf)
+{
+    return leaf ? (struct strings){0} : adopted_paths(cell);
+}
+
+static int add_adopted(const struct cell *cell, const char *leaf, struct pids *pids)
+{
+    AUTO_STRINGS struct strings tops = adopted_for(cell, leaf);
+    AUTO_PIDS struct pids found = {0};
+
+    STRINGS_EACH (top, &tops)
+        if (add_tree(top, &found) < 0)
+            return -1;
+    pids_sort(&found);
+    for (size_t i = 0; i < found.count; i++)
+        if (found.items[i] != getpid() && !slurm_is_daemon(found.items[i], "slurmstepd"))
+            pids_add(pids, found.items[i]);
+    return 0;
+}
+
+bool cgroup_has_slurm_daemon(const char *top)
+{
+    AUTO_PIDS struct pids found = {0};
+
+    add_tree(top, &found);
+    for (size_t i = 0; i < found.count; i++)
+        if (slurm_is_daemon(found.items[i], "slurmstepd"))
+            return true;
+    return false;
+}
+
 int cgroup_list_processes(const struct cell *cell, const char *leaf, struct pids *pids)
 {
     /* A process that root has moved out of one hierarchy is still found in the others. */
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
         AUTO_FREE char *top = cgroup_path(cell, hierarchy, leaf);
-        AUTO_STRINGS struct strings cgroups = {0};
 
-        if (cgroup_list_tree(top, &cgroups) < 0)
+        if (add_tree(top, pids) < 0)
             return -1;
-        STRINGS_EACH (cgroup, &cgroups)
-            if (add_processes(cgroup, pids) < 0)
-                return -1;
     }
+    if (add_adopted(cell, leaf, pids) < 0)
+        return -1;
     pids_sort(pids);
     return 0;
 }
@@ -54,7 +99,8 @@ bool cgroup_kill(const struct cell *cell, const char *leaf)
 {
     AUTO_FREE char *cgroup = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
 
-    return cgroup && file_write_in(cgroup, "cgroup.kill", "1") == 0;
+    return cgroup && file_write_in(cgroup, "cgroup.kill", "1") == 0 &&
+           (leaf || !cell->slurm.adopted.count);
 }
 
 static void await_text(const char *cgroup, const char *file, const char *wanted)
@@ -69,32 +115,53 @@ static void await_text(const char *cgroup, const char *file, const char *wanted)
     } while (retry_wait(&retry));
 }
 
+/* On either version. */
+static bool freeze(const char *cgroup)
+{
+    if (!cgroup)
+        return false;
+    if (file_write_in(cgroup, "freezer.state", "FROZEN") == 0)
+        await_text(cgroup, "freezer.state", "FROZEN");
+    else if (file_write_in(cgroup, "cgroup.freeze", "1") == 0)
+        await_text(cgroup, "cgroup.events", "frozen 1");
+    else
+        return false;
+    return true;
+}
+
 void cgroup_freeze(const struct cell *cell, const char *leaf)
 {
     AUTO_FREE char *freezer = cgroup_path(cell, HIERARCHY_FREEZER, leaf);
     AUTO_FREE char *unified = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
+    AUTO_STRINGS struct strings adopted = adopted_for(cell, leaf);
 
-    if (freezer && file_write_in(freezer, "freezer.state", "FROZEN") == 0)
-        await_text(freezer, "freezer.state", "FROZEN");
-    else if (unified && file_write_in(unified, "cgroup.freeze", "1") == 0)
-        await_text(unified, "cgroup.events", "frozen 1");
+    if (!freeze(freezer))
+        freeze(unified);
+    STRINGS_EACH (top, &adopted)
+        if (!cgroup_has_slurm_daemon(top))
+            freeze(top);
 }
 
-static void write_throughout(const struct cell *cell, enum hierarchy hierarchy, const char *leaf,
-                             const char *file, const char *text)
+static void thaw_tree(const char *top)
 {
-    AUTO_FREE char *top = cgroup_path(cell, hierarchy, leaf);
     AUTO_STRINGS struct strings cgroups = {0};
 
     cgroup_list_tree(top, &cgroups);
     STRINGS_EACH (cgroup, &cgroups)
-        file_write_in(cgroup, file, text);
+        if (file_write_in(cgroup, "freezer.state", "THAWED") < 0)
+            file_write_in(cgroup, "cgroup.freeze", "0");
 }
 
 void cgroup_thaw(const struct cell *cell, const char *leaf)
 {
-    write_throughout(cell, HIERARCHY_FREEZER, leaf, "freezer.state", "THAWED");
-    write_throughout(cell, HIERARCHY_UNIFIED, leaf, "cgroup.freeze", "0");
+    AUTO_FREE char *freezer = cgroup_path(cell, HIERARCHY_FREEZER, leaf);
+    AUTO_FREE char *unified = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
+    AUTO_STRINGS struct strings adopted = adopted_for(cell, leaf);
+
+    thaw_tree(freezer);
+    thaw_tree(unified);
+    STRINGS_EACH (top, &adopted)
+        thaw_tree(top);
 }
 
 int cgroup_watch(const struct cell *cell, const char *leaf)

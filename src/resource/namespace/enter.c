@@ -107,19 +107,32 @@ int namespace_enter_user_and_pid(const struct cell *cell)
     return cell->pid_namespace ? enter_holders(cell, "pid", CLONE_NEWPID) : 0;
 }
 
+static int enter_mounts(const struct cell *cell)
+{
+    return setns(cell->local.mount_namespace_fd, CLONE_NEWNS) < 0
+               ? fail_errno("cannot enter its mount namespace")
+               : 0;
+}
+
+int namespace_open_ipc(struct cell *cell)
+{
+    AUTO_FREE char *pin = pin_inside_path(cell);
+
+    if (!cell->private_ipc || cell->local.ipc_namespace_fd >= 0)
+        return 0;
+    if (enter_mounts(cell) < 0)
+        return -1;
+    cell->local.ipc_namespace_fd = open(pin, O_RDONLY | O_CLOEXEC);
+    return cell->local.ipc_namespace_fd < 0 ? fail_errno("cannot open its IPC namespace") : 0;
+}
+
 int namespace_enter_mount_and_ipc(struct cell *cell)
 {
     if (!cell->mount_namespace)
         return 0;
-    if (setns(cell->local.mount_namespace_fd, CLONE_NEWNS) < 0)
-        return fail_errno("cannot enter its mount namespace");
-    if (!cell->private_ipc)
-        return 0;
-    if (cell->local.ipc_namespace_fd < 0) {
-        AUTO_FREE char *pin = pin_inside_path(cell);
-        cell->local.ipc_namespace_fd = open(pin, O_RDONLY | O_CLOEXEC);
-    }
-    if (cell->local.ipc_namespace_fd < 0 || setns(cell->local.ipc_namespace_fd, CLONE_NEWIPC) < 0)
+    if (enter_mounts(cell) < 0 || namespace_open_ipc(cell) < 0)
+        return -1;
+    if (cell->private_ipc && setns(cell->local.ipc_namespace_fd, CLONE_NEWIPC) < 0)
         return fail_errno("cannot enter its IPC namespace");
     return 0;
 }

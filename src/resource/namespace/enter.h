@@ -15,6 +15,9 @@ void namespace_close(struct cell *cell);
 int namespace_enter_user_and_pid(const struct cell *cell);
 int namespace_enter_mount_and_ipc(struct cell *cell);
 
+/* Opens the IPC namespace too, if that is pinned inside. It may leave us in the cell's mounts. */
+int namespace_open_ipc(struct cell *cell);
+
 /* One namespace ("mnt", "ipc", ...) of a process, and the number of an open one. */
 int namespace_open_one(const char *process, const char *kind);
 int64_t namespace_inode(int fd);

@@ -1,0 +1,239 @@
+#include "plugins/helper.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "linux/project.h"
+#include "plugins/node.h"
+#include "slurm/protocol.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <slurm/spank.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PATIENCE MINUTE
+
+struct verdict {
+    char message;
+    int mounts;
+    int ipc;
+};
+
+static void verdict_close(struct verdict *verdict)
+{
+    close_fd(&verdict->mounts);
+    close_fd(&verdict->ipc);
+}
+
+#define AUTO_VERDICT(name) __attribute__((cleanup(verdict_close))) struct verdict name = {0, -1, -1}
+
+/* In a build folder it is one level up. It is looked for each time, so it can be replaced. */
+static char *find_program(void)
+{
+    static const char anchor = 0;
+    Dl_info plugin;
+    struct stat status;
+    AUTO_FREE char *real = dladdr(&anchor, &plugin) ? realpath(plugin.dli_fname, NULL) : NULL;
+    AUTO_FREE char *folder = real ? path_parent(real) : NULL;
+    AUTO_FREE char *beside = folder ? path_join(folder, "../jobcell") : NULL;
+
+    if (beside && stat(beside, &status) == 0 && S_ISREG(status.st_mode))
+        return TAKE(beside);
+    return text_copy(JOBCELL_PROGRAM);
+}
+
+static struct strings make_arguments(const struct call *call)
+{
+    struct strings words = {0};
+
+    strings_add(&words, find_program());
+    strings_add(&words, text_copy("slurm"));
+    strings_add(&words, text_format("%u", call->job));
+    strings_add(&words, text_copy(call->verb));
+    strings_add(&words, text_format("--stepd=%d", call->stepd));
+    if (call->user != NO_USER)
+        strings_add(&words, text_format("--user=%u", call->user));
+    strings_add(&words, NULL);
+    return words;
+}
+
+/* From the daemon's environment, and never the job's. Slurm sets the last four for a prolog. */
+static struct strings make_environment(const struct call *call)
+{
+    static const char *const passed[] = {"SLURM_CONF", "SLURM_JOB_RESTART_COUNT",
+                                         "SLURM_JOB_WORK_DIR", "SLURM_NODELIST",
+                                         ("SPANK_" OPTIONS_VARIABLE)};
+
+    struct strings variables = {0};
+
+    strings_add(&variables, text_format("JOBCELL_NODE=%s", node_name()));
+    if (call->work_dir)
+        strings_add(&variables, text_format("SLURM_JOB_WORK_DIR=%s", call->work_dir));
+    for (size_t i = 0; i < LENGTH(passed); i++) {
+        const char *value = getenv(passed[i]);
+
+        /* One that is too long for exec would be a way for a user to drain the node. */
+        if (value)
+            strings_add(&variables, text_format("%s=%.32768s", passed[i], value));
+    }
+    strings_add(&variables, NULL);
+    return variables;
+}
+
+static pid_t spawn(const struct call *call, int line, int log)
+{
+    AUTO_STRINGS struct strings words = make_arguments(call);
+    AUTO_STRINGS struct strings variables = make_environment(call);
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t signals;
+    pid_t pid = -1;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, line, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
+    posix_spawnattr_init(&attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+    errno = posix_spawn(&pid, words.items[0], &actions, &attributes, words.items, variables.items);
+    if (errno)
+        pid = fail_errno("cannot run %s", words.items[0]);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return pid;
+}
+
+/* Returns false at the end of the line. */
+static bool receive(int line, struct verdict *verdict)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(2 * sizeof(int))];
+    } control = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&verdict->message, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    int fds[] = {-1, -1};
+
+    if (TEMP_FAILURE_RETRY(recvmsg(line, &message, MSG_CMSG_CLOEXEC)) != 1)
+        return false;
+    if (message.msg_controllen >= CMSG_LEN(sizeof(int)))
+        memcpy(fds, control.bytes + CMSG_LEN(0), control.header.cmsg_len - CMSG_LEN(0));
+    verdict->mounts = fds[0];
+    verdict->ipc = fds[1];
+    /* Out of descriptors, we would take the node for one that has cells turned off. */
+    return !(message.msg_flags & MSG_CTRUNC);
+}
+
+static int await_verdict(int line, struct verdict *verdict)
+{
+    do {
+        if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){line, POLLIN}, 1, PATIENCE)) != 1)
+            return fail_with(ETIMEDOUT, "it has been silent for a minute");
+        if (!receive(line, verdict))
+            return fail("it ended without an answer");
+    } while (verdict->message == MESSAGE_PULSE);
+    return 0;
+}
+
+/* One that cannot die is left as a zombie to be, which is better than a thread that hangs. */
+static void reap(pid_t pid, bool hangs)
+{
+    int64_t deadline = clock_now() + 5 * SECOND;
+
+    if (hangs)
+        kill(pid, SIGKILL);
+    for (useconds_t pause = 50; waitpid(pid, NULL, WNOHANG) == 0 && clock_now() < deadline;
+         pause += pause / 2)
+        usleep(pause);
+}
+
+/* Returns whether there was anything. */
+static bool pass_on(int log, bool failed)
+{
+    char text[8192] = "";
+    off_t size = lseek(log, 0, SEEK_END);
+    /* The reason for a failure comes last. */
+    off_t start = size >= (off_t)sizeof text ? size - (off_t)sizeof text + 1 : 0;
+
+    if (pread(log, text, sizeof text - 1, start) <= 0)
+        return false;
+
+    AUTO_STRINGS struct strings lines = strings_split(text, "\n");
+
+    STRINGS_EACH (line, &lines)
+        (failed ? slurm_error : slurm_info)("%s", line);
+    return true;
+}
+
+static int converse(const struct call *call, struct verdict *verdict)
+{
+    AUTO_CLOSE int log = memfd_create("jobcell", MFD_CLOEXEC);
+    int ends[2];
+
+    if (log < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0) {
+        slurm_error("jobcell: cell %u: cannot make a socket: %m", call->job);
+        return -1;
+    }
+
+    AUTO_CLOSE int line = ends[0];
+    pid_t pid = spawn(call, ends[1], log);
+
+    close(ends[1]);
+
+    int result = pid < 0 ? -1 : await_verdict(line, verdict);
+    bool hangs = result < 0 && error_code() == ETIMEDOUT;
+
+    if (pid > 0)
+        reap(pid, hangs);
+    if ((!pass_on(log, result < 0) && result < 0) || hangs)
+        slurm_error("jobcell: cell %u: `jobcell slurm %s` failed: %s", call->job, call->verb,
+                    error_text());
+    return result;
+}
+
+int helper_call(const struct call *call)
+{
+    AUTO_VERDICT(verdict);
+
+    return converse(call, &verdict);
+}
+
+int helper_open(const struct call *call, int *fd)
+{
+    AUTO_VERDICT(verdict);
+
+    if (converse(call, &verdict) < 0)
+        return -1;
+    *fd = TAKE_FD(verdict.mounts);
+    return 0;
+}
+
+int helper_join(const struct call *call)
+{
+    AUTO_VERDICT(verdict);
+
+    if (converse(call, &verdict) < 0)
+        return -1;
+    if ((verdict.mounts >= 0 && setns(verdict.mounts, CLONE_NEWNS) < 0) ||
+        (verdict.ipc >= 0 && setns(verdict.ipc, CLONE_NEWIPC) < 0) ||
+        (verdict.message == MESSAGE_DONE_CONFINED && project_confine() < 0)) {
+        slurm_error("jobcell: cell %u: cannot enter it: %m", call->job);
+        return -1;
+    }
+    return 0;
+}

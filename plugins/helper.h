@@ -1,0 +1,27 @@
+/* The plugins live in Slurm's threaded daemons, so they leave all work to `jobcell slurm`. A call
+ * starts no thread, takes no lock, leaves no descriptor, and gives up after a minute of silence. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Slurm has functions with names like ours, so all else is hidden. */
+#define EXPORTED __attribute__((visibility("default")))
+#define NO_USER ((uid_t)-1)
+
+struct call {
+    const char *verb;
+    uint32_t job;
+    uid_t user;
+    pid_t stepd;          /* 0 unless we are in one of the job's, or in its child */
+    const char *work_dir; /* optional */
+};
+
+/* What the helper says goes to Slurm's log, and from a task to its user too. Each returns 0 or -1,
+ * as Slurm expects. */
+int helper_call(const struct call *call);
+/* Moves this process, which must have one thread, into the job's cell. */
+int helper_join(const struct call *call);
+/* Sets `fd` to the cell's mount namespace, or to -1 on a node that has cells turned off. */
+int helper_open(const struct call *call, int *fd);

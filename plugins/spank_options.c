@@ -1,0 +1,75 @@
+#include "plugins/spank_options.h"
+
+#include "base/memory.h"
+#include "slurm/options.h"
+#include "slurm/protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const options[][3] = {
+    {"scratch", "SIZE", "hard cap on the job's private folders on each node, such as 10G"},
+    {"shm", "SIZE", "hard cap on the job's /dev/shm on each node"},
+    {"stage-in", "SOURCE:DEST", "copy a file or tree into the job's /tmp on each node; repeatable"},
+    {"stage-out", "SOURCE:DEST", "copy a file or tree out when the job ends; repeatable"},
+};
+
+/* Slurm keeps only the last value of an option. */
+static struct strings given;
+
+static int take(int index, const char *value, int remote)
+{
+    AUTO_FREE char *line = text_format("%s=%s", options[index][0], value);
+    AUTO_JOB_OPTIONS struct job_options trial = {0};
+
+    if (remote)
+        return 0;
+    if (strchr(line, '\n') ? fail("--%s: it has a line break", options[index][0]) < 0
+                           : job_options_parse(line, &trial) < 0) {
+        slurm_error("%s", error_text());
+        return -1;
+    }
+    strings_add(&given, TAKE(line));
+    return 0;
+}
+
+int spank_options_register(spank_t spank)
+{
+    for (size_t i = 0; i < LENGTH(options); i++) {
+        AUTO_FREE char *name = text_copy(options[i][0]);
+        AUTO_FREE char *argument = text_copy(options[i][1]);
+        AUTO_FREE char *help = text_copy(options[i][2]);
+
+        /* Slurm copies it. Where options make no sense, it declines. */
+        spank_option_register(spank, &(struct spank_option){name, argument, help, 1, (int)i, take});
+    }
+    return 0;
+}
+
+/* The job's cell is made already. A step inherits the job's options, and can have no others. */
+static int check_step(void)
+{
+    const char *jobs = getenv("SLURM_SPANK_" OPTIONS_VARIABLE);
+
+    STRINGS_EACH (line, &given) {
+        if (!jobs || !text_has_word(jobs, "\n", line)) {
+            slurm_error("--%s is for a whole job; give it to sbatch or salloc", line);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+int spank_options_send(spank_t spank)
+{
+    AUTO_FREE char *lines = strings_join(&given, "\n");
+
+    if (spank_context() == S_CTX_LOCAL && getenv("SLURM_JOB_ID"))
+        return check_step();
+    if (given.count &&
+        spank_job_control_setenv(spank, OPTIONS_VARIABLE, lines, 1) != ESPANK_SUCCESS) {
+        slurm_error("jobcell: cannot pass the options on to the job");
+        return -1;
+    }
+    return 0;
+}

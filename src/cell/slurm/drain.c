@@ -1,0 +1,63 @@
+#include "cell/slurm/drain.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "cell/holders.h"
+#include "record/record.h"
+#include "record/store.h"
+
+struct controller cell_controller(const struct cell *cell)
+{
+    return (struct controller){cell->slurm_conf ? cell->slurm_conf : slurm_conf_path(),
+                               cell->slurm.bin_dir, cell->node};
+}
+
+void drain_if_due(struct cell *cell)
+{
+    const struct controller controller = cell_controller(cell);
+
+    if (!cell->slurm.drain_after || cell->slurm.drained || !cell->stuck_since ||
+        clock_now() < cell->stuck_since + cell->slurm.drain_after)
+        return;
+    error_set(0, "cell %s is stuck: %.150s", cell->id, cell->problem);
+    holders_blame(cell);
+
+    AUTO_FREE char *reason = text_copy(error_text());
+    AUTO_CLOSE int lock = store_lock(cell);
+
+    /* Noted first, so that no crash leaves a drain that nobody will lift. */
+    cell->slurm.drained = true;
+    if (lock >= 0 && record_note(cell, &cell->slurm.drained) == 0 &&
+        controller_drain(&controller, reason) == 0) {
+        log_line("draining node %s: %s", cell->node, reason);
+        return;
+    }
+    log_line("cell %s: cannot drain the node: %s", cell->id, error_text());
+    cell->slurm.drained = false;
+    record_note(cell, &cell->slurm.drained);
+}
+
+static void notice_drain(const struct cell *other, void *context)
+{
+    *(bool *)context |= other->slurm.drained;
+}
+
+int drain_lift(struct cell *cell)
+{
+    const struct controller controller = cell_controller(cell);
+    bool still_needed = false;
+
+    if (!cell->slurm.drained)
+        return 0;
+
+    AUTO_CLOSE int lock = store_lock(cell);
+
+    if (lock < 0)
+        return -1;
+    store_each_neighbour(cell, notice_drain, &still_needed);
+    if (!still_needed && controller_resume(&controller) < 0)
+        return fail_in("it is clean, but the node cannot be resumed");
+    cell->slurm.drained = false;
+    return record_note(cell, &cell->slurm.drained);
+}

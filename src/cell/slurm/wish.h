@@ -1,0 +1,22 @@
+/* Turns a Slurm job, its user's options and the administrator's caps into a cell. */
+#pragma once
+
+#include "cell/request.h"
+
+/* What a plugin knows of a job. What it does not know is NULL or 0. */
+struct slurm_job {
+    const char *id;
+    char *user;
+    pid_t stepd; /* the slurmstepd for which we are called */
+    const char *run;
+    const char *work_dir;
+    const char *nodes;
+    const char *options;
+};
+
+/* As request_resolve. Sets `users_own` if the job has asked for more than the defaults. */
+int wish_resolve(const struct slurm_job *job, const struct config *config, struct cell **cell,
+                 bool *users_own);
+/* A cell that is only there to tell the job's tasks why they cannot start. */
+int wish_refuse(const struct slurm_job *job, const struct config *config, const char *reason,
+                struct cell **cell);

@@ -1,0 +1,36 @@
+/* The slurmstepd processes of a node. As for slurmd, a step exists while its socket listens. */
+#pragma once
+
+#include "linux/process.h"
+
+enum step_kind {
+    STEP_OF_TASKS,
+    STEP_BATCH,
+    STEP_EXTERN,
+};
+
+struct stepd {
+    char job[12];
+    char name[32]; /* "4711.batch" */
+    enum step_kind kind;
+    struct process_ref process;
+    bool has_tasks;
+    bool stopped;
+};
+
+struct stepds {
+    struct stepd *items;
+    size_t count;
+};
+
+int stepds_find(const char *node, struct stepds *stepds);
+/* Whether the job has one other than `except`, which may be 0. */
+bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except);
+/* Whether it has nothing left to supervise. The extern step keeps a `sleep` until it ends that
+ * itself. */
+bool stepd_is_idle(const struct stepd *stepd);
+void stepds_free(struct stepds *stepds);
+#define AUTO_STEPDS __attribute__((cleanup(stepds_free)))
+
+/* Whether the process is root's, and has this name. Any user can take the name. */
+bool slurm_is_daemon(pid_t pid, const char *name);

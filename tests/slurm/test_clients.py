@@ -1,0 +1,95 @@
+"""The programs that have to reach into a job's cell."""
+
+import pytest
+
+each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
+
+OPEN_MPI = "OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"
+
+# As pam_slurm_adopt does it.
+ADOPT = """
+import ctypes, glob, os, sys
+slurm = ctypes.CDLL(glob.glob("/usr/lib/*/slurm-wlm/libslurmfull.so")[0], ctypes.RTLD_GLOBAL)
+slurm.slurm_init(None)
+version = ctypes.c_uint16()
+step = (ctypes.c_uint32 * 3)(int(sys.argv[1]), 0xfffffffe, 0xfffffffc)
+line = slurm.stepd_connect(b"/run/bed/spool/n1", b"n1", step, ctypes.byref(version))
+assert ctypes.CDLL(None).setns(slurm.stepd_get_namespace_fd(line, version), 0) == 0
+print(*os.listdir("/tmp"))
+"""
+
+KDC = """
+    export KRB5_CONFIG=$PWD/krb5.conf KRB5_KDC_PROFILE=$PWD/krb5.conf
+    printf '%s\\n' [libdefaults] default_realm=TEST [realms] 'TEST = {' kdc=127.0.0.1 \\
+        database_name=$PWD/principals key_stash_file=$PWD/stash '}' >krb5.conf
+    kdb5_util create -s -P master && kadmin.local addprinc -pw word nobody && krb5kdc
+"""
+
+
+@each_plugin
+def test_open_mpi_runs_through_pmix_on_two_nodes(start_cluster, mode):
+    cluster = start_cluster(mode, slurm=["TmpFS=/run/bed/tmp-%n"])
+    assert "token 10" in cluster.user(f"{OPEN_MPI} srun -N2 -n4 --mpi=pmix mpi-ring </dev/null")
+
+
+@each_plugin
+def test_open_mpi_runs_although_pmix_has_its_folder_in_the_hosts_tmp(start_cluster, mode):
+    assert "token 3" in start_cluster(mode).user("srun -N1 -n2 --mpi=pmix mpi-ring")
+
+
+@each_plugin
+def test_a_pmi2_client_runs_on_two_nodes(start_cluster, mode):
+    said = start_cluster(mode).user("srun -N2 -n3 --mpi=pmi2 pmi2-ring")
+    assert sorted(said.splitlines()) == ["0 hears from 1", "1 hears from 2", "2 hears from 0"]
+
+
+@pytest.mark.parametrize("mode", ["container", "both"])
+def test_the_x11_authority_file_is_in_the_cell(start_cluster, mode):
+    cluster = start_cluster(mode, slurm=["PrologFlags=X11"], contain=False)
+    cookie = "0123456789abcdef" * 2
+    display = "export DISPLAY=localhost:10 XAUTHORITY=$PWD/authority; touch authority"
+    job = "srun -w n1 --x11 sh -c 'echo $XAUTHORITY; xauth list'"
+    said = cluster.user(f"{display}; xauth add $DISPLAY . {cookie}; {job}")
+    assert said.startswith("/tmp/.Xauthority-") and cookie in said
+    # Slurm reserves the name on the host before it enters the cell, and forgets that file.
+    cluster.root(f"[ ! -s {said.split()[0]} ] && rm -f {said.split()[0]}")
+
+
+@each_plugin
+def test_a_kerberos_cache_is_passed_through(start_cluster, mode):
+    cluster = start_cluster(mode, "PassThrough=/tmp/krb5cc_%U*")
+    cluster.root(KDC)
+    login = "export KRB5_CONFIG=$PWD/krb5.conf; echo word | kinit >/dev/null; touch /tmp/other"
+    said = cluster.user(f"{login}; srun -w n1 sh -c 'ls /tmp; klist'; kdestroy; rm /tmp/other")
+    assert said.startswith("krb5cc_65534\nTicket") and "krbtgt/TEST@TEST" in said
+
+
+@pytest.mark.parametrize("mode", ["container", "both"])
+def test_sbcast_lands_in_the_cell_on_each_node(start_cluster, mode):
+    cluster = start_cluster(mode)
+    job = cluster.submit("sbcast /bin/bash /tmp/f; srun cmp /bin/bash /tmp/f && echo same", "-N2")
+    assert cluster.output(job) == "same\n"
+
+
+def test_row_9_a_cancelled_sbcast_does_not_keep_the_volume(start_cluster):
+    cluster = start_cluster("both")
+    cluster.user("truncate -s 1G big")
+    job = cluster.submit("sbcast --size=1k big /tmp/big", "--scratch=2G")
+    cluster.wait("ls -l /proc/$(cat $BED/n1.pid)/fd | grep /big")
+    assert "broadcast" in cluster.root("jobcell doctor --slurm", 1)
+    cluster.root(f"scancel {job}")
+
+
+def test_without_sbcast_srun_can_put_a_file_in_each_cell(start_cluster):
+    cluster = start_cluster("spank")
+    send = "srun --ntasks-per-node=1 sh -c 'cat >/tmp/f' </bin/bash"
+    job = cluster.submit(f"{send}; srun cmp /bin/bash /tmp/f && echo same", "-N2")
+    assert cluster.output(job) == "same\n"
+
+
+def test_an_adopted_login_sees_the_cell(start_cluster):
+    cluster = start_cluster("container")
+    job = cluster.start_job("touch /tmp/mine")
+    for _ in range(2):
+        assert cluster.root(f"/usr/bin/python3 - {job} <<'END'{ADOPT}END") == "mine\n"
+    cluster.release(job)

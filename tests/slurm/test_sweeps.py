@@ -1,0 +1,140 @@
+"""Cleaning up after Slurm: hung steps, drains, and what stock Slurm has leaked."""
+
+import json
+
+import pytest
+
+from support import scenarios
+
+each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
+
+# Unlike STOP, this is not undone by CONT.
+HANG = "strace -f -qq -o /dev/null -e inject=all:delay_enter=600s -p"
+CUT_OFF = "echo SlurmctldPort=1 MessageTimeout=1 >>$BED/slurm.conf"
+RECONNECT = "sed -i '$d' $BED/slurm.conf"
+
+
+@each_plugin
+def test_row_11_a_hung_step_is_reported_and_only_ended_when_that_is_wanted(start_cluster, mode):
+    cluster = start_cluster(mode, "HungStepAfter=1s")
+    job = cluster.start_job(then="exit 3")
+    stepd = cluster.stepd(job, "batch")
+    cluster.root(f"kill -STOP {stepd}")
+    cluster.release(job)
+    assert f"step {job}.batch (pid {stepd})" in cluster.wait("jobcell sweep")
+    assert "has hung" in cluster.root("jobcell check", 1)
+    assert cluster.root(f"ps -o state= {stepd}; kill -CONT {stepd}") == "T\n"
+
+
+@each_plugin
+def test_row_11_a_step_that_cannot_be_woken_is_killed_and_the_slot_comes_back(start_cluster, mode):
+    cluster = start_cluster(mode, *scenarios.SETTINGS, "KillTimeout=1s")
+    job = cluster.start_job()
+    stepd = cluster.stepd(job, "batch")
+    cluster.root(f"{HANG} {stepd} >/dev/null 2>&1 & echo $! >tracer")
+    cluster.wait(f"grep 'TracerPid:.[1-9]' /proc/{stepd}/status")
+    cluster.release(job)
+    cluster.wait("jobcell sweep 2>&1 | grep 'ending it'")
+    cluster.root("kill -KILL $(cat tracer)", None)
+    cluster.output(job)
+    assert cluster.root(f"squeue -h -t all -j {job} -o %T") == "CANCELLED\n"
+
+
+@pytest.mark.parametrize("mode, contain", [("container", True), ("spank", False)])
+def test_idle_suspended_and_extended_jobs_are_never_touched(start_cluster, mode, contain):
+    cluster = start_cluster(mode, *scenarios.SETTINGS, contain=contain)
+    idle = cluster.user("salloc -w n1 --no-shell 2>&1 | grep -o '[0-9]\\+$'").split()[0]
+    cluster.user(f"srun --jobid {idle} touch /tmp/kept")
+    jobs = [cluster.start_job("touch /tmp/kept", "ls /tmp", "-t 1") for _ in range(2)]
+    cluster.root(f"scontrol suspend {jobs[0]}; scontrol update job={jobs[1]} timelimit=60")
+    assert cluster.root("for i in $(seq 7); do jobcell sweep; jobcell check; sleep .5; done") == ""
+    cluster.root(f"scontrol resume {jobs[0]}")
+    assert cluster.user(f"srun --jobid {idle} ls /tmp; scancel {idle}") == "kept\n"
+    for job in jobs:
+        cluster.release(job)
+        assert cluster.output(job) == "kept\n"
+
+
+def test_row_2_a_sweep_takes_a_cell_only_when_the_controller_says_that_it_is_over(start_cluster):
+    cluster = start_cluster("spank", "Grace=100ms", contain=False)
+    job = cluster.start_job(scenarios.MESS)
+    cluster.stop_slurmd()
+    cluster.root(f"kill -KILL {cluster.stepd(job, 'batch')}")
+    assert cluster.root("SQUEUE_USERS=root jobcell sweep") == ""
+    cluster.root(f"scancel {job}; {CUT_OFF}")
+    assert "cannot ask Slurm" in cluster.root("jobcell sweep; ls $BASE/n1/*/tmp/file")
+    assert cluster.root(f"{RECONNECT}; jobcell sweep") == f"cell {job} is cleaned up\n"
+    assert cluster.leaks() == [f"slot {job}"]
+    cluster.start_slurmd()
+
+
+def make_stuck(cluster):
+    job = cluster.start_job("mkdir /tmp/busy")
+    busy = cluster.root(f"echo $BASE/n1/{job}@*/tmp/busy").strip()
+    cluster.root(f"mount -t tmpfs busy {busy}; cd {busy}; tail -f /dev/null & echo $! >~/holder")
+    cluster.release(job)
+    return f"kill $(cat holder); umount -l {busy}"
+
+
+@each_plugin
+def test_row_17_a_stuck_cell_drains_the_node_until_it_is_clean(start_cluster, mode):
+    cluster = start_cluster(mode, "DrainAfter=1s")
+    undo = make_stuck(cluster)
+    reason = cluster.wait("sinfo -h -n n1 -t drain -o %E | grep stuck")
+    assert reason.startswith("jobcell: cell 1 is stuck") and "held by tail (pid" in reason
+    cluster.root(undo)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_somebody_elses_drain_is_never_lifted(start_cluster, when):
+    cluster = start_cluster("container", "DrainAfter=2s")
+    undo = make_stuck(cluster)
+    if when == "after":
+        cluster.wait("sinfo -h -n n1 -t drain -o %E | grep stuck")
+    cluster.root("scontrol update nodename=n1 state=drain reason=fan")
+    cluster.wait("grep -l 'slurm.drained=\"1\"' /run/jobcell/n1/* 2>/dev/null")
+    cluster.root(undo)
+    cluster.assert_clean()
+    assert cluster.node_state() == "drained fan"
+    cluster.root("scontrol update nodename=n1 state=resume")
+
+
+def test_our_drain_is_lifted_when_a_reboot_has_taken_its_cause(start_cluster):
+    cluster = start_cluster("container")
+    cluster.root("scontrol update nodename=n1 state=drain reason='jobcell: cell 7 is stuck'")
+    cluster.stop_slurmd()
+    cluster.start_slurmd()
+    cluster.wait("sinfo -h -n n1 -o %T | grep -x idle")
+
+
+def test_doctor_lists_what_stock_slurm_leaks_and_fixes_only_what_is_over(start_cluster):
+    cluster = start_cluster("stock")
+    live = cluster.start_job("echo data >/tmp/file", "cat /tmp/file")
+    dead = cluster.start_job(f"head -c 2M /dev/zero >/tmp/big; {scenarios.MESS}")
+    stepds = " ".join(cluster.stepd(dead, step) for step in ("batch", "extern"))
+    cluster.root(f"kill -KILL {stepds}; scancel {dead}; mkdir $BASE/n1/2026")
+    cluster.output(dead)
+    before = {leak for leak in cluster.leaks() if not leak.startswith("process")}
+    found = json.loads(cluster.root("jobcell doctor --slurm --json", 1))["leftovers"]
+    assert {(item["job"], item["over"]) for item in found} == {(dead, True)}
+    assert {item["kind"] for item in found} == {"process", "cgroup", "mount", "folder"}
+    assert found[-1]["bytes"] >= 2 << 20 and found[-1]["holders"]
+    assert before <= set(cluster.leaks())
+    assert "removed" not in cluster.root(f"{CUT_OFF}; jobcell doctor --slurm --fix", 1)
+    cluster.root(f"{RECONNECT}; jobcell doctor --slurm --fix && rmdir $BASE/n1/2026")
+    cluster.release(live)
+    assert cluster.output(live) == "data\n"
+
+
+def test_doctor_reports_a_hung_step_and_risky_settings(start_cluster):
+    cluster = start_cluster("stock")
+    job = cluster.start_job()
+    stepd = cluster.stepd(job, "batch")
+    cluster.root(f"kill -STOP {stepd}")
+    cluster.release(job)
+    cluster.wait(f"ps -o state= --ppid {stepd} | grep Z")
+    said = cluster.root("jobcell doctor --slurm --fix", 1)
+    assert said.split()[:6] == ["suspect", "job", job, "slurmstepd", "step", f"{job}.batch"]
+    cluster.root(f"kill -CONT {stepd}; mkdir other; echo ProctrackType=pgid >other/s.conf")
+    said = cluster.root("SLURM_CONF=$PWD/other/s.conf jobcell doctor --slurm", None)
+    assert all(risk in said for risk in ["no JobContainerType", "lacks Contain", "ProctrackType"])

@@ -1,0 +1,173 @@
+"""A real two-node Slurm cluster, in the Slurm bed, and an observer for it."""
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections import namedtuple
+from pathlib import Path
+
+from . import linux
+from .sandbox import BUILD, SOURCE
+
+MODES = ["container", "spank", "both"]
+# The folder where a Slurm other than the packaged one is installed.
+PREFIX = os.environ.get("JOBCELL_TEST_SLURM")
+KEY, FAMILY = ("NamespaceType", "namespace") if PREFIX else ("JobContainerType", "job_container")
+
+# Runs in the bed, and obeys one line at a time.
+AGENT = """
+import json, subprocess, sys, tempfile
+print("up", flush=True)
+for line in sys.stdin:
+    with tempfile.TemporaryFile("w+", dir="/run", errors="replace") as out:
+        words, streams = json.loads(line), dict(stdin=subprocess.DEVNULL, stdout=out, stderr=out)
+        status = subprocess.call(words, cwd="/run/bed/work", **streams)
+        out.seek(0)
+        print(json.dumps([status, out.read()]), flush=True)
+"""
+
+# Never asks jobcell, or Slurm but for the queue.
+LOOK = """
+    squeue -h -o 'slot %i'
+    ps -eo stat=,user=,pid=,comm= |
+        awk '$1 !~ /Z/ && ($2 == "nobody" || $4 ~ /^(jobcell|slurmstepd|sleep)/) {
+            print "process", $3, $4 }'
+    awk '$5 ~ /\\/base\\/n.\\/|^\\/run\\/jobcell/ { print "mount", $5 }' /proc/self/mountinfo
+    find /sys/fs/cgroup -type d '(' -name 'job*' -o -name 'uid_*' -o -name 'step_*' ')' \\
+        -printf 'cgroup %p\\n'
+    find $BASE/*/ /run/jobcell/*/ /tmp /dev/shm -mindepth 1 -maxdepth 1 ! -name .swept \\
+        -printf 'file %p\\n'
+    awk 'NR > 1 { print "segment", $2 }' /proc/sysvipc/shm
+    losetup | grep -o "$BASE.*" | sed 's/^/loop /'
+"""
+
+Result = namedtuple("Result", "status out")
+
+
+def what_is_missing():
+    if os.geteuid() != 0:
+        return "root"
+    if not all(map(shutil.which, ["munged", "ip", *([] if PREFIX else ["slurmd", "slurmctld"])])):
+        return "Slurm"
+    if not (BUILD / f"plugins/{FAMILY}_jobcell_tmpfs.so").exists():
+        return "the headers of Slurm 22.05"
+    return None
+
+
+class Cluster(contextlib.ExitStack):
+    """`mode` is one of MODES, or `stock`. `settings` go in job_container.conf."""
+
+    def __init__(self, mode, *settings, slurm=(), contain=True):
+        super().__init__()
+        self.mode = mode
+        self.folder = Path(tempfile.mkdtemp(prefix="jobcell-test.", dir="/var/tmp"))
+        self.callback(subprocess.run, ["rm", "-rf", "--one-file-system", self.folder], check=True)
+        self.folder.chmod(0o755)
+        try:
+            self.install()
+            self.start(settings, [*slurm, *(["PrologFlags=Contain"] if contain else [])])
+        except BaseException:
+            self.close()
+            raise
+
+    def install(self):
+        (self.folder / "plugins").mkdir()
+        for plugin in BUILD.glob("plugins/*.so"):
+            shutil.copy(plugin, self.folder / "plugins")
+        for path in [BUILD / "jobcell", *BUILD.glob("tests/programs/*-ring")]:
+            shutil.copy(path, self.folder)
+        (self.folder / "base").mkdir()
+
+    def start(self, settings, lines):
+        folder = self.folder
+        own = f"{PREFIX}/lib/slurm" if PREFIX else next(Path("/usr/lib").glob("*/slurm-wlm"))
+        lines = [f"PluginDir={own}:{folder}/plugins", *lines]
+        if self.mode != "spank":
+            lines.append(f"{KEY}={FAMILY}/{'tmpfs' if self.mode == 'stock' else 'jobcell_tmpfs'}")
+        base = ["AutoBasePath=true", f"BasePath={folder}/base"]
+        spank = [f"required {folder}/plugins/spank_jobcell.so"] * (self.mode in ("spank", "both"))
+        files = {
+            "job_container.conf": [*base, *["SweepInterval=0"] * (self.mode != "stock"), *settings],
+            "plugstack.conf": spank,
+        }
+        words = [SOURCE / "tests/beds/slurm-bed", *(w for line in lines for w in ("-c", line))]
+        for name, content in files.items():
+            (folder / name).write_text("".join(f"{line}\n" for line in content))
+            words += ["-f", folder / name]
+        path = [folder, *([f"{PREFIX}/bin", f"{PREFIX}/sbin"] if PREFIX else []), "/usr/sbin"]
+        environment = {
+            "PATH": ":".join(map(str, [*path, "/usr/bin", "/sbin", "/bin"])),
+            "BASE": f"{folder}/base",
+            "JOBCELL_NODE": "n1",
+            "HOME": "/run/bed/work",
+        }
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        words += ["--", "/usr/bin/python3", "-c", AGENT]
+        self.bed = self.enter_context(subprocess.Popen(words, env=environment, cwd="/", **pipes))
+        assert self.bed.stdout.readline() == "up\n", "the bed did not start"
+
+    def root(self, script, status=0, prefix=()):
+        """Runs a shell script in the bed. Returns its output and errors together."""
+        words = ["timeout", "-k", "5", str(linux.PATIENCE * 2), *prefix, "bash", "-c", script]
+        print(json.dumps(words), file=self.bed.stdin, flush=True)
+        result = Result(*json.loads(self.bed.stdout.readline()))
+        assert status is None or result.status == status, (script, result)
+        return result.out
+
+    def user(self, script, status=0):
+        prefix = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        return self.root(script, status, prefix)
+
+    def wait(self, script):
+        """Until the script prints something, which is returned."""
+        return linux.wait_for(lambda: self.root(script, None).strip(), script)
+
+    def submit(self, script, options=""):
+        """On n1, unless the options say otherwise. The output goes to ID.out."""
+        words = f"--parsable -w n1 -o %j.out --open-mode=append {options}"
+        return self.user(f"sbatch {words} --wrap {shlex.quote(script)}").strip()
+
+    def start_job(self, first="", then="", options=""):
+        """Returns the id once the job has done `first`. It does `then` after `release`."""
+        wait = "until [ -e $SLURM_JOB_ID.go ]; do sleep 0.05; done"
+        job = self.submit(f"{first}\ntouch $SLURM_JOB_ID.ready\n{wait}\n{then}", options)
+        self.wait(f"ls {job}.ready 2>/dev/null")
+        return job
+
+    def release(self, job):
+        self.root(f"touch {job}.go")
+
+    def output(self, job):
+        """Waits for the job's end."""
+        self.wait(f"squeue -h -o %i | grep -qx {job} || echo over")
+        return self.root(f"cat {job}.out")
+
+    def stepd(self, job, step):
+        return self.wait(f"pgrep -f '^slurmstepd: .{job}.{step}'").split()[0]
+
+    def stop_slurmd(self, signal="TERM"):
+        pid = self.root("cat $BED/n1.pid").strip()
+        self.root(f"kill -{signal} {pid}")
+        self.wait(f"ps -o stat= {pid} | grep -qv Z || echo gone")
+
+    def start_slurmd(self):
+        self.root("$BED/slurmd n1")
+        self.wait("scontrol listpids >/dev/null 2>&1; ss -Hltn sport = 7001")
+
+    def node_state(self):
+        return self.root("sinfo -h -n n1 -o '%T %E'").strip()
+
+    def leaks(self):
+        return self.root(f"({LOOK}) 2>/dev/null", None).splitlines()
+
+    def assert_clean(self):
+        with contextlib.suppress(AssertionError):
+            linux.wait_for(lambda: not self.leaks())
+        assert self.leaks() == []
+
+    def logs(self):
+        return self.root("tail -n 40 $BED/log/n?.log; tail *.out", None)

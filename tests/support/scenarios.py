@@ -1,0 +1,58 @@
+"""Eight ways for a Slurm job to end. Each returns once it has done its part."""
+
+MESS = "echo data >/tmp/file; echo data >/dev/shm/file; setsid sleep 600 &"
+SETTINGS = ["HungStepAfter=1s", "EndHungSteps=yes", "Grace=1s"]
+
+
+def plain_job(cluster):
+    cluster.release(cluster.start_job(MESS))
+
+
+def restart_slurmd(cluster, signal):
+    job = cluster.start_job(MESS, "srun cat /tmp/file /dev/shm/file")
+    cluster.stop_slurmd(signal)
+    cluster.start_slurmd()
+    cluster.release(job)
+    assert cluster.output(job) == "data\ndata\n"
+
+
+def system_v_segment(cluster):
+    cluster.release(cluster.start_job("ipcmk -M 4096"))
+
+
+def extern_stepd_killed(cluster):
+    job = cluster.start_job(MESS)
+    cluster.root(f"kill -KILL {cluster.stepd(job, 'extern')}")
+    cluster.release(job)
+
+
+def batch_stepd_killed(cluster):
+    job = cluster.start_job(MESS)
+    cluster.root(f"kill -KILL {cluster.stepd(job, 'batch')}; scancel {job}")
+
+
+def child_cgroup(cluster):
+    job = cluster.start_job(MESS)
+    cluster.root("mkdir $(find /sys/fs/cgroup -name step_batch | head -n 1)/child")
+    cluster.release(job)
+
+
+def batch_stepd_stopped(cluster):
+    job = cluster.start_job("echo data >/tmp/file")
+    cluster.root(f"kill -STOP {cluster.stepd(job, 'batch')}")
+    cluster.release(job)
+    if cluster.mode != "stock":
+        # As the timer does.
+        cluster.wait("jobcell sweep 2>&1 | grep 'ending it'")
+
+
+SCENARIOS = {
+    "plain job": plain_job,
+    "slurmd restarted": lambda cluster: restart_slurmd(cluster, "TERM"),
+    "slurmd killed and started": lambda cluster: restart_slurmd(cluster, "KILL"),
+    "job makes a System V segment": system_v_segment,
+    "kill -9 of the extern slurmstepd": extern_stepd_killed,
+    "kill -9 of the batch slurmstepd, then scancel": batch_stepd_killed,
+    "a child cgroup under the step's": child_cgroup,
+    "kill -STOP of the batch slurmstepd": batch_stepd_stopped,
+}
