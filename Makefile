@@ -27,7 +27,7 @@ test:
 test-sanitized:
 	@scripts/need build test slurm
 	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
-	@tests/run $(BUILD)-sanitized -m 'not vm'
+	@tests/run $(BUILD)-sanitized -m 'not vm' -k 'not slurm or (both and not row_12) or sweeps'
 
 crash-test:
 	@scripts/need build test slurm

@@ -40,7 +40,7 @@ def run(bed: Bed) -> None:
         for phase in ("set-up", "teardown", "write")
     )
     print_table(
-        (f"Back ends, median of {ROUNDS}", "create, ms", "destroy, ms", "write, MiB/s", "times dir"),
+        (f"Back ends, median of {ROUNDS}", "create, ms", "destroy, ms", "MiB/s", "times dir"),
         *[
             (
                 name,

@@ -13,6 +13,7 @@ from bed import Bed
 from measure import medians, print_table, print_target
 
 ROUNDS = 5
+PLUGINS = ["jobcell_tmpfs", "tmpfs"]
 SLURM_BED = Path(__file__).resolve().parents[1] / "tests/beds/slurm-bed"
 
 # Each prints times in microseconds.
@@ -53,7 +54,7 @@ def run(bed: Bed) -> None:
     shutil.copy(bed.jobcell, bed.folder / "build")
     shutil.copy(plugin, bed.folder / "build/plugins")
     for name, script in [("srun true", SRUN), ("an array of 200", ARRAY)]:
-        trials = {each: partial(in_cluster, bed, each, script) for each in ("jobcell_tmpfs", "tmpfs")}
+        trials = {each: partial(in_cluster, bed, each, script) for each in PLUGINS}
         times = medians(trials, ROUNDS)
         rows = [(f"job_container/{each}", f"{time:.3f}") for each, time in times.items()]
         print_table((f"Slurm: {name}, median of {ROUNDS} clusters", "s"), *rows)

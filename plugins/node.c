@@ -15,18 +15,29 @@
 static char name[256];
 static pid_t stepd;
 
-/* slurmd -N NAME, also as in -DvN NAME and -NNAME. */
-static char *name_from_arguments(void)
+struct strings node_arguments(void)
 {
     AUTO_CLOSE int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     size_t length = 0;
-    AUTO_FREE char *words = fd < 0 ? NULL : file_read_fd(fd, "the command line", 1 << 20, &length);
+    AUTO_FREE char *text = fd < 0 ? NULL : file_read_fd(fd, "the command line", 4 << 20, &length);
+    struct strings words = {0};
 
-    for (const char *word = words; word && word < words + length; word += strlen(word) + 1) {
+    for (const char *word = text; word && word < text + length; word += strlen(word) + 1)
+        strings_add(&words, text_copy(word));
+    return words;
+}
+
+/* slurmd -N NAME, also as in -DvN NAME and -NNAME. */
+static char *name_from_arguments(void)
+{
+    AUTO_STRINGS struct strings words = node_arguments();
+
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
         const char *option = *word == '-' ? word + 1 + strspn(word + 1, "bcDMsvZ") : "";
 
-        if (*option == 'N' && (option[1] || option + 2 < words + length))
-            return text_copy(option[1] ? option + 1 : option + 2);
+        if (*option == 'N' && (option[1] || i + 1 < words.count))
+            return text_copy(option[1] ? option + 1 : words.items[i + 1]);
     }
     return NULL;
 }

@@ -1,7 +1,11 @@
-/* Which daemon a plugin finds itself in. */
+/* Which of Slurm's programs a plugin finds itself in. */
 #pragma once
 
+#include "base/text.h"
+
 #include <sys/types.h>
+
+struct strings node_arguments(void);
 
 /* Call it when the plugin is loaded, before the others. */
 void node_identify(void);

@@ -1,11 +1,14 @@
 #include "plugins/spank_options.h"
 
 #include "base/memory.h"
+#include "plugins/node.h"
 #include "slurm/options.h"
 #include "slurm/protocol.h"
 
+#include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *const options[][3] = {
     {"scratch", "SIZE", "hard cap on the job's private folders on each node, such as 10G"},
@@ -33,8 +36,23 @@ static int take(int index, const char *value, int remote)
     return 0;
 }
 
+/* A job that is submitted from inside another would otherwise stage out over its results. */
+static void forget_outer_job(void)
+{
+    unsetenv("SLURM_SPANK_" OPTIONS_VARIABLE);
+    for (char **variable = environ; *variable;) {
+        AUTO_FREE char *name = text_copy_part(*variable, strcspn(*variable, "="));
+
+        if (!strstr(name, "_SLURM_SPANK_OPTION_jobcell_") || !strchr(*variable, '=') ||
+            unsetenv(name) < 0)
+            variable++;
+    }
+}
+
 int spank_options_register(spank_t spank)
 {
+    if (spank_context() == S_CTX_ALLOCATOR)
+        forget_outer_job();
     for (size_t i = 0; i < LENGTH(options); i++) {
         AUTO_FREE char *name = text_copy(options[i][0]);
         AUTO_FREE char *argument = text_copy(options[i][1]);
@@ -60,14 +78,39 @@ static int check_step(void)
     return 0;
 }
 
+static bool is_step(void)
+{
+    AUTO_STRINGS struct strings words = node_arguments();
+    bool has_job = getenv("SLURM_JOB_ID");
+
+    STRINGS_EACH (word, &words)
+        has_job |= text_after(word, "--jobid") != NULL;
+    return has_job && spank_context() == S_CTX_LOCAL;
+}
+
+/* Otherwise a node's prolog runs with its first step, which may not have the job's options. */
+static bool prologs_run_at_allocation(void)
+{
+    /* Kept until the command exits, since the function that frees it has changed its name. */
+    static slurm_conf_t *conf;
+
+    return (conf || slurm_load_ctl_conf(0, &conf) == 0) && conf->prolog_flags & PROLOG_FLAG_ALLOC;
+}
+
 int spank_options_send(spank_t spank)
 {
     AUTO_FREE char *lines = strings_join(&given, "\n");
 
-    if (spank_context() == S_CTX_LOCAL && getenv("SLURM_JOB_ID"))
+    if (!given.count)
+        return 0;
+    if (is_step())
         return check_step();
-    if (given.count &&
-        spank_job_control_setenv(spank, OPTIONS_VARIABLE, lines, 1) != ESPANK_SUCCESS) {
+    if (!prologs_run_at_allocation()) {
+        slurm_error("--%s needs a controller that answers, and has PrologFlags=Alloc or Contain",
+                    given.items[0]);
+        return -1;
+    }
+    if (spank_job_control_setenv(spank, OPTIONS_VARIABLE, lines, 1) != ESPANK_SUCCESS) {
         slurm_error("jobcell: cannot pass the options on to the job");
         return -1;
     }

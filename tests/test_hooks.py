@@ -75,7 +75,8 @@ def test_row_9_no_hook_inherits_a_descriptor_or_leaves_a_child(node):
     look = f"{DAEMON} ls /proc/self/fd/ >&2; readlink /proc/$$/fd/0 >&2"
     install(node, look)
     with open(os.devnull) as extra:
-        job = node.start_job("--prolog", look, "--epilog", look, first=":", pass_fds=[extra.fileno()])
+        hooks = ["--prolog", look, "--epilog", look]
+        job = node.start_job(*hooks, first=":", pass_fds=[extra.fileno()])
     assert "sleep" not in [p.name for p in linux.descendants(os.getpid()) if p.state != "Z"]
     lines = [line for line in job.release().err.splitlines() if "TMPDIR" not in line]
     assert lines == ["0", "1", "2", "3", "/dev/null"] * 7  # ls itself opens the 3
@@ -112,7 +113,8 @@ def test_the_clone_scripts_take_slurms_waits(node):
 @pytest.mark.parametrize("command", [["run", "--id", "job"], ["create", "job"]])
 @pytest.mark.parametrize("how", ["signal", "destroy"])
 def test_a_prolog_can_be_cancelled(node, command, how):
-    job = node.start(*command, "--prolog", "echo ready; sleep 600", *["true"][: command[0] == "run"])
+    program = ["true"] if command[0] == "run" else []
+    job = node.start(*command, "--prolog", "echo ready; sleep 600", *program)
     job.expect("ready")
     if how == "signal":
         job.send_signal(signal.SIGTERM)

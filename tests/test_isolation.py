@@ -162,3 +162,11 @@ def test_root_does_not_follow_a_users_link_to_write_the_report(node):
 @pytest.mark.callers(["user"])
 def test_jobs_in_pid_namespaces_have_different_pids(node):
     assert node.sh("echo $$").out != node.sh("echo $$").out
+
+
+def test_a_flood_of_matches_does_not_stop_a_cell(node):
+    node.configure("PassThrough=/tmp/cache*")
+    node.spawn("sh", "-c", "cd /tmp; seq -f cache%g 400 | xargs touch").finish()
+    limited = ["prlimit", "--nofile=300"]
+    assert node.sh("ls /tmp | wc -l", prefix=limited).out == "256\n"
+    node.spawn("sh", "-c", "rm /tmp/cache*").finish()

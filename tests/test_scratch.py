@@ -212,7 +212,8 @@ def test_an_image_is_sparse_and_allows_no_device(node, scratch):
 def test_a_held_image_gives_back_the_space_of_deleted_files(node, scratch):
     image = node.sandbox.folder / "image"
     script = "head -c 100M /dev/zero >/tmp/f; sync -f /tmp; rm /tmp/f"
-    job = node.start_job("--scratch", "200M", "--keep-on-failure", first=script, then="read l; false")
+    options = ["--scratch", "200M", "--keep-on-failure"]
+    job = node.start_job(*options, first=script, then="read l; false")
     image.hardlink_to(*node.base.glob("n1/*/volume.img"))
     job.release(1)
     assert image.stat().st_blocks * 512 < 16 << 20

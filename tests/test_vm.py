@@ -32,11 +32,11 @@ def test_crash_points_on_pure_cgroup_v2():
 
 @pytest.mark.parametrize("kinds", ["xfs ext4 nfs", "thick thin"])
 def test_on_real_storage(kinds):
-    files = ["test_scratch.py", "test_nfs.py"]
+    files, kinds = ["test_scratch.py", "test_nfs.py"], kinds.split()
     with vm.storage_disks() as disks:
-        vm.run_tests("storage", ["root"], files, *disks, before="guest/storage", kinds=kinds.split())
+        vm.run_tests("storage", ["root"], files, *disks, before="guest/storage", kinds=kinds)
 
 
 def test_slurm_on_pure_cgroup_v2():
-    some = "container and (batch or child) or extern and both or cancelled_job and spank"
+    some = "child and container or scancel and both or cancelled_job and spank"
     vm.run_tests("v2", ["root"], ["slurm/test_jobs.py", "-k", some])

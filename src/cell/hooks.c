@@ -206,9 +206,9 @@ static int run_hook(struct cell *cell, enum hook_kind kind)
 
 int hook_begin(struct cell *cell, enum hook_kind prolog)
 {
-    struct hook *epilog = kinds[prolog].undone_by ? &cell->hooks[kinds[prolog].undone_by] : NULL;
+    struct hook *epilog = &cell->hooks[kinds[prolog].undone_by];
 
-    if (epilog && epilog->command) {
+    if (kinds[prolog].undone_by && epilog->command) {
         epilog->due = true;
         if (record_note(cell, &epilog->due) < 0)
             return -1;

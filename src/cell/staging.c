@@ -30,7 +30,7 @@ static int split(const char *pair, bool inwards, struct strings *paths)
 }
 
 /* Whoever copies may be in another folder, and must choose the same place each time. */
-static int settle_destination(char **destination)
+static int settle_destination(const struct cell *cell, char **destination)
 {
     struct stat status;
     char *absolute = path_absolute(*destination);
@@ -38,8 +38,9 @@ static int settle_destination(char **destination)
     if (!absolute)
         return -1;
     text_replace(destination, absolute);
-    if (absolute[strlen(absolute) - 1] != '/' && stat(absolute, &status) == 0 &&
-        S_ISDIR(status.st_mode))
+    /* A path that hangs Slurm's prolog would drain the node. */
+    if (!cell->slurm.is_job && absolute[strlen(absolute) - 1] != '/' &&
+        stat(absolute, &status) == 0 && S_ISDIR(status.st_mode))
         text_replace(destination, text_format("%s/", absolute));
     return 0;
 }
@@ -51,7 +52,7 @@ int staging_resolve(struct cell *cell, const struct strings *ins, const struct s
             return fail_in("--stage-in");
     STRINGS_EACH (pair, outs)
         if (split(pair, false, &cell->stage_outs) < 0 ||
-            settle_destination(&cell->stage_outs.items[cell->stage_outs.count - 1]) < 0)
+            settle_destination(cell, &cell->stage_outs.items[cell->stage_outs.count - 1]) < 0)
             return fail_in("--stage-out");
     return 0;
 }

@@ -11,6 +11,7 @@
 #include "slurm/controller.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -112,6 +113,19 @@ static void print_leftover(const struct leftover *leftover, void *context)
         print_line("%33snot removed: %s", "", leftover->failure);
 }
 
+/* Under a wrong name, nothing would be found. */
+static int check_node_name(const struct config *config)
+{
+    const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir};
+    AUTO_STRINGS struct strings names = {0};
+
+    if (getenv("JOBCELL_NODE") || controller_list_own_nodes(&controller, &names) < 0 ||
+        strings_contain(&names, config->node))
+        return 0;
+    return fail("Slurm has no node %s; set JOBCELL_NODE to its name for this one%s%s", config->node,
+                names.count ? ", such as " : "", names.count ? names.items[0] : "");
+}
+
 int doctor_slurm(const struct invocation *invocation)
 {
     struct json json = {.out = stdout};
@@ -123,6 +137,8 @@ int doctor_slurm(const struct invocation *invocation)
                   slurm_conf_path());
         return command_fail(EXIT_USAGE);
     }
+    if (check_node_name(&invocation->config) < 0)
+        return command_fail(EXIT_USAGE);
     find_risks(&invocation->config, &risks);
     if (listing.json) {
         json_open(&json, NULL, '{');

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "cell/slurm/job.h"
 #include "cli/command.h"
 #include "linux/event.h"
@@ -11,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -64,6 +66,22 @@ static int send_verdict(int fd, const struct cell *cell)
     return sendmsg(fd, &message, MSG_NOSIGNAL) < 0 ? fail_errno("cannot answer the plugin") : 0;
 }
 
+/* Slurm's commands are in the bin beside its daemons' sbin. */
+static char *callers_bin_dir(void)
+{
+    AUTO_FREE char *link = path_join(process_folder(getppid()).text, "exe");
+    char daemon[PATH_MAX] = "";
+
+    if (readlink(link, daemon, sizeof daemon - 1) < 0)
+        return NULL;
+
+    AUTO_FREE char *sbin = path_parent(daemon);
+    AUTO_FREE char *prefix = path_parent(sbin);
+    AUTO_FREE char *squeue = path_join(prefix, "bin/squeue");
+
+    return access(squeue, X_OK) == 0 ? path_parent(squeue) : NULL;
+}
+
 static int enter(const struct slurm_job *job, const struct config *config, bool is_task,
                  struct cell **cell)
 {
@@ -85,6 +103,8 @@ static int obey(const char *verb, const struct slurm_job *job, struct config *co
 
     if (!config->state_dir)
         return -1;
+    if (!config->slurm_bin_dir)
+        config->slurm_bin_dir = callers_bin_dir();
     if (text_equal(verb, "finish")) {
         slurm_job_finish(job, config);
     } else if (text_equal(verb, "restore")) {

@@ -12,9 +12,10 @@
 
 #define PATIENCE (20 * SECOND)
 #define OUR_REASON "jobcell: "
-#define OVER                                                                                       \
-    "PENDING COMPLETING COMPLETED CANCELLED FAILED TIMEOUT NODE_FAIL PREEMPTED BOOT_FAIL "         \
-    "DEADLINE OUT_OF_MEMORY REQUEUED REQUEUE_HOLD SPECIAL_EXIT"
+#define ENDED                                                                                      \
+    "COMPLETING COMPLETED CANCELLED FAILED TIMEOUT NODE_FAIL PREEMPTED BOOT_FAIL DEADLINE "        \
+    "OUT_OF_MEMORY"
+#define WAITING "PENDING REQUEUED REQUEUE_HOLD SPECIAL_EXIT"
 
 const char *slurm_conf_path(void)
 {
@@ -47,7 +48,8 @@ static int ask(const struct controller *controller, const char **argv, struct st
     return 0;
 }
 
-int controller_list_runs(const struct controller *controller, struct strings *ids)
+static int list_all_but(const struct controller *controller, const char *states,
+                        struct strings *ids)
 {
     const char *argv[] = {"squeue",         "--noheader",
                           "--all",          "--states=all",
@@ -60,9 +62,29 @@ int controller_list_runs(const struct controller *controller, struct strings *id
     STRINGS_EACH (line, &lines) {
         size_t length = strcspn(line, " ");
 
-        if (!line[length] || !text_has_word(OVER, " ", line + length + 1))
+        if (!line[length] || !text_has_word(states, " ", line + length + 1))
             strings_add(ids, text_copy_part(line, length));
     }
+    return 0;
+}
+
+int controller_list_runs(const struct controller *controller, struct strings *ids)
+{
+    return list_all_but(controller, ENDED " " WAITING, ids);
+}
+
+int controller_list_jobs(const struct controller *controller, struct strings *ids)
+{
+    return list_all_but(controller, ENDED, ids);
+}
+
+int controller_list_own_nodes(const struct controller *controller, struct strings *names)
+{
+    AUTO_STRINGS struct strings lines = {0};
+
+    if (ask(controller, (const char *[]){"scontrol", "show", "aliases", NULL}, &lines) < 0)
+        return -1;
+    *names = strings_split(lines.count ? lines.items[0] : "", " ");
     return 0;
 }
 
@@ -122,12 +144,16 @@ static int update(const struct controller *controller, enum service expected, co
 
     if (service != (int)expected)
         return service < 0 ? -1 : 0;
-    return ask(controller, (const char *[]){"scontrol", "update", node, state, reason, NULL}, NULL);
+    return ask(controller, (const char *[]){"scontrol", "update", node, state, reason, NULL},
+               NULL) < 0
+               ? -1
+               : 1;
 }
 
-int controller_drain(const struct controller *controller, const char *reason)
+int controller_drain(const struct controller *controller, const char *reason, bool temporary)
 {
-    AUTO_FREE char *setting = text_format("reason=" OUR_REASON "%.400s", reason);
+    AUTO_FREE char *setting =
+        text_format("reason=%s%.400s", temporary ? OUR_REASON : "jobcell needs help: ", reason);
     AUTO_FREE char *printable = text_printable(setting);
 
     return update(controller, IN_SERVICE, "state=drain", printable);

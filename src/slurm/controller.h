@@ -16,10 +16,15 @@ const char *slurm_conf_path(void);
 
 /* The ids of the jobs whose present run is not over. A state that we do not know is not over. */
 int controller_list_runs(const struct controller *controller, struct strings *ids);
+/* The same, and those that may run later. */
+int controller_list_jobs(const struct controller *controller, struct strings *ids);
+/* Slurm's names for this machine. It needs no answer from the controller. */
+int controller_list_own_nodes(const struct controller *controller, struct strings *names);
 /* What the job asked for with --tmp, or 0. */
 int controller_tmp_request(const struct controller *controller, const char *job, int64_t *bytes);
 int controller_cancel(const struct controller *controller, const char *job);
 
-/* Both leave alone a node that is out of service for somebody else's reason. */
-int controller_drain(const struct controller *controller, const char *reason);
+/* Both leave alone a node that is out of service for somebody else's reason, and return 1 if they
+ * have changed it. Only a drain that is `temporary` is ever resumed. */
+int controller_drain(const struct controller *controller, const char *reason, bool temporary);
 int controller_resume(const struct controller *controller);

@@ -131,7 +131,7 @@ bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except)
 
 bool stepd_is_idle(const struct stepd *stepd)
 {
-    return !stepd->has_tasks || (stepd->kind == STEP_EXTERN && stepd->stopped);
+    return stepd->kind == STEP_EXTERN ? stepd->stopped : !stepd->has_tasks;
 }
 
 void stepds_free(struct stepds *stepds)

@@ -26,8 +26,8 @@ struct stepds {
 int stepds_find(const char *node, struct stepds *stepds);
 /* Whether the job has one other than `except`, which may be 0. */
 bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except);
-/* Whether it has nothing left to supervise. The extern step keeps a `sleep` until it ends that
- * itself. */
+/* Whether it has nothing left to supervise. The extern step has no task to go by, so it
+ * counts only if it is stopped. */
 bool stepd_is_idle(const struct stepd *stepd);
 void stepds_free(struct stepds *stepds);
 #define AUTO_STEPDS __attribute__((cleanup(stepds_free)))

@@ -218,8 +218,10 @@ int main(int argc, char **argv)
     if (argc < 5 || !(log_file = fopen(argv[1], "we")))
         errx(2, "usage: crash-at LOG list|FAULT POINT COMMAND...");
     fault = argv[2];
-    point = strcmp(fault, "list") == 0 ? NULL : argv[3];
-    start(argv + (point ? 4 : 3));
+    bool lists = strcmp(fault, "list") == 0;
+
+    point = lists ? NULL : argv[3];
+    start(argv + (lists ? 3 : 4));
 
     while (!is_over()) {
         int status = 0;

@@ -21,5 +21,5 @@ def start_cluster():
         for cluster in clusters:
             print(cluster.logs())
             cluster.assert_clean()
-            cluster.wait("sinfo -h -n n1 -o '%T %E' | grep '^idle.* none$'")
+            assert cluster.node_state().endswith(" none")
             assert cluster.root("grep -rI 'Sanitizer\\|runtime error' $BED/log", None) == ""

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.cluster import PREFIX
+
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 
 OPEN_MPI = "OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"
@@ -87,6 +89,7 @@ def test_without_sbcast_srun_can_put_a_file_in_each_cell(start_cluster):
     assert cluster.output(job) == "same\n"
 
 
+@pytest.mark.skipif(bool(PREFIX), reason="needs the library of Slurm 22.05")
 def test_an_adopted_login_sees_the_cell(start_cluster):
     cluster = start_cluster("container")
     job = cluster.start_job("touch /tmp/mine")

@@ -23,6 +23,8 @@ def test_all_steps_of_a_job_share_one_cell_and_other_jobs_have_theirs(start_clus
     assert cluster.user(f"srun -w n1 {look}").split()[1:] == ["/dev/shm:", "/tmp:", "0"]
     assert cluster.root("ls /tmp /dev/shm").split() == ["/dev/shm:", "/tmp:"]
     assert cluster.root(f"jobcell exec {job} ls /tmp") == "a\n"
+    if not contain:
+        assert "PrologFlags=Alloc" in cluster.user("! srun --shm=1M true")
     cluster.release(job)
     assert cluster.output(job).split() == ["/run/bed/work", "/dev/shm:", "b", "/tmp:", "a", "1"]
 
@@ -108,10 +110,10 @@ def test_a_sites_job_container_conf_works(start_cluster):
 @each_plugin
 def test_a_cell_that_cannot_be_built_fails_the_launch_with_its_reason(start_cluster, mode):
     cluster = start_cluster(mode, "InitScript=/bin/false")
-    said = cluster.user("srun -w n1 touch ran; ! ls ran")
+    said = cluster.user(f"srun -w n1 {'--shm=1M' * (mode == 'spank')} touch ran; ! ls ran")
     assert "the InitScript failed" in cluster.root("cat $BED/log/n1.log")
     assert "the InitScript failed" in said
-    assert "jobcell: cell 1 cannot be built: the InitScript" in cluster.node_state()
+    assert "jobcell needs help: cell 1 cannot be built: the InitScript" in cluster.node_state()
     cluster.root("scontrol update nodename=n1 state=resume")
 
 

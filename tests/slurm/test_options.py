@@ -23,6 +23,7 @@ def test_tmp_becomes_the_cap_where_that_is_turned_on(start_cluster, mode):
     cluster = start_cluster(mode, "Backend=tmpfs", "TmpAsScratch=yes", "MaxScratch=50M")
     assert cluster.user(f"srun --tmp=20M sh -c '{SIZES}'").startswith("20M ")
     assert "--tmp 60M is more than" in cluster.user("! srun --tmp=60M true")
+    assert "more than the job's --tmp" in cluster.user("! srun --tmp=10M --scratch=20M true")
 
 
 def test_files_go_in_on_each_node_and_come_out_where_they_were_made(start_cluster, mode):
@@ -45,6 +46,7 @@ def test_a_users_mistake_fails_that_job_alone(start_cluster, mode):
         ("--shm=2G", "more than the 1G that this node allows"),
         ("--scratch=lots", "--scratch: 'lots'"),
         ("srun --scratch=1M", "is for a whole job"),
+        ("--jobid=1 --scratch=1M", "is for a whole job"),
     ]:
         assert message in cluster.user(f"! srun -w n1 {options} touch ran")
     job = cluster.submit("touch ran", "--stage-in=nosuch:/tmp/x")
@@ -58,3 +60,11 @@ def test_a_failed_stage_out_holds_the_scratch(start_cluster, mode):
     scratch = cluster.wait("jobcell list | grep held").split()[-1]
     assert cluster.user(f"cat {scratch}/tmp/f") == "result\n"
     cluster.root("jobcell destroy $(ls /run/jobcell/n1)")
+
+
+def test_a_job_that_is_submitted_from_inside_another_has_none_of_its_options(start_cluster, mode):
+    cluster = start_cluster(mode)
+    child = "sbatch --parsable -o %j.out --wrap 'ls /tmp; echo child >/tmp/r'"
+    options = "--stage-in=/etc/passwd:/tmp/ --stage-out=/tmp/r:result"
+    child = cluster.output(cluster.submit(f"echo parent >/tmp/r; {child}", options)).strip()
+    assert (cluster.output(child), cluster.root("cat result")) == ("", "parent\n")

@@ -82,6 +82,8 @@ def test_row_17_a_stuck_cell_drains_the_node_until_it_is_clean(start_cluster, mo
     undo = make_stuck(cluster)
     reason = cluster.wait("sinfo -h -n n1 -t drain -o %E | grep stuck")
     assert reason.startswith("jobcell: cell 1 is stuck") and "held by tail (pid" in reason
+    cluster.root("scontrol update nodename=n1 state=resume")
+    cluster.wait("sinfo -h -n n1 -t drain -o %E | grep stuck")
     cluster.root(undo)
 
 
@@ -120,6 +122,7 @@ def test_doctor_lists_what_stock_slurm_leaks_and_fixes_only_what_is_over(start_c
     assert {item["kind"] for item in found} == {"process", "cgroup", "mount", "folder"}
     assert found[-1]["bytes"] >= 2 << 20 and found[-1]["holders"]
     assert before <= set(cluster.leaks())
+    assert "set JOBCELL_NODE" in cluster.root("env -u JOBCELL_NODE jobcell doctor --slurm", 2)
     assert "removed" not in cluster.root(f"{CUT_OFF}; jobcell doctor --slurm --fix", 1)
     cluster.root(f"{RECONNECT}; jobcell doctor --slurm --fix && rmdir $BASE/n1/2026")
     cluster.release(live)

@@ -105,6 +105,9 @@ class Cluster(contextlib.ExitStack):
             "JOBCELL_NODE": "n1",
             "HOME": "/run/bed/work",
         }
+        if PREFIX:
+            environment["JOBCELL_CONFIG"] = str(folder / "jobcell.conf")
+            (folder / "jobcell.conf").write_text(f"SlurmBinDir={PREFIX}/bin\n")
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         words += ["--", "/usr/bin/python3", "-c", AGENT]
         self.bed = self.enter_context(subprocess.Popen(words, env=environment, cwd="/", **pipes))
@@ -170,4 +173,4 @@ class Cluster(contextlib.ExitStack):
         assert self.leaks() == []
 
     def logs(self):
-        return self.root("tail -n 40 $BED/log/n?.log; tail *.out", None)
+        return self.root("tail -n 40 $BED/log/{n?,slurmctld}.log; tail *.out; sinfo -R", None)

@@ -1,5 +1,7 @@
 """Eight ways for a Slurm job to end. Each returns once it has done its part."""
 
+from .cluster import PREFIX
+
 MESS = "echo data >/tmp/file; echo data >/dev/shm/file; setsid sleep 600 &"
 SETTINGS = ["HungStepAfter=1s", "EndHungSteps=yes", "Grace=1s"]
 
@@ -24,6 +26,9 @@ def extern_stepd_killed(cluster):
     job = cluster.start_job(MESS)
     cluster.root(f"kill -KILL {cluster.stepd(job, 'extern')}")
     cluster.release(job)
+    if PREFIX and cluster.mode == "container":
+        # There, only that step would have called the plugin.
+        cluster.wait("jobcell sweep | grep 'cleaned up'")
 
 
 def batch_stepd_killed(cluster):

@@ -13,29 +13,37 @@ struct controller cell_controller(const struct cell *cell)
                                cell->slurm.bin_dir, cell->node};
 }
 
-void drain_if_due(struct cell *cell)
+static int drain(struct cell *cell, const char *reason)
 {
     const struct controller controller = cell_controller(cell);
+    AUTO_CLOSE int lock = store_lock(cell);
+    bool noted = cell->slurm.drained;
 
-    if (!cell->slurm.drain_after || cell->slurm.drained || !cell->stuck_since ||
+    if (lock < 0)
+        return -1;
+    /* Noted first, so that no crash leaves a drain that nobody will lift. */
+    cell->slurm.drained = true;
+    if (!noted && record_note(cell, &cell->slurm.drained) < 0)
+        return -1;
+    return controller_drain(&controller, reason, true);
+}
+
+/* At every try, since the node may have been put back in service meanwhile. */
+void drain_if_due(struct cell *cell)
+{
+    if (!cell->slurm.drain_after || !cell->stuck_since ||
         clock_now() < cell->stuck_since + cell->slurm.drain_after)
         return;
     error_set(0, "cell %s is stuck: %.150s", cell->id, cell->problem);
     holders_blame(cell);
 
     AUTO_FREE char *reason = text_copy(error_text());
-    AUTO_CLOSE int lock = store_lock(cell);
+    int changed = drain(cell, reason);
 
-    /* Noted first, so that no crash leaves a drain that nobody will lift. */
-    cell->slurm.drained = true;
-    if (lock >= 0 && record_note(cell, &cell->slurm.drained) == 0 &&
-        controller_drain(&controller, reason) == 0) {
+    if (changed < 0)
+        log_line("cell %s: cannot drain the node: %s", cell->id, error_text());
+    else if (changed)
         log_line("draining node %s: %s", cell->node, reason);
-        return;
-    }
-    log_line("cell %s: cannot drain the node: %s", cell->id, error_text());
-    cell->slurm.drained = false;
-    record_note(cell, &cell->slurm.drained);
 }
 
 static void notice_drain(const struct cell *other, void *context)

@@ -109,7 +109,7 @@ void slurm_node_give_up(const struct slurm_job *job, const struct config *config
     AUTO_FREE char *reason = text_format("cell %s cannot be built: %s", job->id, error_text());
 
     log_line("%s", reason);
-    if (config->drain_after && controller_drain(&controller, reason) < 0)
+    if (config->drain_after && controller_drain(&controller, reason, false) < 0)
         log_line("cannot drain the node: %s", error_text());
 }
 

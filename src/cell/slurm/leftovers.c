@@ -260,7 +260,7 @@ static void inspect_jobs(struct inspection *inspection, bool fix)
     /* The whole cluster, since another node's job may have its folder in the same base. */
     const struct controller controller = {slurm_conf_path(), inspection->config->slurm_bin_dir};
     AUTO_STRINGS struct strings runs = {0};
-    bool answered = controller_list_runs(&controller, &runs) == 0;
+    bool answered = controller_list_jobs(&controller, &runs) == 0;
 
     if (!answered)
         log_line("no job can be proven over: %s", error_text());
@@ -270,6 +270,12 @@ static void inspect_jobs(struct inspection *inspection, bool fix)
     STRINGS_EACH (job, &inspection->traces.jobs) {
         inspection->job = job;
         inspection->over = answered && !strings_contain(&runs, job);
+        /* Fixing the jobs before it may have taken long. */
+        if (fix && inspection->over) {
+            strings_free(&runs);
+            answered = controller_list_jobs(&controller, &runs) == 0;
+            inspection->over = answered && !strings_contain(&runs, job);
+        }
         inspection->fix = fix && inspection->over;
         inspect_stepds(inspection);
         if ((inspection->over || !answered) && !has_working_step(inspection))

@@ -70,7 +70,7 @@ static int64_t idle_since(struct cell *cell, const struct stepd *stepd, bool idl
     return idle ? since : 0;
 }
 
-/* The extern step has a `sleep` for as long as the job lasts, so only the controller can tell. */
+/* The extern step lasts as long as its job, so only the controller can tell. */
 static bool is_hung(struct knowledge *known, struct cell *cell, const struct stepd *stepd)
 {
     int64_t patience = cell->slurm.hung_step_after;

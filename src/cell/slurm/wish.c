@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "record/store.h"
+#include "resource/scratch/scratch.h"
 #include "slurm/controller.h"
 #include "slurm/options.h"
 
@@ -40,17 +41,19 @@ static int resolve_options(const struct slurm_job *job, const struct config *con
                            struct job_options *options)
 {
     const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir, config->node};
+    int64_t tmp = 0;
 
     if (job_options_parse(job->options ? job->options : "", options) < 0 ||
         check_cap("--scratch", options->scratch, config->max_scratch) < 0 ||
         check_cap("--shm", options->shm, config->max_shm) < 0)
         return -1;
-    if (config->tmp_as_scratch && !options->scratch) {
-        if (controller_tmp_request(&controller, job->id, &options->scratch) < 0)
-            return fail_in("cannot learn the job's --tmp");
-        if (check_cap("--tmp", options->scratch, config->max_scratch) < 0)
-            return -1;
-    }
+    if (config->tmp_as_scratch && controller_tmp_request(&controller, job->id, &tmp) < 0)
+        return fail_in("cannot learn the job's --tmp");
+    if (check_cap("--tmp", tmp, config->max_scratch) < 0)
+        return -1;
+    if (tmp && options->scratch > tmp)
+        return fail("--scratch is more than the job's --tmp");
+    options->scratch = options->scratch ? options->scratch : tmp;
     if (settle_paths(job, config->node, true, &options->stage_ins) < 0)
         return -1;
     return settle_paths(job, config->node, false, &options->stage_outs);
@@ -84,12 +87,16 @@ int wish_resolve(const struct slurm_job *job, const struct config *config, struc
     request.id = id;
     request.user = job->user;
     request.limits = (struct limits){.scratch = options.scratch, .shm = options.shm};
+    if (!options.shm && strings_contain(&config->dirs, SHM))
+        request.limits.shm = config->max_shm;
     request.stage_ins = options.stage_ins;
     request.stage_outs = options.stage_outs;
     request.lasting = request.for_slurm = true;
     request.start_dir = job->work_dir;
     if (request_resolve(&request, config, cell) < 0)
         return -1;
+    /* From here on, only a size can make the building fail. */
+    *users_own = options.scratch;
     tie(job, config, *cell);
     return 0;
 }

@@ -14,7 +14,8 @@ struct slurm_job {
     const char *options;
 };
 
-/* As request_resolve. Sets `users_own` if the job has asked for more than the defaults. */
+/* As request_resolve. Sets `users_own` if a failure, now or in building the cell, may come
+ * from what the job has asked for. */
 int wish_resolve(const struct slurm_job *job, const struct config *config, struct cell **cell,
                  bool *users_own);
 /* A cell that is only there to tell the job's tasks why they cannot start. */

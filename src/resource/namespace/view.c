@@ -1,6 +1,7 @@
 #include "resource/namespace/view.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
@@ -10,6 +11,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -17,6 +19,8 @@
 #include <unistd.h>
 
 #define MQUEUE_MAGIC 0x19800202
+/* Each takes a descriptor and a mount, and a user can make any number of names in /tmp. */
+#define MOST_PASSED 256
 
 /* Sources are all opened before the first mount, which may hide the rest of them. */
 struct binding {
@@ -87,7 +91,7 @@ static void add_matches(const struct cell *cell, const char *pattern, struct bin
 
     if (glob(pattern, 0, NULL, &matches) != 0)
         return;
-    for (size_t i = 0; i < matches.gl_pathc; i++) {
+    for (size_t i = 0; i < matches.gl_pathc && passed->count < MOST_PASSED; i++) {
         const char *path = matches.gl_pathv[i];
         AUTO_CLOSE int fd = is_inside_private_folder(cell, path) && !is_passed(passed, path)
                                 ? open_without_links(path)
@@ -144,6 +148,20 @@ static int pass_through(const struct binding *binding)
         errno != EEXIST)
         return fail_errno("cannot make %s", binding->target);
     return mount_bind(binding->source, binding->target);
+}
+
+/* A match may be deleted at any moment, and that is no reason to refuse the cell. */
+static int pass_all_through(const struct cell *cell, struct bindings *passed)
+{
+    for (size_t i = 0; i < passed->count; i++) {
+        if (pass_through(&passed->items[i]) == 0)
+            continue;
+        if (text_equal(passed->items[i].target, cell->work_dir))
+            return -1;
+        log_trace("cell %s: %s", cell->id, error_text());
+        remove(passed->items[i].target);
+    }
+    return 0;
 }
 
 static int make_private(const struct cell *cell, const struct binding *binding)
@@ -222,9 +240,8 @@ int view_build(const struct cell *cell, bool *forbidden)
     for (size_t i = 0; i < private.count; i++)
         if (make_private(cell, &private.items[i]) < 0)
             return -1;
-    for (size_t i = 0; i < passed.count; i++)
-        if (pass_through(&passed.items[i]) < 0)
-            return -1;
+    if (pass_all_through(cell, &passed) < 0)
+        return -1;
     if (cell->work_dir && strings_contain(&cell->dirs, "/tmp") && folder_make(tmpdir, 01777) < 0)
         return -1;
     return replace_message_queues(cell) < 0 ? -1 : hide_other_cells(cell, scratch, &passed);
