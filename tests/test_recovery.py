@@ -32,7 +32,8 @@ def test_a_live_cell_is_listed_and_shown(node):
 
 @pytest.mark.callers(BOTH)
 def test_check_and_a_dry_run_name_a_dead_cell_and_change_nothing(node):
-    node.kill_supervisors(node.start_job())
+    job = node.start_job()  # its input must stay open, or its shell would end
+    node.kill_supervisors(job)
     before = node.observer.look()
     assert "cell job is dead" in node.jobcell("check", status=1).out
     assert "cell job is dead" in node.jobcell("sweep", "--dry-run", status=1).out
