@@ -6,11 +6,11 @@ BUILD ?= build
 .NOTPARALLEL:
 
 all:
-	@scripts/need build
+	@scripts/need build queue
 	@scripts/build $(BUILD)
 
 demo:
-	@scripts/need build demo
+	@scripts/need build demo queue
 	@scripts/build $(BUILD)
 	@demo/run $(BUILD)
 
@@ -20,17 +20,18 @@ slurm-demo:
 	@JOBCELL_TEST_BUILD=$(abspath $(BUILD)) tests/slurm-demo
 
 test:
-	@scripts/need build test slurm
+	@scripts/need build test slurm queue
+	@scripts/clients
 	@scripts/build $(BUILD) -Dtests=enabled
 	@tests/run $(BUILD)
 
 test-sanitized:
-	@scripts/need build test slurm
+	@scripts/need build test slurm queue
 	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
 	@tests/run $(BUILD)-sanitized -m 'not vm' -k 'not slurm or (both and not row_12) or sweeps'
 
 crash-test:
-	@scripts/need build test slurm
+	@scripts/need build test slurm queue
 	@scripts/build $(BUILD) -Dtests=enabled
 	@JOBCELL_TEST_SHARE=1 tests/run $(BUILD) -m crash
 
@@ -43,7 +44,7 @@ format:
 	scripts/sources c | xargs clang-format -i
 
 bench:
-	@scripts/need build bench slurm
+	@scripts/need build bench slurm queue
 	@scripts/build $(BUILD) -Dslurm=auto
 	@bench/run --build $(BUILD)
 

@@ -30,6 +30,28 @@ add_project_arguments(
 subdir('src')
 
 executable('jobcell', cli_sources, dependencies: core, install: true)
+
+queue_libraries = []
+has_queue = true
+foreach name : ['sqlite3', 'jansson', 'hwloc']
+  library = dependency(name, required: get_option('queue'), include_type: 'system')
+  queue_libraries += library
+  has_queue = has_queue and library.found()
+endforeach
+if has_queue
+  queue = declare_dependency(
+    link_with: static_library('queue', queue_sources, dependencies: [core, queue_libraries]),
+    dependencies: [core, queue_libraries],
+  )
+  queue_program = executable(
+    'jobcell-queue',
+    'src/queue/main.c',
+    command_line_sources,
+    dependencies: queue,
+    install: true,
+  )
+  subdir('slurm-compat')
+endif
 if not get_option('slurm').disabled()
   subdir('plugins')
 endif

@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("support")
 
 from support import backends  # noqa: E402
 from support.node import Node  # noqa: E402
+from support.queue import Queue  # noqa: E402
 from support.sandbox import BUILD, GUEST, Sandbox  # noqa: E402
 
 
@@ -62,9 +63,12 @@ def programs():
     """Copies, where every user can run them."""
     with tempfile.TemporaryDirectory(prefix="jobcell-test-programs.", dir="/var/tmp") as folder:
         os.chmod(folder, 0o755)
-        for path in [BUILD / "jobcell", *(BUILD / "tests/programs").iterdir()]:
+        for path in [*BUILD.glob("jobcell*"), *(BUILD / "tests/programs").iterdir()]:
             if path.is_file():
                 os.chmod(shutil.copy(path, folder), 0o755)
+        if (BUILD / "slurm-compat").exists():
+            compat = shutil.copytree(BUILD / "slurm-compat", f"{folder}/slurm-compat", True)
+            os.chmod(compat, 0o755)
         yield Path(folder)
 
 
@@ -87,3 +91,12 @@ def node(programs, caller):
 def scratch(node, kind):
     """The cell options for that kind of scratch."""
     return backends.prepare(node, kind)
+
+
+@pytest.fixture
+def queue(node):
+    """Its daemon is not started yet. At the end it is stopped, and the node must become clean."""
+    queue = Queue(node)
+    yield queue
+    queue.stop()
+    node.wait_until_clean()

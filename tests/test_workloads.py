@@ -12,7 +12,8 @@ pytestmark = pytest.mark.callers(["root", "user", "user-delegated"])
 
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", "mpi-ring"]
 BUILD = """
-    meson setup --buildtype plain -Dtests=disabled -Dslurm=disabled $TMPDIR/build source >/dev/null
+    meson setup --buildtype plain -Dtests=disabled -Dslurm=disabled \
+        -Dqueue=disabled $TMPDIR/build source >/dev/null
     echo building
     ninja -j 4 -C $TMPDIR/build >/dev/null && $TMPDIR/build/jobcell --version"""
 

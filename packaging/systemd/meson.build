@@ -1,6 +1,6 @@
 units = 'lib/systemd/system'
 
-foreach name : ['jobcell-sweep.service', 'jobcell-boot.service']
+foreach name : ['jobcell-sweep.service', 'jobcell-boot.service', 'jobcell-queue.service']
   configure_file(
     input: name + '.in',
     output: name,

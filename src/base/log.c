@@ -65,3 +65,17 @@ void log_set_unattended(void)
 {
     unattended = true;
 }
+
+void print_line(const char *format, ...)
+{
+    char raw[8192];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+
+    AUTO_FREE char *line = text_printable(raw);
+
+    puts(line);
+}

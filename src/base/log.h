@@ -14,3 +14,6 @@ void log_trace(const char *format, ...) PRINTF_LIKE(1);
 void log_set_verbose(bool verbose);
 /* Nobody may be reading standard error from now on, so lines go to syslog as well. */
 void log_set_unattended(void);
+
+/* One line on standard output, as safe. */
+void print_line(const char *format, ...) PRINTF_LIKE(1);

@@ -14,6 +14,11 @@ char *text_copy(const char *text)
     return memory_checked(strdup(text));
 }
 
+char *text_copy_or_null(const char *text)
+{
+    return text ? text_copy(text) : NULL;
+}
+
 char *text_copy_part(const char *text, size_t length)
 {
     return memory_checked(strndup(text, length));

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 char *text_copy(const char *text) __attribute__((returns_nonnull));
+char *text_copy_or_null(const char *text);
 char *text_copy_part(const char *text, size_t length) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 /* Frees the old value of `*slot` and stores `owned` there. */

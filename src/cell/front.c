@@ -216,8 +216,8 @@ static void supervise(struct front *front, const struct config *config)
     close_fd(&supervision->line);
 }
 
-int front_run(const struct request *request, const struct config *config, char **argv,
-              int report_fd)
+int front_run(const struct request *request, const struct config *config, step_body *body,
+              const void *context, int report_fd)
 {
     struct shared_run *shared = shared_new(sizeof *shared);
     struct report report = report_new();
@@ -232,8 +232,8 @@ int front_run(const struct request *request, const struct config *config, char *
             .job_pidfd = -1,
         };
         front.supervision.job = (struct step){.leaf = JOB_LEAF,
-                                              .body = step_exec,
-                                              .context = argv,
+                                              .body = body,
+                                              .context = context,
                                               .child = &shared->job,
                                               .work_dir = cell->start_dir ? cell->start_dir : "",
                                               .channel = -1};

@@ -38,9 +38,10 @@ static const struct {
     [HOOK_CLONE_EPILOG] = {"CloneNSEpilog", .on_host = true},
 };
 
-int hooks_resolve(struct cell *cell, const struct config *config, const char *prolog,
-                  const char *epilog)
+int hooks_resolve(struct cell *cell, const struct config *config, const struct request *request)
 {
+    const char *prolog = request->prolog;
+    const char *epilog = request->epilog;
     const struct {
         const char *command;
         int64_t timeout;
@@ -68,7 +69,10 @@ int hooks_resolve(struct cell *cell, const struct config *config, const char *pr
             return fail_in("%s", kinds[kind].name);
     }
     /* A sweep may be the one to run them, and its own environment is not the user's to see. */
-    for (char **variable = environ; (prolog || epilog) && *variable; variable++)
+    if (prolog || epilog)
+        cell->environment = strings_copy(&request->environment);
+    for (char **variable = environ; (prolog || epilog) && !request->environment.count && *variable;
+         variable++)
         strings_add(&cell->environment, text_copy(*variable));
     if (slurm_conf)
         cell->slurm_conf = text_copy(slurm_conf);

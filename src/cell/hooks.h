@@ -2,13 +2,13 @@
  * which is emptied when it ends or its time is up. */
 #pragma once
 
+#include "cell/request.h"
 #include "config/config.h"
 #include "record/cell.h"
 #include "resource/resource.h"
 
-/* Fills in `hooks`. Refuses a script that another user could change. The commands may be NULL. */
-int hooks_resolve(struct cell *cell, const struct config *config, const char *prolog,
-                  const char *epilog);
+/* Fills in `hooks`. Refuses a script that another user could change. */
+int hooks_resolve(struct cell *cell, const struct config *config, const struct request *request);
 
 /* InitScript, and CloneNSScript with its epilog. */
 extern const struct resource before_namespaces_resource;

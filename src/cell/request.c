@@ -129,7 +129,7 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->local.trial = request->trial;
     new->measured = request->measured || (request->lasting && !request->for_slurm);
     new->slurm.is_job = request->for_slurm;
-    new->start_dir = request->start_dir ? text_copy(request->start_dir) : NULL;
+    new->start_dir = text_copy_or_null(request->start_dir);
     new->keep_on_failure = request->keep_on_failure;
     new->pinned = request->lasting || request->keep_on_failure || request->stage_outs.count;
     new->stage_timeout = config->stage_timeout;
@@ -139,11 +139,11 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->kill_timeout = config->kill_timeout;
     new->private_ipc = config->private_ipc;
     new->follows_host_mounts = config->shared;
-    new->cgroup_parent = config->cgroup_parent ? text_copy(config->cgroup_parent) : NULL;
+    new->cgroup_parent = text_copy_or_null(config->cgroup_parent);
     if (request_identify(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
         resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
         scratch_reach_base(new) < 0 || scratch_choose_backend(new, request->backend, config) < 0 ||
-        (!request->trial && hooks_resolve(new, config, request->prolog, request->epilog) < 0) ||
+        (!request->trial && hooks_resolve(new, config, request) < 0) ||
         staging_resolve(new, &request->stage_ins, &request->stage_outs) < 0 ||
         store_check(config) < 0 || scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
         return -1;

@@ -18,6 +18,7 @@ struct request {
     char *epilog;
     struct strings stage_ins;
     struct strings stage_outs;
+    struct strings environment; /* the job's, if that is not ours */
     bool keep_on_failure;
     bool background_delete;
     bool measured;

@@ -11,11 +11,14 @@ enum {
     EXIT_NOT_FOUND = 127
 };
 
+struct step;
+typedef int step_body(const struct cell *cell, const struct step *step);
+
 struct step {
     const char *leaf; /* the name of its cgroup */
     /* Runs in the cell, as its user, with no descriptor above 2 but `host_fd`. Returns the exit
      * status. */
-    int (*body)(const struct cell *cell, const struct step *step);
+    step_body *body;
     /* Optional: opens `host_fd` first, while the host's files are in sight and with our rights. */
     int (*open_on_host)(const struct cell *cell, const struct step *step);
     const void *context;

@@ -23,6 +23,19 @@ struct invocation {
     bool dry_run;
     bool verbose;
     bool help;
+
+    /* The queue's. */
+    char *name;
+    char *array;
+    char *output;
+    struct strings after;
+
+    int64_t idle_exit;
+    bool attach;
+
+    bool requeue;
+    bool all;
+    bool follow;
     struct strings operands;
     char **job; /* the words of the command to run */
 };
@@ -34,6 +47,8 @@ struct command {
     const struct setting *options[2]; /* tables, or NULL */
     size_t operands;                  /* how many it needs; the first is an id */
     bool runs_job;                    /* a command follows, and our own failures are status 125 */
+    bool is_queued;                   /* that command runs later, so they are as usual */
+    bool takes_job_ids;               /* for operands, and any number more */
     bool loads_config;                /* by itself */
     int (*main)(const struct invocation *invocation);
 };
@@ -43,7 +58,12 @@ struct command {
 
 extern const struct command run_command, create_command, exec_command, stage_command,
     destroy_command, list_command, show_command, sweep_command, check_command, doctor_command,
-    config_command, slurm_command;
+    config_command, slurm_command, queued_command;
+
+/* dispatch.c: all of `main`, for a table that ends with NULL. */
+int command_main(const struct command *const *table, int argc, char **argv);
+/* The path of a program that is installed beside this one. */
+char *command_sibling(const char *name);
 
 /* Logs the current error and returns `status`. */
 int command_fail(int status);

@@ -15,20 +15,6 @@
 
 #define TABLE_FORMAT "%-20s %-12s %-9s %-10s %s"
 
-void print_line(const char *format, ...)
-{
-    char raw[8192];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(raw, sizeof raw, format, arguments);
-    va_end(arguments);
-
-    AUTO_FREE char *line = text_printable(raw);
-
-    puts(line);
-}
-
 static char *host_scratch(const struct cell *cell)
 {
     return scratch_is_visible(cell) ? scratch_path(cell) : NULL;

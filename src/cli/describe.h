@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/log.h"
 #include "record/cell.h"
 
 void describe_json(struct json *json, const struct cell *cell, enum cell_state state);
@@ -11,6 +12,3 @@ void describe_table_row(const struct cell *cell, enum cell_state state);
 void describe_fully(const struct cell *cell, enum cell_state state);
 /* One line that says what is wrong and who holds the cell. */
 void describe_trouble(const struct cell *cell, enum cell_state state);
-
-/* printf for text that users chose: prints one line, safe on a terminal. */
-void print_line(const char *format, ...) PRINTF_LIKE(1);

@@ -1,138 +1,34 @@
-/* Finds the subcommand, reads its options and the config, and runs it. */
-#include "base/log.h"
-#include "base/memory.h"
-#include "cell/step.h"
-#include "cli/options.h"
-#include "linux/fds.h"
-#include "linux/signals.h"
-#include "record/format.h"
+/* The commands of `jobcell`. Those without a `main` are the queue's. */
+#include "cli/command.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/auxv.h>
+#define QUEUE(word, text) (&(const struct command){.name = (word), .summary = (text)})
 
 static const struct command *const commands[] = {
-    &run_command,     &create_command, &exec_command,   &stage_command,
-    &destroy_command, &list_command,   &show_command,   &sweep_command,
-    &check_command,   &doctor_command, &config_command, &slurm_command,
+    &run_command,
+    &create_command,
+    &exec_command,
+    &stage_command,
+    &destroy_command,
+    &list_command,
+    &show_command,
+    &sweep_command,
+    &check_command,
+    &doctor_command,
+    &config_command,
+    QUEUE("submit", "Put a command in the queue"),
+    QUEUE("queue", "List the queue's jobs"),
+    QUEUE("wait", "Wait for jobs"),
+    QUEUE("logs", "Print a job's output"),
+    QUEUE("cancel", "Cancel jobs"),
+    QUEUE("drain", "Start no more jobs"),
+    QUEUE("resume", "Start jobs again"),
+    QUEUE("daemon", "Serve the queue"),
+    &queued_command,
+    &slurm_command,
+    NULL,
 };
-
-int command_fail(int status)
-{
-    log_error();
-    return status;
-}
-
-int command_status(int undone)
-{
-    if (undone < 0)
-        return command_fail(error_code() == EACCES ? EXIT_NOT_DONE : EXIT_USAGE);
-    return undone ? EXIT_NOT_DONE : EXIT_DONE;
-}
-
-static void print_overview(FILE *out)
-{
-    fputs("usage: jobcell COMMAND [OPTIONS]\n\n"
-          "Runs a job in a cell, and gives the node everything back when it ends.\n\n",
-          out);
-    for (size_t i = 0; i < LENGTH(commands); i++)
-        fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n`jobcell COMMAND --help` lists a command's options.\n", out);
-}
-
-static const struct command *find_command(const char *name)
-{
-    struct suggestion suggestion = {.typed = name};
-
-    for (size_t i = 0; i < LENGTH(commands); i++) {
-        if (text_equal(commands[i]->name, name))
-            return commands[i];
-        suggestion_offer(&suggestion, commands[i]->name);
-    }
-    error_set(0, "unknown command '%s'", name);
-    if (!suggestion.best)
-        error_advise("see jobcell --help");
-    suggestion_advise(&suggestion, "");
-    return NULL;
-}
-
-/* ID@GENERATION picks one of several cells that have had an id. */
-static int check_id(const char *id)
-{
-    AUTO_CELL struct cell *cell = cell_new();
-
-    return format_parse_name(id, cell) == 0 || config_check_name(id) == 0 ? 0 : fail_in("id");
-}
-
-static int load_config(const struct command *command, struct invocation *invocation)
-{
-    if (command->loads_config)
-        return 0;
-    return invocation->slurm ? config_load_for_slurm(&invocation->config, invocation->node)
-                             : config_load(&invocation->config, invocation->node);
-}
-
-static int invoke(const struct command *command, char **words, struct invocation *invocation)
-{
-    int bad_usage = command->runs_job ? EXIT_OWN_FAILURE : EXIT_USAGE;
-
-    if (options_parse(command, words, invocation) < 0)
-        return command_fail(bad_usage);
-    if (invocation->help) {
-        options_print_help(command);
-        return EXIT_DONE;
-    }
-    log_set_verbose(invocation->verbose);
-    if ((command->operands && check_id(invocation->operands.items[0]) < 0) ||
-        load_config(command, invocation) < 0)
-        return command_fail(bad_usage);
-    return command->main(invocation);
-}
-
-static int dispatch(char **words)
-{
-    struct invocation invocation = {.request = REQUEST_DEFAULTS};
-
-    for (; *words && text_has_word("-v --verbose", " ", *words); words++)
-        invocation.verbose = true;
-    for (; *words && text_has_word("help -h --help", " ", *words); words++)
-        invocation.help = true;
-    if (!*words) {
-        print_overview(invocation.help ? stdout : stderr);
-        return invocation.help ? EXIT_DONE : EXIT_USAGE;
-    }
-    if (text_equal(*words, "--version")) {
-        puts("jobcell " JOBCELL_VERSION);
-        return EXIT_DONE;
-    }
-
-    const struct command *command = find_command(*words);
-
-    if (!command)
-        return command_fail(EXIT_USAGE);
-
-    int status = invoke(command, words + 1, &invocation);
-
-    options_free(command, &invocation);
-    config_free(&invocation.config);
-    return status;
-}
 
 int main(int argc, char **argv)
 {
-    fds_reserve_standard();
-    signals_init();
-    if (argc < 1 || getauxval(AT_SECURE)) {
-        log_line("refusing to run setuid or with file capabilities: it obeys its caller");
-        return EXIT_OWN_FAILURE;
-    }
-
-    int status = dispatch(argv + 1);
-
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    if (errno != EPIPE)
-        log_line("cannot write the output: %s", strerror(errno));
-    return status ? status : EXIT_NOT_DONE;
+    return command_main(commands, argc, argv);
 }

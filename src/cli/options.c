@@ -20,7 +20,7 @@ const struct setting cell_options[] = {
     {OPTION("pids", VALUE_POSITIVE, request.limits.pids), .argument = "N",
      .help = "limit of processes and threads"},
     {OPTION("gpus", VALUE_COUNT, request.gpus), .argument = "N",
-     .help = "GPUs; only 0 can be enforced"},
+     .help = "GPUs; only the queue hands them out"},
     {OPTION("time", VALUE_DURATION, request.limits.time), .argument = "DURATION",
      .help = "time limit, such as 90s, 1h30m or HH:MM:SS"},
     {OPTION("grace", VALUE_DURATION, request.grace), .argument = "DURATION",
@@ -53,7 +53,8 @@ const struct setting json_options[] = {
     {0},
 };
 
-/* These two also have a short form, their first letter. */
+/* These also have a short form, their first letter. */
+#define SHORTENED "verbose help follow"
 static const struct setting common_options[] = {
     {OPTION("verbose", VALUE_FLAG, verbose), .help = "trace each step of a cell's life (-v)"},
     {OPTION("help", VALUE_FLAG, help), .help = "print this help (-h)"},
@@ -77,11 +78,9 @@ static const struct setting *find_option(const struct command *command, const ch
     struct suggestion suggestion = {.typed = word + strspn(word, "-")};
     const struct setting *option = NULL;
 
-    for (option = common_options; option->name; option++)
-        if (word[1] == option->name[0] && !word[2])
-            return option;
     for (size_t i = 0; (option = option_at(command, i)); i++) {
-        if (text_equal(text_after(word, "--"), option->name))
+        if (text_equal(text_after(word, "--"), option->name) ||
+            (text_has_word(SHORTENED, " ", option->name) && word[1] == option->name[0] && !word[2]))
             return option;
         suggestion_offer(&suggestion, option->name);
     }
@@ -113,7 +112,7 @@ static int check_operands(const struct command *command, const struct invocation
 {
     const struct strings *operands = &invocation->operands;
 
-    if (operands->count > command->operands)
+    if (operands->count > command->operands && !command->takes_job_ids)
         return fail("unexpected argument '%s'", operands->items[command->operands]);
     if (operands->count < command->operands || (command->runs_job && !invocation->job))
         return fail("usage: jobcell %s %s", command->name, command->synopsis);

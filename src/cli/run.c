@@ -20,7 +20,7 @@ static int run(const struct invocation *invocation)
     request.measured = invocation->report;
     if (invocation->report && (report_fd = report_open(invocation->report, request.user)) < 0)
         return command_fail(EXIT_OWN_FAILURE);
-    return front_run(&request, &invocation->config, invocation->job, report_fd);
+    return front_run(&request, &invocation->config, step_exec, invocation->job, report_fd);
 }
 
 const struct command run_command = {

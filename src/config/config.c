@@ -192,7 +192,13 @@ static int settle_folder(const struct config *config, const char *name, char **f
     return 0;
 }
 
-static int load(struct config *config, const char *node, bool for_slurm)
+enum purpose {
+    FOR_COMMANDS,
+    FOR_QUEUE,
+    FOR_SLURM
+};
+
+static int load(struct config *config, const char *node, enum purpose purpose)
 {
     if (!node)
         node = variable("JOBCELL_NODE");
@@ -200,8 +206,8 @@ static int load(struct config *config, const char *node, bool for_slurm)
     if (config_check_name(config->node) < 0)
         return fail_in("node name");
     set_defaults(config);
-    config->background_delete = for_slurm;
-    if (read_files(config) < 0 || (for_slurm && read_slurms_file(config) < 0) ||
+    config->background_delete = purpose != FOR_COMMANDS;
+    if (read_files(config) < 0 || (purpose == FOR_SLURM && read_slurms_file(config) < 0) ||
         settle_folder(config, "JOBCELL_BASE_DIR", &config->base_path) < 0 ||
         settle_folder(config, "JOBCELL_STATE_DIR", &config->state_dir) < 0 ||
         settle_folder(config, "JOBCELL_DATA_DIR", &config->data_dir) < 0)
@@ -215,12 +221,17 @@ static int load(struct config *config, const char *node, bool for_slurm)
 
 int config_load(struct config *config, const char *node)
 {
-    return load(config, node, false);
+    return load(config, node, FOR_COMMANDS);
 }
 
 int config_load_for_slurm(struct config *config, const char *node)
 {
-    return load(config, node, true);
+    return load(config, node, FOR_SLURM);
+}
+
+int config_load_for_queue(struct config *config)
+{
+    return load(config, NULL, FOR_QUEUE);
 }
 
 void config_free(struct config *config)

@@ -47,12 +47,15 @@ struct config {
     bool end_hung_steps;
     int64_t drain_after;
     char *slurm_bin_dir;
+    bool unenforced_memory;
 };
 
 /* `node` may be NULL, for this one. Free the result even after a failure. */
 int config_load(struct config *config, const char *node);
 /* The same, with job_container.conf after the other files, and the defaults for Slurm. */
 int config_load_for_slurm(struct config *config, const char *node);
+/* The same as config_load, with the defaults for the queue. */
+int config_load_for_queue(struct config *config);
 void config_free(struct config *config);
 
 int config_check_backend(const char *name);

@@ -91,6 +91,7 @@ const struct setting config_keys[] = {
     {KEY("EndHungSteps", VALUE_BOOL, end_hung_steps)},
     {KEY("DrainAfter", VALUE_DURATION, drain_after)},
     {KEY("SlurmBinDir", VALUE_PATH, slurm_bin_dir)},
+    {KEY("UnenforcedMemory", VALUE_BOOL, unenforced_memory)},
     {0},
 };
 

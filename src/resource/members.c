@@ -136,6 +136,20 @@ void members_terminate(const struct cell *cell, const char *leaf, const struct p
     cgroup_thaw(cell, leaf);
 }
 
+void members_signal(const struct cell *cell, const char *command, int number)
+{
+    AUTO_PIDS struct pids all = {0};
+    AUTO_PIDS struct pids chosen = {0};
+    struct process_status status;
+
+    members_list(cell, NULL, &all);
+    for (size_t i = 0; i < all.count; i++)
+        if (!command ||
+            (process_status(all.items[i], &status) == 0 && text_equal(status.command, command)))
+            pids_add(&chosen, all.items[i]);
+    signal_listed(cell, NULL, &chosen, number);
+}
+
 static void kill_once(const struct cell *cell, const char *leaf)
 {
     AUTO_PIDS struct pids pids = {0};

@@ -12,6 +12,8 @@ const char *members_mark(const struct cell *cell, const char *leaf);
 int members_list(const struct cell *cell, const char *leaf, struct pids *pids);
 /* Sends TERM to those listed, and wakes the stopped and the frozen so that they see it. */
 void members_terminate(const struct cell *cell, const char *leaf, const struct pids *pids);
+/* To all of them, or to those of one name. Does not wait. */
+void members_signal(const struct cell *cell, const char *command, int number);
 /* Fails with EBUSY if some are left at the deadline. */
 int members_wait(const struct cell *cell, const char *leaf, int64_t deadline);
 /* Kills until none is left, or fails with EBUSY at the deadline. */

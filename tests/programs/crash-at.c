@@ -26,20 +26,15 @@
 #define CALL(name) [SYS_##name] = #name
 
 static const char *const calls[] = {
-    CALL(openat),    CALL(write),           CALL(mkdir),
-    CALL(mkdirat),   CALL(mknodat),         CALL(rmdir),
-    CALL(unlink),    CALL(unlinkat),        CALL(rename),
-    CALL(renameat),  CALL(linkat),          CALL(symlinkat),
-    CALL(chmod),     CALL(fchmod),          CALL(fchmodat),
-    CALL(fchown),    CALL(utimensat),       CALL(ftruncate),
-    CALL(fallocate), CALL(copy_file_range), CALL(fsync),
-    CALL(syncfs),    CALL(ioctl),           CALL(quotactl),
-    CALL(fcntl),     CALL(flock),           CALL(mount),
-    CALL(umount2),   CALL(unshare),         CALL(setns),
-    CALL(chroot),    CALL(clone),           CALL(clone3),
-    CALL(execve),    CALL(exit_group),      CALL(kill),
-    CALL(sendto),    CALL(setsid),          CALL(setgroups),
-    CALL(setresgid), CALL(setresuid),       CALL(pidfd_send_signal),
+    CALL(openat),    CALL(write),     CALL(mkdir),     CALL(mkdirat),   CALL(mknodat),
+    CALL(rmdir),     CALL(unlink),    CALL(unlinkat),  CALL(rename),    CALL(renameat),
+    CALL(linkat),    CALL(symlinkat), CALL(chmod),     CALL(fchmod),    CALL(fchmodat),
+    CALL(fchown),    CALL(utimensat), CALL(ftruncate), CALL(fallocate), CALL(copy_file_range),
+    CALL(fsync),     CALL(syncfs),    CALL(ioctl),     CALL(quotactl),  CALL(fcntl),
+    CALL(flock),     CALL(mount),     CALL(umount2),   CALL(unshare),   CALL(setns),
+    CALL(chroot),    CALL(clone),     CALL(clone3),    CALL(execve),    CALL(exit_group),
+    CALL(kill),      CALL(sendto),    CALL(setsid),    CALL(setgroups), CALL(pwrite64),
+    CALL(fdatasync), CALL(bind),      CALL(setresgid), CALL(setresuid), CALL(pidfd_send_signal),
 };
 
 struct tracee {

@@ -17,7 +17,7 @@ SHARE = float(os.environ.get("JOBCELL_TEST_SHARE", 0.02))
 FAULTS = ["kill", "kill-all", errno.ENOSPC, errno.ENOMEM, errno.EBUSY, errno.EINTR]
 
 # `before` sets the scene, `command` meets the fault, and `check` looks at what the sweep has left.
-Scenario = namedtuple("Scenario", "command before check", defaults=(None, None))
+Scenario = namedtuple("Scenario", "command before check settles_itself", defaults=[None] * 3)
 
 
 class Sweep:
@@ -44,6 +44,10 @@ class Sweep:
 
     def recover(self, observer, status):
         node = self.node
+        if self.scenario.settles_itself:
+            self.scenario.check(node, None, status)
+            linux.wait_for(lambda: observer.look() == observer.before, "a clean node")
+            return
         node.jobcell("sweep")
         left = node.states()
         assert left.pop("neighbour") == "live"

@@ -14,6 +14,7 @@ from . import linux
 
 # An idle node keeps its base and state folders, each with an empty folder for a node's name.
 IDLE = re.compile(r"(base|state)[^/]*(/[^/@]+(/\.swept)?)?")
+QUEUES_SOCKET = re.compile(r".*/state/\.queue/\.?n1")
 # Part of the test's own wrapper.
 OUR_PROCESSES = {"old-kernel-open"}
 
@@ -65,7 +66,7 @@ class Observer:
         for top in [self.home, *self.shared_folders]:
             for path in entries(top):
                 idle = top == self.home and IDLE.fullmatch(os.path.relpath(path, top))
-                if not (idle and os.path.isdir(path)):
+                if not (idle and os.path.isdir(path)) and not QUEUES_SOCKET.fullmatch(path):
                     yield f"file {path}"
 
     def ipc_objects(self):

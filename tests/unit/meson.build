@@ -17,3 +17,12 @@ foreach area : [
   name = 'test_' + area
   executable(name, name + '.c', link_with: unit_support, dependencies: unit_dependencies)
 endforeach
+
+if has_queue
+  executable(
+    'test_queue_parsers',
+    'test_queue_parsers.c',
+    link_with: unit_support,
+    dependencies: [queue, cmocka],
+  )
+endif

@@ -63,9 +63,9 @@ static void tie(const struct slurm_job *job, const struct config *config, struct
 {
     cell->slurm = (struct slurm_ties){
         .is_job = true,
-        .run = job->run ? text_copy(job->run) : NULL,
+        .run = text_copy_or_null(job->run),
         .spans_nodes = job->nodes && strpbrk(job->nodes, ",["),
-        .bin_dir = config->slurm_bin_dir ? text_copy(config->slurm_bin_dir) : NULL,
+        .bin_dir = text_copy_or_null(config->slurm_bin_dir),
         .hung_step_after = config->hung_step_after,
         .end_hung_steps = config->end_hung_steps,
         .drain_after = config->drain_after,

@@ -149,7 +149,7 @@ static int step_out_of_slurm(const struct cell *cell, struct layout *layout)
 {
     const char *unified = layout->mounts[HIERARCHY_UNIFIED];
     const char *freezer = layout->mounts[HIERARCHY_FREEZER];
-    char *parent = freezer ? text_copy(freezer) : NULL;
+    char *parent = text_copy_or_null(freezer);
 
     for (int named = 1; !parent && unified && named >= 0; named--) {
         parent = text_format("%s/system.slice/%s%sslurmstepd.scope", unified,

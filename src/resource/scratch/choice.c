@@ -71,8 +71,8 @@ int scratch_choose_backend(struct cell *cell, const char *wanted, const struct c
     if (!backend)
         return -1;
     cell->overcommit = config->overcommit;
-    cell->volume_group = config->volume_group ? text_copy(config->volume_group) : NULL;
-    cell->thin_pool = config->thin_pool ? text_copy(config->thin_pool) : NULL;
+    cell->volume_group = text_copy_or_null(config->volume_group);
+    cell->thin_pool = text_copy_or_null(config->thin_pool);
     if (!wanted && cell->limits.scratch && !backend->enforces_size)
         backend = best_for_cap(cell);
     else if (!wanted && !cell->limits.scratch && backend->smallest)

@@ -1,0 +1,149 @@
+/* What the queue's daemon runs for each job: `run`, with the job described on standard input. All
+ * that the user has chosen is done with the user's rights. */
+#include "base/file.h"
+#include "base/items.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "cell/front.h"
+#include "cell/report.h"
+#include "cell/spec.h"
+#include "cli/command.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* From this line on the daemon counts the job as started, and never starts it again. */
+static int claim_run(void)
+{
+    struct process_ref self;
+
+    if (fcntl(RUN_FILE_FD, F_SETFD, FD_CLOEXEC) < 0 || process_ref_of(getpid(), &self) < 0)
+        return fail("this command is for the queue's daemon");
+
+    AUTO_FREE char *line = text_format("%" PRId64 " %" PRId64 "\n", self.pid, self.start);
+
+    return file_write_all(RUN_FILE_FD, line, strlen(line));
+}
+
+static int read_spec(struct spec *spec)
+{
+    size_t length = 0;
+    AUTO_FREE char *bytes =
+        file_read_fd(STDIN_FILENO, "the job", (size_t)2 * LARGEST_SPEC, &length);
+    AUTO_STRINGS struct strings items = items_unpack(bytes, bytes ? length : 0);
+
+    return bytes ? spec_read(&items, spec) : -1;
+}
+
+static int redirect(int target, const char *path, int flags)
+{
+    AUTO_CLOSE int fd = open(path ? path : "/dev/null", flags | O_NOCTTY, 0666);
+
+    return fd < 0 || dup2(fd, target) < 0 ? fail_errno("cannot open %s", path) : 0;
+}
+
+static int open_files(const void *context)
+{
+    const struct spec *spec = context;
+    int flags = O_WRONLY | O_CREAT | O_APPEND | (spec->append ? 0 : O_TRUNC);
+
+    if (chdir(spec->work_dir) < 0)
+        return fail_errno("cannot enter %s", spec->work_dir);
+    for (int fd = 0; spec->attached && fd <= STDERR_FILENO; fd++) {
+        dup2(FIRST_ATTACHED_FD + fd, fd);
+        close(FIRST_ATTACHED_FD + fd);
+    }
+    if (spec->attached)
+        return 0;
+    if (redirect(STDOUT_FILENO, spec->output, flags) < 0 ||
+        dup2(STDOUT_FILENO, STDERR_FILENO) < 0 ||
+        (spec->error && redirect(STDERR_FILENO, spec->error, flags) < 0))
+        return -1;
+    return redirect(STDIN_FILENO, spec->input, O_RDONLY);
+}
+
+static int settle_in(const struct spec *spec)
+{
+    struct user user = {0};
+
+    if (user_find(spec->request.user, &user) < 0)
+        return -1;
+
+    mode_t ours = umask((mode_t)spec->umask & 0777);
+    int result = user_act_as(&user, open_files, spec);
+
+    umask(ours);
+    free_pointer(&user.name);
+    return result;
+}
+
+static void bind_to(const char *cores)
+{
+    AUTO_STRINGS struct strings numbers = strings_split(cores ? cores : "", ",");
+    cpu_set_t set = {0};
+
+    STRINGS_EACH (number, &numbers)
+        CPU_SET(strtoul(number, NULL, 10), &set);
+    if (numbers.count)
+        sched_setaffinity(0, sizeof set, &set);
+}
+
+/* A script has no file of its own, so its interpreter reads it through a descriptor. */
+static int be_job(const struct cell *cell, const struct step *step)
+{
+    const struct spec *spec = step->context;
+    AUTO_STRINGS struct strings words = {0};
+    struct step command = *step;
+
+    clearenv();
+    STRINGS_EACH (variable, &spec->request.environment)
+        putenv(variable);
+    umask((mode_t)spec->umask & 0777);
+    bind_to(spec->cores);
+    if (spec->script) {
+        AUTO_CLOSE int file = memfd_create("script", MFD_CLOEXEC);
+        int kept = fcntl(file, F_DUPFD, 100);
+
+        if (kept < 0 || file_write_all(kept, spec->script, strlen(spec->script)) < 0) {
+            log_line("cell %s: cannot store the script", cell->id);
+            return EXIT_OWN_FAILURE;
+        }
+        strings_add(&words, text_format("/dev/fd/%d", kept));
+    }
+    STRINGS_EACH (word, &spec->argv)
+        strings_add(&words, text_copy(word));
+    strings_add(&words, NULL);
+    command.context = words.items;
+    return step_exec(cell, &command);
+}
+
+static int queued(const struct invocation *invocation)
+{
+    __attribute__((cleanup(config_free))) struct config config = {0};
+    AUTO_SPEC struct spec spec = {0};
+    struct report report = report_new();
+
+    (void)invocation;
+    if (claim_run() < 0)
+        return command_fail(EXIT_OWN_FAILURE);
+    if (read_spec(&spec) < 0 || config_load_for_queue(&config) < 0 || settle_in(&spec) < 0) {
+        report_failure(&report, NULL);
+        report_write(RUN_FILE_FD, NULL, &report);
+        return report.exit_code;
+    }
+    return front_run(&spec.request, &config, be_job, &spec, RUN_FILE_FD);
+}
+
+const struct command queued_command = {
+    .name = "queued",
+    .synopsis = "",
+    .summary = "Run one of the queue's jobs; not for use by hand",
+    .loads_config = true,
+    .main = queued,
+};

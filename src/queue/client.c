@@ -1,0 +1,145 @@
+#include "queue/client.h"
+
+#include "base/clock.h"
+#include "base/items.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/event.h"
+#include "linux/machine.h"
+#include "queue/connection.h"
+#include "queue/pattern.h"
+#include "queue/wire.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RESTART_PATIENCE (10 * SECOND)
+/* For one that waits for a job, which runs on meanwhile. */
+#define LONG_RESTART_PATIENCE (10 * MINUTE)
+
+static int converse(const char *operation, const char *job, const struct strings *details,
+                    bool attach, struct strings *answer)
+{
+    AUTO_STRINGS struct strings request = details ? strings_copy(details) : (struct strings){0};
+    bool waits = text_equal(operation, "wait");
+    bool may_repeat = !text_has_word("signal requeue", " ", operation);
+    int64_t patience = RESTART_PATIENCE;
+
+    items_add_number(&request, "version", PROTOCOL_VERSION);
+    items_add(&request, "do", operation);
+    items_add(&request, "job", job);
+    for (int attempt = 0;; attempt++) {
+        AUTO_CLOSE int fd = connection_open(patience);
+
+        if (fd < 0)
+            return -1;
+        if (connection_exchange(fd, &request, attach, waits ? NEVER : clock_now() + MINUTE,
+                                answer) == 0)
+            break;
+        if (error_code() != ECONNRESET || !may_repeat || (!waits && attempt == 20))
+            return -1;
+        patience = waits ? LONG_RESTART_PATIENCE : patience;
+        event_wait(-1, 0, clock_now() + SECOND / 50);
+    }
+
+    const char *refusal = items_text(answer, "refusal", NULL);
+
+    return refusal ? fail("%s", refusal) : 0;
+}
+
+int client_ask(const char *operation, const char *job, const struct strings *details,
+               struct strings *answer)
+{
+    AUTO_STRINGS struct strings unwanted = {0};
+
+    return converse(operation, job, details, false, answer ? answer : &unwanted);
+}
+
+int client_begin_spec(struct spec *spec)
+{
+    mode_t mask = umask(0);
+
+    umask(mask);
+    *spec = (struct spec){.request = REQUEST_DEFAULTS, .umask = mask, .work_dir = getcwd(NULL, 0)};
+    spec->token =
+        text_format("%" PRIx64 "-%x-%" PRIx32, clock_calendar(), getpid(), machine_random());
+    for (char **variable = environ; *variable; variable++)
+        strings_add(&spec->request.environment, text_copy(*variable));
+    return spec->work_dir ? 0 : fail_errno("cannot tell the working directory");
+}
+
+int64_t client_submit(const struct spec *spec)
+{
+    AUTO_STRINGS struct strings details = {0};
+    AUTO_STRINGS struct strings answer = {0};
+
+    spec_write(spec, &details);
+    return client_ask("submit", NULL, &details, &answer) < 0 ? -1 : items_number(&answer, "id", 0);
+}
+
+int client_wait(const char *job, bool attach)
+{
+    AUTO_STRINGS struct strings answer = {0};
+
+    return converse("wait", job, NULL, attach, &answer) < 0
+               ? -1
+               : (int)items_number(&answer, "exit_code", 1);
+}
+
+int client_each_job(const char *job, bool finished_too, job_visitor *visit, void *context)
+{
+    for (int64_t after = 0;;) {
+        AUTO_STRINGS struct strings details = {0};
+        AUTO_STRINGS struct strings page = {0};
+
+        items_add_number(&details, "all", finished_too);
+        items_add_number(&details, "after", after);
+        if (client_ask("list", job, &details, &page) < 0)
+            return -1;
+        for (size_t first = 0, end = 1; first < page.count; first = end++) {
+            while (end < page.count && !item_value(page.items[end], "id"))
+                end++;
+
+            const struct strings one = {page.items + first, end - first};
+
+            after = items_number(&one, "id", after);
+            visit(&one, context);
+        }
+        if (!page.count || !item_value(page.items[page.count - 1], "more"))
+            return 0;
+    }
+}
+
+char *job_label(const struct strings *job)
+{
+    const char *task = items_text(job, "task", NULL);
+
+    return task ? text_format("%s_%s", items_text(job, "array", ""), task)
+                : text_copy(items_text(job, "id", ""));
+}
+
+char *job_file(const struct strings *job, const char *key)
+{
+    static const char *const names[][2] = {
+        {"SLURM_JOB_ID", "id"},          {"SLURM_ARRAY_JOB_ID", "array"},
+        {"SLURM_ARRAY_TASK_ID", "task"}, {"SLURM_JOB_USER", "user"},
+        {"SLURM_JOB_NAME", "name"},      {"SLURMD_NODENAME", "node"}};
+    AUTO_STRINGS struct strings variables = {0};
+
+    for (size_t i = 0; i < LENGTH(names); i++)
+        items_add(&variables, names[i][0], items_text(job, names[i][1], NULL));
+
+    AUTO_FREE char *name = pattern_expand(items_text(job, key, NULL), &variables);
+
+    return !name || *name == '/' ? TAKE(name) : path_join(items_text(job, "work_dir", ""), name);
+}
+
+int64_t job_elapsed(const struct strings *job)
+{
+    int64_t end = items_number(job, "ended", clock_calendar());
+
+    return end - items_number(job, "started", end);
+}

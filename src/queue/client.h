@@ -1,0 +1,29 @@
+/* Talks to the queue: the machine's if there is one, and otherwise a user's own, which is started
+ * when it is needed. A daemon that is restarting is waited for. */
+#pragma once
+
+#include "cell/spec.h"
+
+/* `job` may be NULL, as may the other two. */
+int client_ask(const char *operation, const char *job, const struct strings *details,
+               struct strings *answer);
+
+/* A spec with our environment, working directory and umask. */
+int client_begin_spec(struct spec *spec);
+/* Returns the id. */
+int64_t client_submit(const struct spec *spec);
+
+/* Returns the worst exit code of a job, of an array, or with NULL of all our jobs. An attached job
+ * gets our three descriptors, and is cancelled if we go. */
+int client_wait(const char *job, bool attach);
+
+/* Calls `visit` with the items of each job: of one id, or with NULL of all. */
+typedef void job_visitor(const struct strings *job, void *context);
+int client_each_job(const char *job, bool finished_too, job_visitor *visit, void *context);
+
+/* "12", or "12_3" for a task. */
+char *job_label(const struct strings *job);
+/* The file that a job's "output" or "error" goes to, or NULL. */
+char *job_file(const struct strings *job, const char *key);
+/* Milliseconds that it has run. */
+int64_t job_elapsed(const struct strings *job);

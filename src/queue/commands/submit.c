@@ -1,0 +1,86 @@
+#include "base/memory.h"
+#include "cell/step.h"
+#include "cli/options.h"
+#include "queue/client.h"
+#include "queue/commands/commands.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const struct setting options[] = {
+    {OPTION("name", VALUE_TEXT, name), .argument = "NAME", .help = "what to call it in the list"},
+    {OPTION("array", VALUE_TEXT, array), .argument = "1-100%8",
+     .help = "one job for each $JOBCELL_TASK, and how many at once"},
+    {OPTION("after", VALUE_REPEATED, after), .argument = "ID",
+     .help = "start when that job has succeeded; repeatable"},
+    {OPTION("output", VALUE_TEXT, output), .argument = "FILE",
+     .help = "for its output and errors (default: jobcell-%j.out)"},
+    {OPTION("attach", VALUE_FLAG, attach), .help = "give it our input and output, and wait for it"},
+    {OPTION("requeue", VALUE_FLAG, requeue),
+     .help = "run it again if the machine restarts under it"},
+    {0},
+};
+
+static int describe(const struct invocation *invocation, struct spec *spec)
+{
+    const struct request *request = &invocation->request;
+    AUTO_FREE char *after = strings_join(&invocation->after, ":");
+
+    if (client_begin_spec(spec) < 0)
+        return -1;
+    spec->request = (struct request){
+        .user = text_copy_or_null(request->user),
+        .limits = request->limits,
+        .gpus = request->gpus,
+        .grace = request->grace,
+        .backend = text_copy_or_null(request->backend),
+        .dirs = strings_copy(&request->dirs),
+        .prolog = text_copy_or_null(request->prolog),
+        .epilog = text_copy_or_null(request->epilog),
+        .stage_ins = strings_copy(&request->stage_ins),
+        .stage_outs = strings_copy(&request->stage_outs),
+        .environment = spec->request.environment,
+        .keep_on_failure = request->keep_on_failure,
+    };
+    for (char **word = invocation->job; *word; word++)
+        strings_add(&spec->argv, text_copy(*word));
+    spec->name = text_copy_or_null(invocation->name);
+    spec->array = text_copy_or_null(invocation->array);
+    spec->dependency = *after ? text_format("afterok:%s", after) : NULL;
+    spec->cancel_if_doomed = true;
+    spec->attached = invocation->attach;
+    spec->append = spec->requeue = invocation->requeue;
+    if (spec->attached)
+        return invocation->output ? fail("--attach and --output exclude each other") : 0;
+    spec->output = text_copy(invocation->output ? invocation->output : "jobcell-%j.out");
+    return 0;
+}
+
+static int submit(const struct invocation *invocation)
+{
+    AUTO_SPEC struct spec spec = {0};
+    int failure = invocation->attach ? EXIT_OWN_FAILURE : EXIT_NOT_DONE;
+    int64_t id = describe(invocation, &spec) < 0 ? -1 : client_submit(&spec);
+
+    if (id < 0)
+        return command_fail(failure);
+
+    AUTO_FREE char *job = text_format("%" PRId64, id);
+
+    if (!spec.attached)
+        return puts(job) < 0;
+
+    int status = client_wait(job, true);
+
+    return status < 0 ? command_fail(failure) : status;
+}
+
+const struct command submit_command = {
+    .name = "submit",
+    .synopsis = "[OPTIONS] [--] COMMAND [ARG...]",
+    .summary = "Put a command in the queue, and print the job's id",
+    .options = {cell_options, options},
+    .runs_job = true,
+    .is_queued = true,
+    .main = submit,
+};

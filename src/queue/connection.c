@@ -1,0 +1,198 @@
+#include "queue/connection.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/items.h"
+#include "base/memory.h"
+#include "config/config.h"
+#include "linux/daemon.h"
+#include "linux/event.h"
+#include "queue/wire.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MACHINES_STATE_DIR "/run/jobcell"
+
+/* Fails with ENOENT if there is no socket, and with ECONNREFUSED if nothing listens. */
+static int connect_to(const char *state_dir, const char *node)
+{
+    AUTO_FREE char *path = wire_folder(state_dir);
+    AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct sockaddr_un address = wire_address(folder, node);
+    struct ucred peer;
+    struct stat root;
+
+    if (folder < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+        return fail_errno("no daemon answers in %s", path);
+    /* It is about to get our environment. In a user namespace, root shows as the owner of / does.
+     */
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0 ||
+        stat("/", &root) < 0 || (peer.uid != 0 && peer.uid != geteuid() && peer.uid != root.st_uid))
+        return fail_with(EPERM, "the daemon in %s is another user's", path);
+    return TAKE_FD(fd);
+}
+
+static bool is_somebody_elses(const char *folder)
+{
+    struct stat status;
+
+    return stat(folder, &status) == 0 && status.st_uid != geteuid();
+}
+
+static const char *choose_state_dir(const struct config *config)
+{
+    AUTO_FREE char *folder = wire_folder(MACHINES_STATE_DIR);
+    AUTO_FREE char *socket = text_format("%s/%s", folder, config->node);
+
+    return geteuid() != 0 && !getenv("JOBCELL_STATE_DIR") && access(socket, F_OK) == 0
+               ? MACHINES_STATE_DIR
+               : config->state_dir;
+}
+
+/* Its complaints go to `log`. */
+static pid_t start_own_daemon(int log)
+{
+    pid_t pid = child_fork();
+
+    if (pid == 0) {
+        AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+
+        daemon_detach("jobcell-queue", &log, 1);
+        dup2(log, STDERR_FILENO);
+        execl(program ? program : "/proc/self/exe", "jobcell-queue", "daemon", "--idle-exit", "5m",
+              NULL);
+        _exit(EXIT_FAILURE);
+    }
+    return pid;
+}
+
+static int explain_daemons_death(int log)
+{
+    AUTO_FREE char *said =
+        lseek(log, 0, SEEK_SET) == 0 ? file_read_fd(log, "its log", 1 << 20, NULL) : NULL;
+    const char *reason =
+        said && text_after(said, "jobcell: ") ? text_after(said, "jobcell: ") : "it died";
+
+    return fail("cannot start your daemon: %.*s", (int)strcspn(reason, "\n"), reason);
+}
+
+static int connect_or_start(const char *state_dir, const char *node, int64_t patience,
+                            struct child *daemon)
+{
+    bool personal = geteuid() != 0 && !is_somebody_elses(state_dir);
+    AUTO_CLOSE int log = -1;
+
+    for (struct retry retry = retry_until(clock_now() + (personal ? MINUTE : patience));;) {
+        int fd = connect_to(state_dir, node);
+        int code = fd < 0 ? error_code() : 0;
+
+        if (code == ENOENT && !personal)
+            return fail_advising("start `jobcell daemon` as root");
+        if (code != ENOENT && code != ECONNREFUSED && code != EAGAIN)
+            return fd;
+        if (daemon->ended)
+            return explain_daemons_death(log);
+        if (personal && !daemon->pid && code != EAGAIN) {
+            log = memfd_create("log", MFD_CLOEXEC);
+            daemon->pid = start_own_daemon(log);
+            if (daemon->pid < 0)
+                return -1;
+            child_watch(daemon);
+        }
+        if (!retry_wait(&retry))
+            return -1;
+    }
+}
+
+int connection_open(int64_t patience)
+{
+    __attribute__((cleanup(config_free))) struct config config = {0};
+    struct child daemon = {0};
+
+    if (config_load(&config, NULL) < 0)
+        return -1;
+
+    int fd = connect_or_start(choose_state_dir(&config), config.node, patience, &daemon);
+
+    child_forget(&daemon);
+    return fd;
+}
+
+static int await(int fd, short events, int64_t deadline)
+{
+    while (!event_wait(fd, events, deadline))
+        if (clock_now() >= deadline)
+            return fail_with(ETIMEDOUT, "the daemon does not answer");
+    return 0;
+}
+
+/* A daemon that refuses may stop reading, so only the answer tells how this went. */
+static void send_all(int fd, char *frame, size_t length, bool attach, int64_t deadline)
+{
+    static const int fds[ATTACHED_FDS] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof fds)];
+    } control = {.bytes = ""};
+    struct iovec rest = {frame, length};
+    struct msghdr message = {.msg_iov = &rest,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = attach ? sizeof control : 0};
+
+    control.header = (struct cmsghdr){CMSG_LEN(sizeof fds), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(control.bytes + CMSG_LEN(0), fds, sizeof fds);
+    while (rest.iov_len) {
+        ssize_t sent = sendmsg(fd, &message, MSG_NOSIGNAL);
+
+        if (sent < 0 && (errno != EAGAIN || await(fd, POLLOUT, deadline) < 0))
+            return;
+        if (sent > 0) {
+            rest = (struct iovec){(char *)rest.iov_base + sent, rest.iov_len - (size_t)sent};
+            message.msg_controllen = 0;
+        }
+    }
+}
+
+static int receive_all(int fd, void *bytes, size_t length, int64_t deadline)
+{
+    for (size_t done = 0; done < length;) {
+        if (await(fd, POLLIN, deadline) < 0)
+            return -1;
+
+        ssize_t got = recv(fd, (char *)bytes + done, length - done, 0);
+
+        if (got <= 0)
+            return fail_with(ECONNRESET, "the daemon went before it had answered");
+        done += (size_t)got;
+    }
+    return 0;
+}
+
+int connection_exchange(int fd, const struct strings *request, bool attach, int64_t deadline,
+                        struct strings *answer)
+{
+    size_t length = 0;
+    AUTO_FREE char *frame = wire_frame(request, &length);
+    uint32_t size = 0;
+
+    send_all(fd, frame, length, attach, deadline);
+    if (receive_all(fd, &size, sizeof size, deadline) < 0)
+        return -1;
+
+    AUTO_FREE char *body = memory_zeroed((size_t)size + 1);
+
+    if (receive_all(fd, body, size, deadline) < 0)
+        return -1;
+    *answer = items_unpack(body, size);
+    return 0;
+}

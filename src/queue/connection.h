@@ -1,0 +1,12 @@
+/* One request's connection to the daemon. */
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+/* `patience` is for a daemon that is restarting. */
+int connection_open(int64_t patience);
+/* `attach` sends our three descriptors too. Fails with ECONNRESET if the daemon goes meanwhile. */
+int connection_exchange(int fd, const struct strings *request, bool attach, int64_t deadline,
+                        struct strings *answer);

@@ -1,0 +1,7 @@
+/* Takes a job into the queue, or says why it could never run. */
+#pragma once
+
+#include "queue/daemon/daemon.h"
+
+/* Within a transaction. Returns the id. */
+int64_t admit_job(const struct daemon *daemon, const struct strings *items, int64_t uid);

@@ -1,0 +1,58 @@
+#include "queue/daemon/capacity.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "linux/tool.h"
+#include "queue/daemon/placement.h"
+
+#include <glob.h>
+#include <jansson.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+static const json_t *find_check(const json_t *findings, const char *name)
+{
+    const json_t *checks = json_object_get(findings, "checks");
+
+    for (size_t i = 0; i < json_array_size(checks); i++)
+        if (text_equal(json_string_value(json_object_get(json_array_get(checks, i), "name")), name))
+            return json_array_get(checks, i);
+    return NULL;
+}
+
+static int64_t count_gpus(void)
+{
+    glob_t devices;
+
+    if (glob("/dev/nvidia[0-9]*", 0, NULL, &devices) != 0)
+        return 0;
+
+    size_t count = devices.gl_pathc;
+
+    globfree(&devices);
+    return (int64_t)count;
+}
+
+int capacity_measure(struct daemon *daemon, struct amounts wanted)
+{
+    AUTO_FREE char *output = NULL;
+    struct statvfs disk = {0};
+
+    if (tool_run(&(struct tool){(const char *const[]){daemon->jobcell, "doctor", "--json", NULL},
+                                MINUTE, &output}) < 0)
+        return fail("no cell can be built here; see `jobcell doctor`");
+
+    json_auto_t *findings = json_loads(output, 0, NULL);
+
+    daemon->enforces_memory = json_is_true(json_object_get(find_check(findings, "--mem"), "ok"));
+    daemon->enforces_cpus = json_is_true(json_object_get(find_check(findings, "--cpus"), "ok"));
+    statvfs(daemon->config->base_path, &disk);
+
+    const struct amounts present = {{placement_open(),
+                                     sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), count_gpus(),
+                                     (int64_t)(disk.f_bavail * disk.f_frsize)}};
+
+    for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
+        daemon->capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
+    return 0;
+}

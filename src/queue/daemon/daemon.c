@@ -1,0 +1,266 @@
+/* The daemon's one loop. Nothing in memory matters: at any point it may be killed and started
+ * again. */
+#include "queue/daemon/daemon.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/event.h"
+#include "linux/interrupt.h"
+#include "linux/lock.h"
+#include "linux/trust.h"
+#include "queue/daemon/capacity.h"
+#include "queue/daemon/database.h"
+#include "queue/daemon/jobs.h"
+#include "queue/daemon/launch.h"
+#include "queue/daemon/placement.h"
+#include "queue/daemon/requests.h"
+#include "queue/daemon/runs.h"
+#include "queue/daemon/schedule.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/inotify.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+struct loop {
+    struct service service;
+    int lock;
+    int inotify; /* says when the last supervisor has closed a run file */
+    int both;    /* an epoll of that and the server */
+    int64_t next_round;
+    int64_t next_chores;
+    int64_t next_forgetting;
+    int64_t paused_until; /* after a failure, so that it is not repeated at full speed */
+    bool must_reload;     /* the runs in memory are of a transaction that failed */
+};
+
+static void hear_of_ended_runs(struct loop *loop)
+{
+    struct daemon *daemon = &loop->service.daemon;
+    char bytes[4096] __attribute__((aligned(8)));
+
+    for (ssize_t got = 0; (got = read(loop->inotify, bytes, sizeof bytes)) > 0;
+         daemon->has_news = true) {
+        for (const char *at = bytes; at < bytes + got;) {
+            const struct inotify_event *event = (const void *)at;
+            struct run *run = event->len ? runs_find(daemon, strtoll(event->name, NULL, 10)) : NULL;
+
+            if (event->mask & IN_Q_OVERFLOW)
+                runs_check_supervisors(daemon);
+            else if (run)
+                run->unsupervised = true;
+            at += sizeof *event + event->len;
+        }
+    }
+}
+
+static int start_supervisors(struct loop *loop, struct run *run)
+{
+    const struct client *client = requests_find_attached(&loop->service, run->id);
+    AUTO_SPEC struct spec spec = {0};
+
+    if (launch_read_spec(&loop->service.daemon, run->id, &spec) < 0)
+        return -1;
+    if (spec.attached && !client) {
+        SQL("UPDATE jobs SET blocks = blocks | ? WHERE id = ?", NUMBER(BLOCK_DETACHED),
+            NUMBER(run->id));
+        return fail("its client has gone");
+    }
+    run->warn_at = runs_warning_time(&spec, 0);
+    loop->next_round = MIN(loop->next_round, run->warn_at);
+    return launch(&loop->service.daemon, &spec, run->id, spec.attached ? client->fds : NULL);
+}
+
+static void pause_after_failure(struct loop *loop)
+{
+    log_error();
+    loop->next_round = loop->paused_until = clock_now() + SECOND;
+}
+
+/* A run file from an earlier run of the job must be gone before the next start is on disk. */
+static bool start_is_safe(const struct daemon *daemon)
+{
+    for (size_t i = 0; i < daemon->run_count; i++)
+        if (daemon->runs[i].is_over &&
+            SQL("SELECT ended IS NULL FROM jobs WHERE id = ?", NUMBER(daemon->runs[i].id)))
+            return false;
+    return true;
+}
+
+/* Ends and starts go to disk together, and only then take effect. */
+static void do_round(struct loop *loop)
+{
+    struct daemon *daemon = &loop->service.daemon;
+
+    daemon->has_news = false;
+    database_begin();
+    loop->next_round = runs_attend(daemon);
+    if (clock_now() < loop->paused_until)
+        loop->next_round = MIN(loop->next_round, loop->paused_until);
+    else if (start_is_safe(daemon))
+        schedule(daemon);
+    else
+        loop->next_round = loop->paused_until = clock_now() + SECOND / 10;
+    if (database_commit() < 0) {
+        pause_after_failure(loop);
+        loop->must_reload = true;
+        return;
+    }
+    runs_drop_ended(daemon);
+    for (struct run *run = daemon->runs; run < daemon->runs + daemon->run_count; run++) {
+        if (TAKE_AND_LEAVE(run->is_new, false) && start_supervisors(loop, run) < 0) {
+            error_prefix("job %lld", (long long)run->id);
+            pause_after_failure(loop);
+            run->unsupervised = true;
+        }
+    }
+    requests_answer_waiting(&loop->service);
+}
+
+/* Also removes the run files of jobs whose end reached the disk just before a crash. */
+static int load(struct loop *loop)
+{
+    struct daemon *daemon = &loop->service.daemon;
+    AUTO_FREE char *folder = path_join(daemon->folder, "runs");
+    AUTO_STRINGS struct strings names = {0};
+
+    database_begin();
+    runs_load(daemon);
+    if (database_commit() < 0 || folder_list(folder, false, &names) < 0)
+        return -1;
+    STRINGS_EACH (name, &names) {
+        AUTO_FREE char *path = path_join(folder, name);
+
+        if (!runs_find(daemon, strtoll(name, NULL, 10)) && unlink(path) < 0)
+            return fail_errno("cannot remove %s", path);
+    }
+    loop->must_reload = false;
+    return 0;
+}
+
+static void do_chores(struct loop *loop)
+{
+    loop->next_chores = clock_now() + MINUTE;
+    runs_check_supervisors(&loop->service.daemon);
+    database_begin();
+    requests_cancel_abandoned(&loop->service);
+    if (clock_now() >= loop->next_forgetting) {
+        loop->next_forgetting = clock_now() + DAY;
+        jobs_forget_old();
+    }
+    if (database_commit() < 0)
+        log_error();
+}
+
+static int take_lock(struct loop *loop)
+{
+    AUTO_FREE char *path = path_join(loop->service.daemon.folder, "lock");
+
+    loop->lock = file_open_private(path, O_RDWR | O_CREAT);
+    if (loop->lock < 0)
+        return fail_errno("cannot open %s", path);
+    /* One that has just been killed may not be gone yet. */
+    for (struct retry retry = retry_until(clock_now() + 2 * SECOND); lock_try(loop->lock, 0) < 0;)
+        if (!retry_wait(&retry))
+            return fail("another daemon serves this queue");
+    return 0;
+}
+
+static int open_all(struct loop *loop, struct amounts wanted)
+{
+    struct daemon *daemon = &loop->service.daemon;
+    AUTO_FREE char *runs = path_join(daemon->folder, "runs");
+    AUTO_FREE char *database = path_join(daemon->folder, "queue.db");
+
+    /* Ours come above the descriptors that a job's supervisors are given. */
+    for (int fd = STDERR_FILENO + 1; fd < FIRST_ATTACHED_FD + ATTACHED_FDS; fd++)
+        dup3(STDIN_FILENO, fd, O_CLOEXEC);
+    if (trust_make_folder(daemon->config->data_dir, 0755) < 0 ||
+        trust_make_folder(daemon->folder, 0700) < 0 || folder_make(runs, 0700) < 0 ||
+        take_lock(loop) < 0 || capacity_measure(daemon, wanted) < 0 ||
+        database_open(database) < 0 || server_open(&loop->service.server, daemon->config) < 0)
+        return -1;
+    loop->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    loop->both = epoll_create1(EPOLL_CLOEXEC);
+    if (inotify_add_watch(loop->inotify, runs, IN_CLOSE_WRITE) < 0 ||
+        epoll_ctl(loop->both, EPOLL_CTL_ADD, loop->inotify, &(struct epoll_event){EPOLLIN}) < 0 ||
+        epoll_ctl(loop->both, EPOLL_CTL_ADD, loop->service.server.epoll,
+                  &(struct epoll_event){EPOLLIN}) < 0)
+        return fail_errno("cannot watch %s", runs);
+    return load(loop) < 0 ? -1 : interrupt_catch();
+}
+
+static bool is_idle(const struct loop *loop)
+{
+    return !loop->service.server.clients && !loop->service.daemon.run_count &&
+           loop->next_round == NEVER && !loop->service.daemon.has_news;
+}
+
+static void serve(struct loop *loop, int64_t idle_exit)
+{
+    struct daemon *daemon = &loop->service.daemon;
+    int64_t exit_at = NEVER;
+
+    /* Soon, because a lock goes a moment after the notification that we may have been too late for.
+     */
+    loop->next_chores = clock_now() + SECOND;
+    while (!event_interrupted()) {
+        if (loop->must_reload && clock_now() >= loop->paused_until && load(loop) < 0)
+            pause_after_failure(loop);
+
+        int64_t deadline = server_attend(&loop->service.server);
+
+        hear_of_ended_runs(loop);
+        if (clock_now() >= loop->next_chores)
+            do_chores(loop);
+        if (!loop->must_reload && (daemon->has_news || clock_now() >= loop->next_round))
+            do_round(loop);
+        exit_at = idle_exit && is_idle(loop) ? MIN(exit_at, clock_now() + idle_exit) : NEVER;
+        if (clock_now() >= exit_at)
+            return;
+        /* A client that has had its answer is freed in the next turn. */
+        if (idle_exit && loop->service.server.clients)
+            deadline = MIN(deadline, clock_now() + idle_exit);
+        deadline = MIN(MIN(deadline, exit_at), MIN(loop->next_round, loop->next_chores));
+        event_wait(loop->both, POLLIN, daemon->has_news && !loop->must_reload ? 0 : deadline);
+    }
+}
+
+int daemon_serve(const struct config *config, const char *jobcell, struct amounts wanted,
+                 int64_t idle_exit)
+{
+    if (!config->data_dir)
+        return fail("there is no folder for the queue's database; set DataDir or HOME");
+
+    AUTO_FREE char *program = text_copy(jobcell);
+    AUTO_FREE char *folder = path_join(config->data_dir, config->node);
+    struct loop loop = {.lock = -1, .inotify = -1, .both = -1};
+
+    loop.service.daemon = (struct daemon){config, .jobcell = program, .folder = folder};
+    loop.service.server =
+        (struct server){-1, -1, -1, NULL, requests_handle, requests_lose, &loop.service};
+
+    int result = open_all(&loop, wanted);
+
+    if (result == 0) {
+        /* A reboot may have left scratch behind. */
+        if (loop.service.daemon.run_count)
+            launch_sweep(&loop.service.daemon);
+        serve(&loop, idle_exit);
+    }
+    server_close(&loop.service.server);
+    runs_free(&loop.service.daemon);
+    database_close();
+    placement_close();
+    close_fd(&loop.both);
+    close_fd(&loop.inotify);
+    close_fd(&loop.lock);
+    return result;
+}

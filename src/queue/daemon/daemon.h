@@ -1,0 +1,54 @@
+/* The queue's daemon: what its parts share. */
+#pragma once
+
+#include "config/config.h"
+#include "linux/process.h"
+
+enum supply_kind {
+    CPUS,
+    MEMORY,
+    GPUS,
+    SCRATCH,
+    SUPPLY_KINDS
+};
+
+struct amounts {
+    int64_t of[SUPPLY_KINDS];
+};
+
+/* A job that holds its share of the node. The database has all of this but the second group. */
+struct run {
+    int64_t id;
+    int64_t uid;
+    struct amounts share;
+    int64_t end; /* clock_calendar at which it is gone at the latest, or NEVER */
+    char *cores; /* lists with commas, or NULL */
+    char *devices;
+    bool must_end;
+
+    int64_t warn_at;
+    int64_t push_at;   /* when it is next told to end */
+    bool is_new;       /* its start has not been committed yet */
+    bool unsupervised; /* its supervisors have gone */
+    bool is_over;      /* its end has not been committed yet */
+};
+
+struct daemon {
+    const struct config *config;
+    struct amounts capacity;
+    bool enforces_memory;
+    bool enforces_cpus;
+    char *jobcell; /* the program */
+    char *folder;  /* DATA/NODE */
+
+    struct run *runs;
+    size_t run_count;
+    int64_t reserved; /* the job that the others may not delay, or 0 */
+    bool has_wishes;  /* that the runs do not know of yet */
+    bool has_news;    /* something may be able to start, or has ended */
+};
+
+/* Zero in `wanted` is as much as the machine has. With `idle_exit`, it returns after that long with
+ * no job and no client. */
+int daemon_serve(const struct config *config, const char *jobcell, struct amounts wanted,
+                 int64_t idle_exit);

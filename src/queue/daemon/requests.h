@@ -1,0 +1,21 @@
+/* What clients may ask of the daemon. Each request is one transaction, answered once it is on disk.
+ */
+#pragma once
+
+#include "queue/daemon/daemon.h"
+#include "queue/daemon/server.h"
+
+struct service {
+    struct daemon daemon;
+    struct server server;
+};
+
+/* The server's callbacks. Their context is the service. */
+void requests_handle(struct client *client, const struct strings *request, void *context);
+void requests_lose(const struct client *client, void *context);
+
+/* Answers those whose jobs have ended. */
+void requests_answer_waiting(struct service *service);
+/* Cancels the attached jobs whose clients have not come back since the daemon started. */
+void requests_cancel_abandoned(struct service *service);
+const struct client *requests_find_attached(const struct service *service, int64_t id);

@@ -1,0 +1,25 @@
+/* The jobs that are running: taking them up after a restart, signalling them, and seeing them end.
+ */
+#pragma once
+
+#include "cell/spec.h"
+#include "queue/daemon/daemon.h"
+#include "queue/wire.h"
+
+/* Forgets the runs, and reads them from the database again. */
+void runs_load(struct daemon *daemon);
+void runs_free(struct daemon *daemon);
+struct run *runs_find(struct daemon *daemon, int64_t id);
+
+/* Looks at the run files' locks, for when a notification may have been missed. */
+void runs_check_supervisors(struct daemon *daemon);
+
+/* Within a transaction: ends the jobs whose cells are gone, and sends the signals that are due.
+ * Returns when it must be called again at the latest, as a clock_now. */
+int64_t runs_attend(struct daemon *daemon);
+/* After that transaction: drops the runs that are over. */
+void runs_drop_ended(struct daemon *daemon);
+
+void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience, int number);
+/* clock_now of the warning before its time limit, or NEVER. */
+int64_t runs_warning_time(const struct spec *spec, int64_t age);

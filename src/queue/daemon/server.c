@@ -1,0 +1,260 @@
+#include "queue/daemon/server.h"
+
+#include "base/clock.h"
+#include "base/items.h"
+#include "base/memory.h"
+#include "cell/spec.h"
+#include "linux/trust.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PATIENCE (30 * SECOND)
+#define BYTES_PER_USER ((size_t)4 * LARGEST_SPEC)
+#define HEAD sizeof(uint32_t)
+
+static int watch(const struct server *server, int operation, int fd, uint32_t events,
+                 struct client *client)
+{
+    return epoll_ctl(server->epoll, operation, fd, &(struct epoll_event){events, {.ptr = client}});
+}
+
+int server_open(struct server *server, const struct config *config)
+{
+    AUTO_FREE char *folder = wire_folder(config->state_dir);
+
+    if (trust_make_folder(config->state_dir, 0755) < 0 ||
+        trust_make_folder(folder, geteuid() ? 0700 : 0755) < 0)
+        return -1;
+    server->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    server->epoll = epoll_create1(EPOLL_CLOEXEC);
+    server->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    /* Made under another name, so that clients never find none, or one that is closed to them. */
+    AUTO_FREE char *draft = text_format(".%s", config->node);
+    struct sockaddr_un address = wire_address(server->folder, draft);
+
+    unlink(address.sun_path);
+    if (bind(server->listener, (struct sockaddr *)&address, sizeof address) < 0 ||
+        chmod(address.sun_path, 0666) < 0 || listen(server->listener, SOMAXCONN) < 0 ||
+        rename(address.sun_path, wire_address(server->folder, config->node).sun_path) < 0 ||
+        watch(server, EPOLL_CTL_ADD, server->listener, EPOLLIN, NULL) < 0)
+        return fail_errno("cannot listen in %s", folder);
+    return 0;
+}
+
+/* It is freed by the next server_attend, so that a caller can go on through the list. */
+static void hang_up(const struct server *server, struct client *client)
+{
+    watch(server, EPOLL_CTL_DEL, client->fd, 0, NULL);
+    close_fd(&client->fd);
+    for (int i = 0; i < ATTACHED_FDS; i++)
+        close_fd(&client->fds[i]);
+    free_pointer(&client->buffer);
+    client->length = 0;
+    client->waits = false;
+}
+
+static void free_departed(struct server *server)
+{
+    for (struct client **link = &server->clients; *link;) {
+        struct client *client = *link;
+
+        if (client->fd >= 0) {
+            link = &client->next;
+        } else {
+            *link = client->next;
+            free(client);
+        }
+    }
+}
+
+void server_close(struct server *server)
+{
+    for (struct client *client = server->clients; client; client = client->next)
+        hang_up(server, client);
+    free_departed(server);
+    close_fd(&server->listener);
+    close_fd(&server->epoll);
+    close_fd(&server->folder);
+}
+
+static void send_more(const struct server *server, struct client *client)
+{
+    ssize_t sent = send(client->fd, client->buffer + client->sent, client->length - client->sent,
+                        MSG_NOSIGNAL);
+
+    client->sent += (size_t)MAX(sent, 0);
+    if (client->sent == client->length || (sent < 0 && errno != EAGAIN))
+        hang_up(server, client);
+    else
+        watch(server, EPOLL_CTL_MOD, client->fd, EPOLLOUT, client);
+}
+
+void server_answer(struct server *server, struct client *client, const struct strings *answer)
+{
+    text_replace(&client->buffer, wire_frame(answer, &client->length));
+    client->answering = true;
+    client->waits = false;
+    client->deadline = clock_now() + PATIENCE;
+    send_more(server, client);
+}
+
+void server_refuse(struct server *server, struct client *client)
+{
+    AUTO_STRINGS struct strings answer = {0};
+
+    items_add(&answer, "refusal", error_text());
+    server_answer(server, client, &answer);
+}
+
+/* A client may bring three descriptors, and the daemon needs some of its own. */
+static bool is_over_share(const struct server *server, int64_t uid)
+{
+    struct rlimit limit = {0};
+    size_t bytes = 0;
+    rlim_t all = 0;
+    rlim_t own = 0;
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    for (const struct client *client = server->clients; client; client = client->next) {
+        rlim_t fds = client->fd < 0 ? 0 : 1 + (client->fds[0] < 0 ? 0 : ATTACHED_FDS);
+
+        all += fds;
+        own += client->uid == uid ? fds : 0;
+        bytes += client->uid == uid ? client->length : 0;
+    }
+    return bytes > BYTES_PER_USER || all + 64 > limit.rlim_cur ||
+           (uid != geteuid() && own > limit.rlim_cur / 4);
+}
+
+static void keep_descriptors(struct client *client, struct msghdr *message)
+{
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {
+        size_t count =
+            part->cmsg_type == SCM_RIGHTS ? (part->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
+
+        for (size_t i = 0; i < count; i++) {
+            int fd = -1;
+
+            memcpy(&fd, CMSG_DATA(part) + i * sizeof fd, sizeof fd);
+            if (count == ATTACHED_FDS && client->fds[i] < 0)
+                client->fds[i] = fd;
+            else
+                close(fd);
+        }
+    }
+}
+
+/* Returns false if the client has gone. */
+static bool receive_more(struct client *client)
+{
+    static char chunk[64 << 10];
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(ATTACHED_FDS * sizeof(int))];
+    } control;
+    struct msghdr message = {.msg_iov = &(struct iovec){chunk, sizeof chunk},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    ssize_t got = recvmsg(client->fd, &message, MSG_CMSG_CLOEXEC);
+
+    if (got <= 0)
+        return got < 0 && errno == EAGAIN;
+    keep_descriptors(client, &message);
+    client->buffer = memory_checked(realloc(client->buffer, client->length + (size_t)got));
+    memcpy(client->buffer + client->length, chunk, (size_t)got);
+    client->length += (size_t)got;
+    return true;
+}
+
+static void listen_to(struct server *server, struct client *client)
+{
+    uint32_t size = 0;
+
+    /* One that waits has nothing more to say, so this is its end. */
+    if (client->waits)
+        server->lose(client, server->context);
+    if (client->waits || !receive_more(client)) {
+        hang_up(server, client);
+        return;
+    }
+    if (client->length >= HEAD)
+        memcpy(&size, client->buffer, HEAD);
+    if (size > LARGEST_SPEC) {
+        error_set(0, "a request, with its script and environment, may have %d MiB",
+                  LARGEST_SPEC >> 20);
+        server_refuse(server, client);
+    } else if (is_over_share(server, client->uid)) {
+        error_set(0, "too many of your commands are talking to the queue at once");
+        server_refuse(server, client);
+    } else if (client->length >= HEAD + size) {
+        AUTO_STRINGS struct strings request = items_unpack(client->buffer + HEAD, size);
+
+        free_pointer(&client->buffer);
+        client->length = 0;
+        client->deadline = NEVER;
+        server->handle(client, &request, server->context);
+    }
+}
+
+static void serve(struct server *server, struct client *client)
+{
+    if (client->answering)
+        send_more(server, client);
+    else
+        listen_to(server, client);
+}
+
+static void welcome(struct server *server)
+{
+    struct ucred peer;
+    AUTO_CLOSE int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+    if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0 ||
+        (geteuid() != 0 && peer.uid != geteuid()))
+        return;
+
+    struct client *client = memory_zeroed(sizeof *client);
+
+    *client = (struct client){server->clients, TAKE_FD(fd), peer.uid, clock_now() + PATIENCE,
+                              .fds = {-1, -1, -1}};
+    server->clients = client;
+    if (watch(server, EPOLL_CTL_ADD, client->fd, EPOLLIN, client) < 0)
+        hang_up(server, client);
+    else
+        listen_to(server, client);
+}
+
+int64_t server_attend(struct server *server)
+{
+    struct epoll_event events[64];
+    int count = epoll_wait(server->epoll, events, LENGTH(events), 0);
+    int64_t next = NEVER;
+
+    for (int i = 0; i < count; i++) {
+        struct client *client = events[i].data.ptr;
+
+        if (!client)
+            welcome(server);
+        else if (client->fd >= 0)
+            serve(server, client);
+    }
+    for (struct client *client = server->clients; client; client = client->next) {
+        if (client->fd >= 0 && clock_now() >= client->deadline)
+            hang_up(server, client);
+        next = client->fd < 0 ? next : MIN(next, client->deadline);
+    }
+    free_departed(server);
+    return next;
+}

@@ -1,0 +1,34 @@
+/* The queue's socket. A request and its answer are each a 32-bit length in the machine's order, and
+ * then items (base/items.h). docs/formats.md lists them. */
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+#include <sys/un.h>
+
+enum {
+    PROTOCOL_VERSION = 1,
+    JOBS_PER_PAGE = 1000,
+    ATTACHED_FDS = 3,
+};
+
+/* STATE/.queue, which has a socket for each node. */
+char *wire_folder(const char *state_dir);
+/* Through the open folder, since a socket's path may have only 107 bytes. */
+struct sockaddr_un wire_address(int folder, const char *node);
+char *wire_frame(const struct strings *items, size_t *length);
+
+/* "12" is a job or a whole array, and "12_3" one task. `task` is -1 for the first. */
+struct target {
+    int64_t id;
+    int64_t task;
+};
+int target_parse(const char *text, struct target *target);
+
+/* A signal goes to the job's own process, to its srun steps, or to all its processes. */
+enum audience {
+    TO_SCRIPT,
+    TO_STEPS,
+    TO_ALL
+};

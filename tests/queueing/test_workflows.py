@@ -1,0 +1,109 @@
+"""Programs that were written for Slurm, unmodified, each with a failure and a cancellation."""
+
+import os
+import shutil
+import signal
+
+import pytest
+
+from support import linux
+
+CLIENTS = os.environ.get("JOBCELL_TEST_CLIENTS", "/var/cache/jobcell-clients")
+
+SUBMITIT = """
+import os, pathlib, time, submitit
+
+def square(x):
+    if x == 3:
+        raise ValueError("three")
+    return x * x, os.environ["JOBCELL_ID"] == submitit.JobEnvironment().raw_job_id
+
+def linger():
+    pathlib.Path("up").touch()
+    time.sleep(600)
+
+executor = submitit.AutoExecutor("logs", cluster="slurm")
+executor.update_parameters(timeout_min=5, mem_gb=1, slurm_array_parallelism=2)
+endless = executor.submit(linger)
+jobs = executor.map_array(square, range(1, 4))
+print([job.result() for job in jobs[:2]], "three" in str(jobs[2].exception()))
+while not os.path.exists("up"):
+    time.sleep(0.05)
+endless.cancel()
+while not endless.done(force_check=True):
+    time.sleep(0.05)
+print(endless.state)
+"""
+
+DASK = """
+import os, time
+from dask_jobqueue import SLURMCluster
+from distributed import Client
+
+with SLURMCluster(cores=1, memory="1GB", walltime="00:05:00", log_directory="logs", nanny=False,
+                  scheduler_options=dict(host="127.0.0.1", dashboard_address=None)) as cluster:
+    cluster.scale(jobs=2)
+    with Client(cluster) as client:
+        client.wait_for_workers(2)
+        print(client.submit(sum, client.map(pow, range(10), [2] * 10)).result())
+        print(sorted(client.run(lambda: os.environ["JOBCELL_ID"]).values()))
+        print(type(client.submit(divmod, 1, 0).exception()).__name__)
+        doomed = client.submit(time.sleep, 600)
+        doomed.cancel()
+"""
+
+SNAKEFILE = """
+rule total:
+    input: "a.part", "b.part"
+    output: "total"
+    shell: "cat {input} >{output}"
+rule part:
+    output: "{name}.part"
+    shell: "echo {wildcards.name} $TMPDIR >{output}"
+rule broken:
+    output: "never"
+    shell: "exit 1"
+rule endless:
+    output: "never-either"
+    shell: "touch up; sleep 600"
+"""
+
+
+@pytest.fixture
+def python(node, queue):
+    if not os.path.exists(f"{CLIENTS}/bin/dask"):
+        pytest.skip("needs submitit and dask-jobqueue, which scripts/clients installs")
+    node.configure("UnenforcedMemory=yes")
+    queue.start("--cpus", 4)
+    return lambda script: node.spawn(f"{CLIENTS}/bin/python", "-c", script).finish().out
+
+
+def test_submitit(queue, python):
+    assert python(SUBMITIT) == "[(1, True), (4, True)] True\nCANCELLED\n"
+    queue.wait(status=1)
+    assert list(queue.states().values()) == ["CANCELLED", "COMPLETED", "COMPLETED", "FAILED"]
+
+
+def test_dask_jobqueue(queue, python):
+    assert python(DASK) == "285\n['1', '2']\nZeroDivisionError\n"
+    queue.wait(status=None)
+    assert set(queue.states().values()) <= {"CANCELLED", "COMPLETED"}
+
+
+def test_snakemake(node, queue):
+    if not shutil.which("snakemake"):
+        pytest.skip("needs Snakemake")
+    node.configure("UnenforcedMemory=yes")
+    node.env["USER"] = "root"
+    queue.start("--cpus", 4)
+    (node.work / "Snakefile").write_text(SNAKEFILE)
+    command = ["snakemake", "--slurm", "--jobs", 4, "--keep-going", "--nolock", "--latency-wait", 1]
+    workflow = node.spawn(*command, "total", "never")
+    interrupted = node.spawn(*command, "never-either")
+    linux.wait_for((node.work / "up").exists)
+    interrupted.send_signal(signal.SIGINT)
+    interrupted.finish(None)
+    assert "Error in rule broken" in workflow.finish(1).err
+    assert (node.work / "total").read_text() == "a /tmp\nb /tmp\n"
+    queue.wait(status=1)
+    assert sorted(queue.states().values()) == ["CANCELLED", *["COMPLETED"] * 3, "FAILED"]
