@@ -28,7 +28,7 @@ test:
 test-sanitized:
 	@scripts/need build test slurm queue
 	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
-	@tests/run $(BUILD)-sanitized -m 'not vm' -k 'not slurm or (both and not row_12) or sweeps'
+	@tests/run $(BUILD)-sanitized -m 'not vm and not slow' -k 'not slurm/ or both or sweeps'
 
 crash-test:
 	@scripts/need build test slurm queue

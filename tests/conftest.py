@@ -33,7 +33,7 @@ def pytest_collection_modifyitems(items):
     items[:] = filter(belongs_here, items)
 
     # A worker takes tests in runs, so the long ones are spread out, and none comes last.
-    slow = [item for item in items if item.get_closest_marker("vm")]
+    slow = [item for item in items if any(map(item.get_closest_marker, ["vm", "slow"]))]
     items[:] = [item for item in items if item not in slow]
     for position, item in enumerate(slow):
         items.insert(position * len(items) // (2 * len(slow)), item)

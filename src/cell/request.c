@@ -126,6 +126,7 @@ int request_resolve(const struct request *request, const struct config *config, 
         new->limits.scratch = config->scratch;
     new->background_delete = request->background_delete || config->background_delete;
     new->lasting = request->lasting;
+    new->queued = request->queued;
     new->local.trial = request->trial;
     new->measured = request->measured || (request->lasting && !request->for_slurm);
     new->slurm.is_job = request->for_slurm;

@@ -23,6 +23,7 @@ struct request {
     bool background_delete;
     bool measured;
     bool lasting;
+    bool queued;
     bool for_slurm;
     const char *start_dir; /* under Slurm: the job's, if it is known */
     bool trial;            /* nothing will run in it, so it has no hooks */

@@ -9,14 +9,21 @@
 #include "cell/spec.h"
 #include "cli/command.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
+
+/* The time limit does not run yet, and a FIFO may never open. */
+#define OPENING_SECONDS 30
 
 /* From this line on the daemon counts the job as started, and never starts it again. */
 static int claim_run(void)
@@ -44,8 +51,16 @@ static int read_spec(struct spec *spec)
 static int redirect(int target, const char *path, int flags)
 {
     AUTO_CLOSE int fd = open(path ? path : "/dev/null", flags | O_NOCTTY, 0666);
+    struct statfs status;
 
-    return fd < 0 || dup2(fd, target) < 0 ? fail_errno("cannot open %s", path) : 0;
+    if (fd < 0 && errno == EINTR)
+        return fail("cannot open %s: it did not answer for %d s", path, OPENING_SECONDS);
+    if (fd < 0 || fstatfs(fd, &status) < 0)
+        return fail_errno("cannot open %s", path);
+    /* /proc/self is root's supervisor, whoever's rights it has. */
+    if (status.f_type == PROC_SUPER_MAGIC)
+        return fail("cannot open %s: it is in /proc", path);
+    return dup2(fd, target) < 0 ? fail_errno("cannot open %s", path) : 0;
 }
 
 static int open_files(const void *context)
@@ -68,16 +83,24 @@ static int open_files(const void *context)
     return redirect(STDIN_FILENO, spec->input, O_RDONLY);
 }
 
+static void interrupt(int number)
+{
+    (void)number;
+}
+
 static int settle_in(const struct spec *spec)
 {
     struct user user = {0};
 
-    if (user_find(spec->request.user, &user) < 0)
+    if (chdir("/") < 0 || user_find(spec->request.user, &user) < 0)
         return -1;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
+    alarm(OPENING_SECONDS);
 
     mode_t ours = umask((mode_t)spec->umask & 0777);
     int result = user_act_as(&user, open_files, spec);
 
+    alarm(0);
     umask(ours);
     free_pointer(&user.name);
     return result;
@@ -137,6 +160,7 @@ static int queued(const struct invocation *invocation)
         report_write(RUN_FILE_FD, NULL, &report);
         return report.exit_code;
     }
+    spec.request.queued = true;
     return front_run(&spec.request, &config, be_job, &spec, RUN_FILE_FD);
 }
 

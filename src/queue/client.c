@@ -67,7 +67,8 @@ int client_begin_spec(struct spec *spec)
     spec->token =
         text_format("%" PRIx64 "-%x-%" PRIx32, clock_calendar(), getpid(), machine_random());
     for (char **variable = environ; *variable; variable++)
-        strings_add(&spec->request.environment, text_copy(*variable));
+        if (!item_value(*variable, "JOBCELL_TASK"))
+            strings_add(&spec->request.environment, text_copy(*variable));
     return spec->work_dir ? 0 : fail_errno("cannot tell the working directory");
 }
 

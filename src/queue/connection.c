@@ -136,14 +136,14 @@ static int await(int fd, short events, int64_t deadline)
 }
 
 /* A daemon that refuses may stop reading, so only the answer tells how this went. */
-static void send_all(int fd, char *frame, size_t length, bool attach, int64_t deadline)
+static void send_all(int fd, struct iovec rest, bool attach, int64_t deadline)
 {
     static const int fds[ATTACHED_FDS] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     union {
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof fds)];
     } control = {.bytes = ""};
-    struct iovec rest = {frame, length};
+
     struct msghdr message = {.msg_iov = &rest,
                              .msg_iovlen = 1,
                              .msg_control = &control,
@@ -185,7 +185,7 @@ int connection_exchange(int fd, const struct strings *request, bool attach, int6
     AUTO_FREE char *frame = wire_frame(request, &length);
     uint32_t size = 0;
 
-    send_all(fd, frame, length, attach, deadline);
+    send_all(fd, (struct iovec){frame, length}, attach, deadline);
     if (receive_all(fd, &size, sizeof size, deadline) < 0)
         return -1;
 

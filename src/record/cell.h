@@ -102,6 +102,7 @@ struct cell {
     int64_t created; /* clock_calendar */
 
     /* What was asked for. */
+    bool queued;  /* it is a job of the queue's */
     bool lasting; /* made by `create`: it lives with no supervisor */
     struct limits limits;
     int64_t grace;

@@ -59,6 +59,7 @@ static const struct field fields[] = {
     {FIELD("gid", NUMBER, user.gid)},
     {FIELD("created", NUMBER, created)},
     {FIELD("lasting", FLAG, lasting)},
+    {FIELD("queued", FLAG, queued)},
     {FIELD("limit.memory", NUMBER, limits.memory)},
     {FIELD("limit.cpu", NUMBER, limits.cpu_thousandths)},
     {FIELD("limit.pids", NUMBER, limits.pids)},

@@ -17,8 +17,8 @@ KILL = signal.SIGKILL
 
 def test_jobs_run_on_through_a_crash_and_keep_their_limits_and_status(node, queue):
     queue.start("--cpus", 3)
-    ids = [queue.gated(then="exit 5"), queue.gated(), queue.gated("--time", "3s"), queue.gated("--cpus", 3)]
-    queue.await_up(*ids[:3])
+    queue.await_up(queue.gated(then="exit 5"), queue.gated(), queue.gated("--time", "3s"))
+    queue.gated("--cpus", 3)
     waiter = node.start("wait", 2)
     queue.stop(KILL)
     queue.let_go(1, 4)
@@ -32,6 +32,7 @@ def test_jobs_run_on_through_a_crash_and_keep_their_limits_and_status(node, queu
     assert queue.states("exit_code") == {1: 5, 2: 0, 3: 124, 4: 0}
 
 
+@pytest.mark.slow
 def test_1000_jobs_run_exactly_once_while_the_daemon_is_killed_at_random(node, queue):
     chance = random.Random(SEED)
     job = "sh -c 'echo $JOBCELL_ID >>ran; exit $((JOBCELL_ID % 7))'"
@@ -114,3 +115,19 @@ def test_every_crash_point_of_the_daemon(node, queue, record_property):
     scenario = Scenario(command, submit, each_ran_once, settles_itself=True)
     sweep = Sweep(node, scenario, node.programs / "jobcell-queue")
     record_property("crash points", sweep.run())
+
+
+def test_jobs_that_a_shutdown_has_ended_are_failed_or_requeued(node, queue):
+    queue.start("--cpus", 2)
+    queue.await_up(queue.gated(), queue.gated("--requeue"))
+    queue.stop()
+    for id in ("1", "2"):
+        os.kill(node.show(id)["keeper_pid"], signal.SIGTERM)
+    node.wait_until_clean()
+    database = sqlite3.connect(queue.data / "n1/queue.db", isolation_level=None)
+    database.execute("UPDATE jobs SET boot = 'an earlier one'")
+    database.close()
+    queue.let_go(2)
+    queue.start()
+    queue.wait(status=1)
+    assert queue.states() == {1: "NODE_FAIL", 2: "COMPLETED"}

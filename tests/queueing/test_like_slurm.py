@@ -54,7 +54,8 @@ def test_sacct_and_scontrol_tell_how_jobs_ended(queue):
     flags = "-X --parsable2 --clusters all --noheader --starttime now-2days --endtime now"
     assert queue.sh(f"sacct {flags} --format=JobIdRaw,State --name one").out == "1|FAILED\n"
     assert queue.sh("sacct -nu root -o Account%5").out == "  lab \ndefa+ \n"
-    assert re.search(r"JobState=FAILED.*StdOut=/.*/slurm-1.out", queue.sh("scontrol -o show job 1").out)
+    shown = queue.sh("scontrol -o show job 1").out
+    assert re.search(r"JobState=FAILED.*StdOut=/.*/slurm-1.out", shown)
 
 
 def test_a_script_that_was_saved_on_windows_runs(node, queue):

@@ -120,6 +120,8 @@ def test_nothing_of_a_users_steers_root(node, queue):
     # With that file for its settings, root's mkfs would fail.
     elsewhere = dict(JOBCELL_BASE_DIR=f"{roots}/base", MKE2FS_CONFIG="/etc/passwd", WORD="mine")
     queue.submit("id -u", "--scratch", "8M", "--epilog", "echo $WORD", **user, env=elsewhere)
+    queue.sh("sbatch -W -i /proc/self/maps -o maps --wrap cat", 125, **user)
+    assert "it is in /proc" in (node.work / "maps").read_text()
     queue.wait(1, 2, status=1)
     assert os.listdir(roots) == [] and queue.logs(2) == f"{USER}\nmine\n"
 
@@ -148,7 +150,16 @@ def test_a_slow_silent_or_malformed_client_delays_no_one(node, queue):
     ]:
         with connect(data) as client:
             assert message in client.recv(999)
-    assert len(queue.jobs()) == 3000
+    with socket.create_server(("127.0.0.1", 0)) as deaf, connect(b"") as client:
+        lingering = socket.create_connection(deaf.getsockname())
+        lingering.setblocking(False)
+        lingering.send(bytes(64 << 20))
+        lingering.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 600))
+        socket.send_fds(client, [b"\x10"], [lingering.fileno()] * 3)
+        node.jobcell("drain", "y")
+        lingering.close()
+        client.close()
+        assert len(queue.jobs()) == 3000
     for client in idlers:
         client.close()
 

@@ -13,7 +13,9 @@ def running(queue):
     return [id for id, state in queue.states().items() if state == "RUNNING"]
 
 
-@pytest.mark.parametrize("option, size", [("--cpus", 3), ("--mem", "600M"), ("--gpus", 2), ("--scratch", "60M")])
+@pytest.mark.parametrize(
+    "option, size", [("--cpus", 3), ("--mem", "600M"), ("--gpus", 2), ("--scratch", "60M")]
+)
 def test_jobs_that_do_not_fit_together_take_turns(node, queue, option, size):
     node.configure("UnenforcedMemory=yes")
     queue.start("--cpus", 4, "--mem", "1G", "--gpus", 3, "--scratch", "100M")
@@ -90,7 +92,7 @@ def test_dependencies_of_each_kind(queue):
 
 def test_hold_release_and_requeue(node, queue):
     queue.start()
-    script = "echo run $SLURM_RESTART_COUNT $(ls /tmp); touch /tmp/old 1.up; [ -e 1.go ] || sleep 600"
+    script = "echo run $SLURM_RESTART_COUNT $(ls /tmp); touch /tmp/old; [ -e 1.go ] || sleep 600"
     queue.sh(f"sbatch --hold --open-mode=append --wrap '{script}'")
     assert queue.states("reason") == {1: "JobHeldUser"}
     queue.sh("scontrol release 1")
@@ -116,8 +118,8 @@ srun bash -c 'trap "echo step; exit" USR1; sleep 600 & wait' & wait"""
 
 def test_row_16_a_gpu_is_free_only_when_the_processes_and_the_epilog_are_over(node, queue):
     queue.start("--cpus", 4, "--gpus", 1)
-    straggler = "(trap 'sleep 0.3; echo straggler >>order; exit' TERM; touch up; sleep 600 & wait) &"
-    job = f"{straggler} until [ -e up ]; do sleep 0.01; done"
+    straggler = "trap 'sleep 0.3; echo straggler >>order; exit' TERM; touch up; sleep 600 & wait"
+    job = f"({straggler}) & until [ -e up ]; do sleep 0.01; done"
     queue.submit(job, "--gpus", 1, "--grace", "9s", "--epilog", "sleep 0.3; echo epilog >>order")
     queue.submit("true", "--gpus", 1, "--prolog", "echo prolog >>order")
     queue.wait()
@@ -138,3 +140,26 @@ def test_a_stuck_cell_withholds_its_own_share_until_it_clears(node, queue):
     assert queue.states() == {1: "COMPLETING", 2: "COMPLETED", 3: "PENDING"}
     linux.unmount(busy)
     queue.wait()
+
+
+def test_behind_jobs_with_no_limit_only_a_short_one_may_pass(queue):
+    queue.start("--cpus", 3)
+    ids = [queue.gated(), queue.gated("--cpus", 3), queue.gated("--time", "300d")]
+    ids.append(queue.gated("--time", "5m"))
+    queue.await_up(1, 4)
+    assert running(queue) == [1, 4]
+    queue.let_go(*ids)
+    queue.wait()
+
+
+def test_a_requeued_job_keeps_to_its_throttle_and_is_not_blocked_by_a_met_need(node, queue):
+    queue.start("--cpus", 4)
+    first = queue.gated()
+    array = queue.gated("--array", "1-3%1", "--after", first)
+    node.jobcell("cancel", array)
+    queue.let_go(first)
+    queue.wait(first)
+    queue.sh(f"scontrol requeue {array}")
+    assert len(linux.wait_for(lambda: running(queue))) == 1
+    queue.let_go(2, 3, 4)
+    queue.wait(array)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 
 import pytest
 
@@ -53,8 +52,9 @@ with SLURMCluster(cores=1, memory="1GB", walltime="00:05:00", log_directory="log
 """
 
 SNAKEFILE = """
+localrules: total
 rule total:
-    input: "a.part", "b.part"
+    input: "a.part"
     output: "total"
     shell: "cat {input} >{output}"
 rule part:
@@ -65,7 +65,7 @@ rule broken:
     shell: "exit 1"
 rule endless:
     output: "never-either"
-    shell: "touch up; sleep 600"
+    shell: "echo $SLURM_JOB_ID >id; mv id up; sleep 600"
 """
 
 
@@ -75,6 +75,7 @@ def python(node, queue):
         pytest.skip("needs submitit and dask-jobqueue, which scripts/clients installs")
     node.configure("UnenforcedMemory=yes")
     queue.start("--cpus", 4)
+    node.env["TMPDIR"] = str(node.work)
     return lambda script: node.spawn(f"{CLIENTS}/bin/python", "-c", script).finish().out
 
 
@@ -90,7 +91,9 @@ def test_dask_jobqueue(queue, python):
     assert set(queue.states().values()) <= {"CANCELLED", "COMPLETED"}
 
 
+@pytest.mark.slow
 def test_snakemake(node, queue):
+    """It asks about three jobs in 100 s at most, whatever its options say."""
     if not shutil.which("snakemake"):
         pytest.skip("needs Snakemake")
     node.configure("UnenforcedMemory=yes")
@@ -98,12 +101,11 @@ def test_snakemake(node, queue):
     queue.start("--cpus", 4)
     (node.work / "Snakefile").write_text(SNAKEFILE)
     command = ["snakemake", "--slurm", "--jobs", 4, "--keep-going", "--nolock", "--latency-wait", 1]
-    workflow = node.spawn(*command, "total", "never")
-    interrupted = node.spawn(*command, "never-either")
+    workflow = node.spawn(*command, "total", "never", "never-either")
     linux.wait_for((node.work / "up").exists)
-    interrupted.send_signal(signal.SIGINT)
-    interrupted.finish(None)
-    assert "Error in rule broken" in workflow.finish(1).err
-    assert (node.work / "total").read_text() == "a /tmp\nb /tmp\n"
+    queue.sh("scancel $(cat up)")
+    said = workflow.finish(1).err
+    assert "SLURM status is: 'FAILED'" in said and "SLURM status is: 'CANCELLED'" in said
+    assert (node.work / "total").read_text() == "a /tmp\n"
     queue.wait(status=1)
-    assert sorted(queue.states().values()) == ["CANCELLED", *["COMPLETED"] * 3, "FAILED"]
+    assert sorted(queue.states().values()) == ["CANCELLED", "COMPLETED", "FAILED"]

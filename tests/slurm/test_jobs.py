@@ -82,6 +82,7 @@ def test_row_2_a_job_that_ends_while_slurmd_is_down_is_cleaned(start_cluster, mo
     assert cluster.output(other) == "data\n"
 
 
+@pytest.mark.slow
 def test_row_12_an_array_of_200_at_its_time_limit_leaves_nothing(start_cluster):
     wide = ["PartitionName=wide Nodes=n1,n2 OverSubscribe=FORCE:8 State=UP"]
     cluster = start_cluster("both", slurm=wide)

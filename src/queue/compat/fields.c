@@ -56,8 +56,8 @@ static void select_job(const struct strings *job, void *context)
     const struct strings *flags = selection->flags;
 
     if (passes(flags, "user", items_text(job, "user", ""), items_text(job, "uid", "")) &&
-        passes(flags, "name", items_text(job, "name", ""), NULL) &&
-        passes(flags, "partition", items_text(job, "partition", PARTITION), NULL) &&
+        passes(flags, "name", items_text(job, "name", ""), "") &&
+        passes(flags, "partition", items_text(job, "partition", PARTITION), "") &&
         passes(flags, "states", items_text(job, "state", ""), short_state(job)) &&
         (!flags_has(flags, "me") || items_number(job, "uid", -1) == geteuid()))
         selection->visit(job, selection->context);

@@ -13,6 +13,7 @@
 #include <strings.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #define FLAGS                                                                                      \
     "jobs,j= format,o= fields= parsable,p parsable2,P noheader,n allocations,X brief,b user,u= "   \
@@ -128,7 +129,8 @@ int sacct(char **words)
     if (operands.count)
         return fail("Unknown arguments: %s", operands.items[0]);
     items_add(&flags, "states", items_text(&flags, "state", NULL));
-    if (!flags_has(&flags, "jobs") && !flags_has(&flags, "user") && !flags_has(&flags, "allusers"))
+    if (!flags_has(&flags, "jobs") && !flags_has(&flags, "user") &&
+        !flags_has(&flags, "allusers") && geteuid() != 0)
         items_add(&flags, "me", "");
     table.since = flags_has(&flags, "jobs") ? 0 : clock_calendar() - DAY;
     table.ends_with_it = flags_has(&flags, "parsable");

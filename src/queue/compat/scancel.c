@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #define FLAGS                                                                                      \
     "signal,s= batch,b full,f user,u= me name,n= jobname= states,t= state= partition,p= quiet,Q "  \
@@ -57,7 +58,7 @@ static int choose_jobs(struct strings *flags, const struct strings *operands, st
         return jobs->count ? 0 : fail("No job identification provided");
     STRINGS_EACH (job, jobs)
         items_add(flags, "jobs", job);
-    if (!flags_has(flags, "user"))
+    if (!flags_has(flags, "user") && geteuid() != 0)
         items_add(flags, "me", "");
     strings_free(jobs);
     return fields_each_job(flags, false, add_job, jobs);

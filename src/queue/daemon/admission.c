@@ -140,7 +140,7 @@ static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const s
     int64_t earlier = SQL("SELECT id FROM families WHERE token = ?", TEXT(spec->token));
 
     return earlier ? earlier
-                   : insert(spec, user, share, spec->array ? &array : &single,
+                   : insert(spec, user, share, array.indexes ? &array : &single,
                             spec->request.grace >= 0 ? spec->request.grace : daemon->config->grace);
 }
 

@@ -34,6 +34,7 @@ struct loop {
     int lock;
     int inotify; /* says when the last supervisor has closed a run file */
     int both;    /* an epoll of that and the server */
+    int64_t began;
     int64_t next_round;
     int64_t next_chores;
     int64_t next_forgetting;
@@ -150,7 +151,8 @@ static void do_chores(struct loop *loop)
     loop->next_chores = clock_now() + MINUTE;
     runs_check_supervisors(&loop->service.daemon);
     database_begin();
-    requests_cancel_abandoned(&loop->service);
+    if (clock_now() >= loop->began + MINUTE)
+        requests_cancel_abandoned(&loop->service);
     if (clock_now() >= loop->next_forgetting) {
         loop->next_forgetting = clock_now() + DAY;
         jobs_forget_old();
@@ -241,7 +243,7 @@ int daemon_serve(const struct config *config, const char *jobcell, struct amount
 
     AUTO_FREE char *program = text_copy(jobcell);
     AUTO_FREE char *folder = path_join(config->data_dir, config->node);
-    struct loop loop = {.lock = -1, .inotify = -1, .both = -1};
+    struct loop loop = {.began = clock_now(), .lock = -1, .inotify = -1, .both = -1};
 
     loop.service.daemon = (struct daemon){config, .jobcell = program, .folder = folder};
     loop.service.server =

@@ -19,10 +19,12 @@ static const char *const migrations[] = {
     "CREATE INDEX ready ON jobs (uid, id) WHERE state = 'PENDING' AND blocks = 0;"
     "CREATE INDEX running ON jobs (id) WHERE state = 'RUNNING';"
     "CREATE INDEX unfinished ON jobs (family, id) WHERE ended IS NULL;"
+    "CREATE INDEX unfinished_of ON jobs (uid) WHERE ended IS NULL;"
+    "CREATE INDEX throttled ON jobs (family, id) WHERE ended IS NULL AND blocks & 4;"
     "CREATE INDEX tasks ON jobs (family, task);"
     "CREATE TABLE needs (family INT, kind TEXT, target INT, task INT);"
     "CREATE INDEX needs_of ON needs (family);"
-    "CREATE INDEX needs_on ON needs (target);"
+    "CREATE INDEX needs_on ON needs (target, task);"
     "CREATE TABLE waits (uid INTEGER PRIMARY KEY, last INT);"
     "CREATE TABLE drain (reason TEXT);",
 };

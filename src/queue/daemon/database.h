@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Why a pending job may not start. */
+/* Why a pending job may not start. They are stored, and SQL has some by number. */
 enum block {
     BLOCK_HELD = 1,
     BLOCK_DEPENDENCY = 2,

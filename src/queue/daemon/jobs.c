@@ -31,10 +31,13 @@ int jobs_find(struct target target, struct ids *ids)
 
 bool jobs_are_unfinished(struct target target)
 {
-    return SQL("SELECT 1 FROM jobs INDEXED BY unfinished WHERE family = ?1 AND ended IS NULL AND "
-               "(?2 < 0 OR task = ?2) UNION ALL "
-               "SELECT 1 FROM jobs WHERE id = ?1 AND ended IS NULL AND ?2 < 0 LIMIT 1",
-               NUMBER(target.id), NUMBER(target.task));
+    if (target.task >= 0)
+        return SQL("SELECT 1 FROM jobs WHERE family = ? AND task = ? AND +ended IS NULL",
+                   NUMBER(target.id), NUMBER(target.task));
+    return SQL(
+        "SELECT 1 FROM jobs INDEXED BY unfinished WHERE family = ?1 AND ended IS NULL UNION ALL "
+        "SELECT 1 FROM jobs WHERE id = ?1 AND ended IS NULL LIMIT 1",
+        NUMBER(target.id));
 }
 
 enum verdict {
@@ -43,41 +46,46 @@ enum verdict {
     NEVER_MET
 };
 
-static enum verdict judge_need(const char *kind, int64_t id, int64_t task)
+static enum verdict judge_need(const char *kind, struct target target)
 {
     if (text_equal(kind, "after"))
         return SQL("SELECT 1 FROM jobs WHERE " IS_TARGET " AND state = 'PENDING' LIMIT 1",
-                   NUMBER(id), NUMBER(task))
+                   NUMBER(target.id), NUMBER(target.task))
                    ? NOT_YET
                    : MET;
-    if (jobs_are_unfinished((struct target){id, task}))
+    if (jobs_are_unfinished(target))
         return NOT_YET;
     if (text_equal(kind, "afterany"))
         return MET;
 
     bool failed = SQL("SELECT 1 FROM jobs WHERE " IS_TARGET " AND state != 'COMPLETED' LIMIT 1",
-                      NUMBER(id), NUMBER(task));
+                      NUMBER(target.id), NUMBER(target.task));
 
     return failed == text_equal(kind, "afternotok") ? MET : NEVER_MET;
 }
 
-/* Adds the jobs that are to be cancelled for it to `doomed`. */
-static void judge_family(int64_t family, struct ids *doomed)
+/* Drops a need that is settled. Adds the jobs that are to be cancelled for it to `doomed`. */
+static void judge(int64_t need, struct ids *doomed)
 {
-    enum verdict worst = MET;
+    enum verdict verdict = NOT_YET;
+    int64_t family = 0;
 
-    EACH_ROW(row, "SELECT kind, target, task FROM needs WHERE family = ?", NUMBER(family))
+    EACH_ROW(row, "SELECT family, kind, target, task FROM needs WHERE rowid = ?", NUMBER(need))
     {
-        enum verdict verdict = judge_need(row_text(row, 0), row_number(row, 1), row_number(row, 2));
-
-        worst = verdict > worst ? verdict : worst;
+        family = row_number(row, 0);
+        verdict =
+            judge_need(row_text(row, 1), (struct target){row_number(row, 2), row_number(row, 3)});
     }
-    if (worst == NOT_YET)
+    if (verdict == NOT_YET)
         return;
-    SQL("DELETE FROM needs WHERE family = ?", NUMBER(family));
-    SQL("UPDATE jobs SET blocks = blocks & ~? | ? WHERE family = ? AND ended IS NULL",
-        NUMBER(BLOCK_DEPENDENCY), NUMBER(worst == MET ? 0 : BLOCK_DOOMED), NUMBER(family));
-    if (worst == NEVER_MET &&
+    SQL("DELETE FROM needs WHERE rowid = ?", NUMBER(need));
+    if (verdict == NEVER_MET)
+        SQL("DELETE FROM needs WHERE family = ?", NUMBER(family));
+    if (SQL("SELECT 1 FROM needs WHERE family = ? LIMIT 1", NUMBER(family)))
+        return;
+    SQL("UPDATE jobs SET blocks = blocks & ~? | ? WHERE family = ?", NUMBER(BLOCK_DEPENDENCY),
+        NUMBER(verdict == MET ? 0 : BLOCK_DOOMED), NUMBER(family));
+    if (verdict == NEVER_MET &&
         SQL("SELECT cancel_if_doomed FROM families WHERE id = ?", NUMBER(family)))
         EACH_ROW(row, "SELECT id FROM jobs WHERE family = ? AND ended IS NULL", NUMBER(family))
     ids_add(doomed, row_number(row, 0));
@@ -85,15 +93,15 @@ static void judge_family(int64_t family, struct ids *doomed)
 
 static void judge_dependents(int64_t id, struct ids *doomed)
 {
-    AUTO_IDS struct ids families = {0};
+    AUTO_IDS struct ids needs = {0};
 
     EACH_ROW(row,
-             "SELECT DISTINCT family FROM needs WHERE target IN (?1, (SELECT family FROM jobs "
-             "WHERE id = ?1))",
+             "SELECT needs.rowid FROM jobs CROSS JOIN needs WHERE jobs.id = ? AND target IN "
+             "(jobs.id, jobs.family) AND needs.task IN (-1, jobs.task)",
              NUMBER(id))
-    ids_add(&families, row_number(row, 0));
-    for (size_t i = 0; i < families.count; i++)
-        judge_family(families.items[i], doomed);
+    ids_add(&needs, row_number(row, 0));
+    for (size_t i = 0; i < needs.count; i++)
+        judge(needs.items[i], doomed);
 }
 
 /* A task that was let past the throttle makes room for the next. */
@@ -108,10 +116,10 @@ static void mark_ended(int64_t id, const struct ending *ending)
         TEXT(ending->state), NUMBER(clock_calendar()), NUMBER(ending->exit_code),
         NUMBER(ending->signal), NUMBER(ending->peak_memory), TEXT(ending->note), NUMBER(id));
     if (family)
-        SQL("UPDATE jobs SET blocks = blocks & ~?1 WHERE id = (SELECT id FROM jobs INDEXED BY "
-            "unfinished"
-            " WHERE family = ?2 AND ended IS NULL AND blocks & ?1 ORDER BY id LIMIT 1)",
-            NUMBER(BLOCK_THROTTLE), NUMBER(family));
+        SQL("UPDATE jobs SET blocks = blocks & ~4 WHERE id = (SELECT id FROM jobs INDEXED BY "
+            "throttled"
+            " WHERE family = ? AND ended IS NULL AND blocks & 4 ORDER BY id LIMIT 1)",
+            NUMBER(family));
 }
 
 /* The list grows on the way, so that a long chain needs no recursion. */
@@ -160,6 +168,7 @@ int jobs_add_needs(int64_t family, const char *text)
 {
     AUTO_STRINGS struct strings all = strings_split(text, ",:");
     AUTO_STRINGS struct strings conditions = strings_split(text, ",");
+    AUTO_IDS struct ids needs = {0};
     AUTO_IDS struct ids doomed = {0};
 
     if (all.count > MOST_NEEDS)
@@ -167,7 +176,12 @@ int jobs_add_needs(int64_t family, const char *text)
     STRINGS_EACH (condition, &conditions)
         if (add_need(family, condition) < 0)
             return -1;
-    judge_family(family, &doomed);
+    EACH_ROW(row, "SELECT rowid FROM needs WHERE family = ?", NUMBER(family))
+    ids_add(&needs, row_number(row, 0));
+    if (!needs.count)
+        return fail("the dependency names no job");
+    for (size_t i = 0; i < needs.count; i++)
+        judge(needs.items[i], &doomed);
     cancel_doomed(&doomed);
     return 0;
 }
@@ -185,10 +199,19 @@ void jobs_cancel_pending(int64_t id)
 
 void jobs_put_back(int64_t id, bool has_run)
 {
-    SQL("UPDATE jobs SET state = 'PENDING', restarts = restarts + ?, blocks = blocks & ~?, wish = "
-        "NULL, warned = NULL,"
+    /* One that had ended has given up its place within the throttle. */
+    bool throttled =
+        SQL("SELECT throttle AND throttle <= (SELECT count(*) FROM (SELECT 1 FROM jobs WHERE "
+            "family = families.id"
+            " AND ended IS NULL LIMIT (SELECT throttle FROM jobs JOIN families ON families.id = "
+            "family WHERE jobs.id = ?1)))"
+            " FROM jobs JOIN families ON families.id = family WHERE jobs.id = ?1 AND ended",
+            NUMBER(id));
+
+    SQL("UPDATE jobs SET state = 'PENDING', restarts = restarts + ?, blocks = blocks & ~4 | ?, "
+        "wish = NULL, warned = NULL,"
         " started = NULL, ended = NULL, exit_code = NULL, signal = NULL, note = NULL WHERE id = ?",
-        NUMBER(has_run), NUMBER(BLOCK_THROTTLE), NUMBER(id));
+        NUMBER(has_run), NUMBER(throttled ? BLOCK_THROTTLE : 0), NUMBER(id));
 }
 
 void jobs_forget_old(void)

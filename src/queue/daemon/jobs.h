@@ -12,7 +12,9 @@ void ids_free(struct ids *ids);
 #define AUTO_IDS __attribute__((cleanup(ids_free)))
 
 /* For SQL whose first two values are a target's. */
-#define IS_TARGET "(family = ?1 AND (?2 < 0 OR task = ?2) OR ?2 < 0 AND jobs.id = ?1)"
+#define IS_TARGET                                                                                  \
+    "(family = ?1 AND task BETWEEN ?2 AND CASE WHEN ?2 < 0 THEN 1e10 ELSE ?2 END OR ?2 < 0 AND "   \
+    "jobs.id = ?1)"
 
 /* Fails if there is no such job. */
 int jobs_find(struct target target, struct ids *ids);

@@ -211,13 +211,13 @@ void requests_cancel_abandoned(struct service *service)
     AUTO_IDS struct ids ids = {0};
 
     EACH_ROW(row,
-             "SELECT jobs.id FROM jobs JOIN families ON families.id = family WHERE ended IS NULL "
-             "AND attached AND submitted < ?",
+             "SELECT jobs.id FROM families JOIN jobs ON jobs.id = families.id WHERE attached AND "
+             "state = 'PENDING' AND submitted < ?",
              NUMBER(clock_calendar() - MINUTE))
     ids_add(&ids, row_number(row, 0));
     for (size_t i = 0; i < ids.count; i++)
         if (!requests_find_attached(service, ids.items[i]))
-            end_job(&service->daemon, ids.items[i], "cancel");
+            jobs_cancel_pending(ids.items[i]);
 }
 
 /* A job that never ran has no exit code, and counts as 1. */
@@ -235,7 +235,7 @@ static int64_t outcome(const struct client *client)
         return jobs_are_unfinished(*target)
                    ? -1
                    : SQL(WORST IS_TARGET, NUMBER(target->id), NUMBER(target->task));
-    if (SQL("SELECT 1 FROM jobs INDEXED BY unfinished WHERE ended IS NULL AND uid = ? LIMIT 1",
+    if (SQL("SELECT 1 FROM jobs INDEXED BY unfinished_of WHERE ended IS NULL AND uid = ? LIMIT 1",
             NUMBER(client->uid)))
         return -1;
     return SQL(WORST "uid = ?1 AND id > coalesce((SELECT last FROM waits WHERE uid = ?1), 0)",

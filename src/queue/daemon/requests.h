@@ -16,6 +16,6 @@ void requests_lose(const struct client *client, void *context);
 
 /* Answers those whose jobs have ended. */
 void requests_answer_waiting(struct service *service);
-/* Cancels the attached jobs whose clients have not come back since the daemon started. */
+/* Cancels the attached jobs that wait for a client that has not come. */
 void requests_cancel_abandoned(struct service *service);
 const struct client *requests_find_attached(const struct service *service, int64_t id);

@@ -120,7 +120,8 @@ static struct cell *open_cell(const struct daemon *daemon, int64_t id)
     AUTO_FREE char *name = text_format("%" PRId64, id);
     struct cell *cell = NULL;
 
-    store_open(daemon->config, name, &cell);
+    if (store_open(daemon->config, name, &cell) == 0 && !cell->queued)
+        cell_free(&cell);
     return cell;
 }
 
@@ -128,10 +129,12 @@ void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience
 {
     AUTO_CELL struct cell *cell = open_cell(daemon, id);
 
+    if (!cell || cell->state != CELL_LIVE)
+        return;
     /* The front passes on every signal but the two that would act on itself. */
     if (audience == TO_SCRIPT && number != SIGKILL && number != SIGSTOP)
         process_ref_signal(find_front(daemon, id), number);
-    else if (cell && cell->state == CELL_LIVE)
+    else
         members_signal(cell, audience == TO_STEPS ? "srun" : NULL, number);
 }
 
@@ -159,7 +162,7 @@ static void notice_remains(struct cell *cell, enum cell_state state, void *conte
 {
     struct remains *remains = context;
 
-    if (state == CELL_HELD || (cell->deleting && state != CELL_STUCK))
+    if (!cell->queued || state == CELL_HELD || (cell->deleting && state != CELL_STUCK))
         return;
     remains->needs_sweep |=
         state == CELL_DEAD || (state == CELL_STUCK && !process_ref_alive(cell->warden));
@@ -210,6 +213,16 @@ static const char *state_for(const json_t *report)
     return figure(report, "exit_code") == 0 ? "COMPLETED" : "FAILED";
 }
 
+/* In an orderly shutdown, the supervisors live to report the TERM that everything gets. */
+static bool was_cut_off(const json_t *report)
+{
+    int64_t code = figure(report, "exit_code");
+
+    return text_equal(state_for(report), "CANCELLED") ||
+           (text_equal(state_for(report), "FAILED") &&
+            (code == 128 + SIGTERM || code == 128 + SIGKILL));
+}
+
 static void record_ending(int64_t id, const json_t *report, bool started)
 {
     bool cancelled = SQL("SELECT wish = 'cancel' FROM jobs WHERE id = ?", NUMBER(id));
@@ -240,13 +253,13 @@ static void conclude(const struct daemon *daemon, struct run *run)
     AUTO_FREE char *text = read_run_file(daemon, run->id);
     const char *rest = text ? strchr(text, '\n') : NULL;
     json_auto_t *report = rest ? json_loads(rest, 0, NULL) : NULL;
-    /* After a power cut, an empty run file proves nothing. */
-    bool started = rest || SQL("SELECT boot != ? FROM jobs WHERE id = ?", TEXT(machine_boot_id()),
-                               NUMBER(run->id));
+    bool rebooted =
+        SQL("SELECT boot != ? FROM jobs WHERE id = ?", TEXT(machine_boot_id()), NUMBER(run->id));
 
     if (!text || (!json_is_true(json_object_get(report, "clean")) && cell_remains(daemon, run->id)))
         return;
-    record_ending(run->id, report, started);
+    /* After a power cut, an empty run file proves nothing. */
+    record_ending(run->id, rebooted && was_cut_off(report) ? NULL : report, rest || rebooted);
     run->is_over = true;
 }
 

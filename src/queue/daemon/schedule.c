@@ -12,6 +12,8 @@
 #define READY "state = 'PENDING' AND blocks = 0"
 /* Of each user, so that a pass takes no longer when the queue is long. */
 #define BACKFILL_DEPTH 100
+/* How long a job may be that passes one which waits for jobs with no time limit. */
+#define LONGEST_GAMBLE HOUR
 /* So that clients are not kept waiting. */
 #define MOST_STARTS 64
 
@@ -159,7 +161,7 @@ static void backfill(struct daemon *daemon, const struct run *reserved)
 
         for (size_t i = 0; i < jobs.count && free_at(daemon, 0).of[CPUS] > 0; i++) {
             struct run job = read_candidate(jobs.items[i]);
-            bool ends_in_time = job.end != NEVER && job.end <= due;
+            bool ends_in_time = job.end <= (due == NEVER ? clock_calendar() + LONGEST_GAMBLE : due);
 
             if (!job.id || !fits(job.share, free_at(daemon, 0)) ||
                 (!ends_in_time && !fits(job.share, spare)))

@@ -8,10 +8,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -21,6 +23,8 @@
 #define PATIENCE (30 * SECOND)
 #define BYTES_PER_USER ((size_t)4 * LARGEST_SPEC)
 #define HEAD sizeof(uint32_t)
+/* The kernel's limit. It would itself close those that we left no room for. */
+#define MOST_PASSED_FDS 253
 
 static int watch(const struct server *server, int operation, int fd, uint32_t events,
                  struct client *client)
@@ -52,13 +56,38 @@ int server_open(struct server *server, const struct config *config)
     return 0;
 }
 
+static void *close_in_thread(void *fd)
+{
+    close((int)(intptr_t)fd);
+    return NULL;
+}
+
+/* Closing a client's descriptor can block for as long as the client likes, as with SO_LINGER. */
+static void close_aside(int *fd)
+{
+    pthread_t thread;
+
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed */
+    if (*fd >= 0 && pthread_create(&thread, NULL, close_in_thread, (void *)(intptr_t)*fd) == 0) {
+        pthread_detach(thread);
+        *fd = -1;
+    }
+    close_fd(fd);
+}
+
 /* It is freed by the next server_attend, so that a caller can go on through the list. */
 static void hang_up(const struct server *server, struct client *client)
 {
+    int unread = 0;
+
     watch(server, EPOLL_CTL_DEL, client->fd, 0, NULL);
-    close_fd(&client->fd);
+    /* What is unread may carry descriptors too. */
+    if (shutdown(client->fd, SHUT_RDWR) == 0 && ioctl(client->fd, FIONREAD, &unread) == 0 &&
+        !unread)
+        close_fd(&client->fd);
+    close_aside(&client->fd);
     for (int i = 0; i < ATTACHED_FDS; i++)
-        close_fd(&client->fds[i]);
+        close_aside(&client->fds[i]);
     free_pointer(&client->buffer);
     client->length = 0;
     client->waits = false;
@@ -150,7 +179,7 @@ static void keep_descriptors(struct client *client, struct msghdr *message)
             if (count == ATTACHED_FDS && client->fds[i] < 0)
                 client->fds[i] = fd;
             else
-                close(fd);
+                close_aside(&fd);
         }
     }
 }
@@ -161,7 +190,7 @@ static bool receive_more(struct client *client)
     static char chunk[64 << 10];
     union {
         struct cmsghdr header;
-        char bytes[CMSG_SPACE(ATTACHED_FDS * sizeof(int))];
+        char bytes[CMSG_SPACE(MOST_PASSED_FDS * sizeof(int))];
     } control;
     struct msghdr message = {.msg_iov = &(struct iovec){chunk, sizeof chunk},
                              .msg_iovlen = 1,
