@@ -58,9 +58,10 @@ def test_sacct_and_scontrol_tell_how_jobs_ended(queue):
     assert re.search(r"JobState=FAILED.*StdOut=/.*/slurm-1.out", shown)
 
 
-def test_a_script_that_was_saved_on_windows_runs(node, queue):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_script_with_other_line_ends_runs(node, queue, end):
     queue.start()
-    (node.work / "job").write_bytes(b"\xef\xbb\xbf#!/bin/sh\r\n\r\n#SBATCH -o out\r\necho hi\r\n")
+    (node.work / "job").write_text("\ufeff#!/bin/sh\n\n#SBATCH -o out\necho hi\n", newline=end)
     queue.sh("sbatch -W job")
     assert (node.work / "out").read_bytes() == b"hi\n"
 

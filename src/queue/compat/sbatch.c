@@ -16,16 +16,20 @@
 #define FLAGS ALLOCATION_FLAGS "array,a= wrap= parsable wait,W requeue no-requeue get-user-env?"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* As an editor on Windows saves it, a script would not run. */
+/* As an editor on Windows or an old Mac saves it, a script would not run. */
 static void drop_windows_marks(char *script)
 {
     const char *from =
         text_after(script, BYTE_ORDER_MARK) ? text_after(script, BYTE_ORDER_MARK) : script;
-    bool has_crlf = text_after(from + strcspn(from, "\r\n"), "\r\n");
+    bool lines_end_in_cr = from[strcspn(from, "\r\n")] == '\r';
+    bool only_cr = !strchr(from, '\n');
 
-    for (; *from; from++)
-        if (!has_crlf || !text_after(from, "\r\n"))
+    for (; *from; from++) {
+        if (*from == '\r' && only_cr)
+            *script++ = '\n';
+        else if (!lines_end_in_cr || !text_after(from, "\r\n"))
             *script++ = *from;
+    }
     *script = '\0';
 }
 
