@@ -12,6 +12,7 @@ from support.sandbox import SOURCE
 
 pytestmark = pytest.mark.crash
 
+LAUNCH_PATH = "base linux slurm config record resource cell cli".split()
 JOB = MESS + "echo result >$TMPDIR/result; touch ran"
 EXTRAS = [
     *["--prolog", "true", "--epilog", "touch epilog", "--keep-on-failure", "--time", "1h"],
@@ -102,7 +103,8 @@ def test_the_sweep_catches_a_cgroup_that_is_made_before_it_is_recorded(node):
     early = "folder_make(cgroup_path(cell, hierarchy, NULL), 0755);"
     place.write_text(place.read_text().replace(note, early + note))
     flags = ["-D_GNU_SOURCE", '-DJOBCELL_VERSION=""', "-pthread", "-I.", "-o", "planted"]
-    subprocess.run(["cc", *flags, *source.rglob("*.c")], cwd=source, check=True)
+    files = [file for name in LAUNCH_PATH for file in (source / name).rglob("*.c")]
+    subprocess.run(["cc", *flags, *files], cwd=source, check=True)
 
     sweep = Sweep(node, scenarios(node)["run"], jobcell=source / "planted")
     with pytest.raises(AssertionError, match=r"(?s)kill-all at .* write.*cgroup /sys"):
