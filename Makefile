@@ -6,11 +6,11 @@ BUILD ?= build
 .NOTPARALLEL:
 
 all:
-	@scripts/need build queue
+	@scripts/need build queue influx
 	@scripts/build $(BUILD)
 
 demo:
-	@scripts/need build demo queue
+	@scripts/need build demo queue influx
 	@scripts/build $(BUILD)
 	@demo/run $(BUILD)
 
@@ -20,18 +20,18 @@ slurm-demo:
 	@JOBCELL_TEST_BUILD=$(abspath $(BUILD)) tests/slurm-demo
 
 test:
-	@scripts/need build test slurm queue
+	@scripts/need build test slurm queue influx
 	@scripts/clients
 	@scripts/build $(BUILD) -Dtests=enabled
 	@tests/run $(BUILD)
 
 test-sanitized:
-	@scripts/need build test slurm queue
+	@scripts/need build test slurm queue influx
 	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
 	@tests/run $(BUILD)-sanitized -m 'not vm and not slow' -k 'not slurm/ or both or sweeps'
 
 crash-test:
-	@scripts/need build test slurm queue
+	@scripts/need build test slurm queue influx
 	@scripts/build $(BUILD) -Dtests=enabled
 	@JOBCELL_TEST_SHARE=1 tests/run $(BUILD) -m crash
 
@@ -44,7 +44,7 @@ format:
 	scripts/sources c | xargs clang-format -i
 
 bench:
-	@scripts/need build bench slurm queue
+	@scripts/need build bench slurm queue influx
 	@scripts/build $(BUILD) -Dslurm=auto
 	@bench/run --build $(BUILD)
 

@@ -31,6 +31,25 @@ subdir('src')
 
 executable('jobcell', cli_sources, dependencies: core, install: true)
 
+curl = dependency('libcurl', required: get_option('influx'), include_type: 'system')
+metrics_dependencies = [core, curl, compiler.find_library('dl', required: false)]
+metrics = declare_dependency(
+  link_with: static_library(
+    'metrics',
+    metrics_sources,
+    curl.found() ? 'src/metrics/influx.c' : 'src/metrics/no_influx.c',
+    dependencies: metrics_dependencies,
+  ),
+  dependencies: metrics_dependencies,
+)
+executable(
+  'jobcell-metrics',
+  'src/metrics/main.c',
+  command_line_sources,
+  dependencies: metrics,
+  install: true,
+)
+
 queue_libraries = []
 has_queue = true
 foreach name : ['sqlite3', 'jansson', 'hwloc']

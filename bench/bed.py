@@ -18,7 +18,8 @@ class Bed(NamedTuple):
 @contextmanager
 def temporary_bed(jobcell: Path) -> Iterator[Bed]:
     with tempfile.TemporaryDirectory(prefix="jobcell-bench-", dir="/var/tmp") as folder:
-        os.environ.update(JOBCELL_STATE_DIR=f"{folder}/state", JOBCELL_BASE_DIR=f"{folder}/base")
+        for name in ("state", "base", "data"):
+            os.environ[f"JOBCELL_{name.upper()}_DIR"] = f"{folder}/{name}"
         try:
             yield Bed(str(jobcell), Path(folder))
         finally:

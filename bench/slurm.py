@@ -33,7 +33,8 @@ ARRAY = """
 def in_cluster(bed: Bed, plugin: str, script: str) -> float:
     """The median of what the script prints, in seconds."""
     conf = bed.folder / "job_container.conf"
-    conf.write_text(f"AutoBasePath=true\nBasePath={bed.folder}/{plugin}\n")
+    ours = f"DataDir={bed.folder}/data\n" if "jobcell" in plugin else ""
+    conf.write_text(f"AutoBasePath=true\nBasePath={bed.folder}/{plugin}\n{ours}")
     lines = [
         f"PluginDir={next(Path('/usr/lib').glob('*/slurm-wlm'))}:{bed.folder}/build/plugins",
         "PrologFlags=Contain",

@@ -20,8 +20,10 @@ EXTRAS = [
 ]
 
 
-def limits(node):
-    return ["--mem", "256M", "--pids", "99"] if node.has_limits() else []
+def options(node):
+    """Each trial takes the whole pool of GPUs, and so fails if an earlier one has lost any."""
+    limits = ["--mem", "256M", "--pids", "99"] if node.has_limits() else []
+    return [*limits, *(["--gpus", "2"] if node.caller.root else [])]
 
 
 def fresh(node):
@@ -31,13 +33,13 @@ def fresh(node):
 
 def created(node):
     fresh(node)
-    node.jobcell("create", "job", *EXTRAS, *limits(node))
+    node.jobcell("create", "job", *EXTRAS, *options(node))
     node.exec(JOB)
 
 
 def dead(node):
     fresh(node)
-    node.kill_supervisors(node.start_job(*EXTRAS, *limits(node), first=JOB))
+    node.kill_supervisors(node.start_job(*EXTRAS, *options(node), first=JOB))
 
 
 def nothing_is_lost(node, state, status):
@@ -73,9 +75,10 @@ def scenarios(node):
     return {
         "run": Scenario(["run", "--id", "job", "sh", "-c", JOB]),
         "run-with-everything": Scenario(
-            ["run", "--id", "job", *EXTRAS, *limits(node), "sh", "-c", JOB], fresh, run_is_over
+            ["run", "--id", "job", *EXTRAS, *options(node), "sh", "-c", JOB], fresh, run_is_over
         ),
-        "create": Scenario(["create", "job", *EXTRAS, *limits(node)], fresh, whole_or_gone),
+        "run-with-sampler": Scenario(["run", "--id", "job", "--sample=1s", "--summary", "true"]),
+        "create": Scenario(["create", "job", *EXTRAS, *options(node)], fresh, whole_or_gone),
         "exec": Scenario(["exec", "job", "true"], created, unharmed),
         "stage": Scenario(["stage", "job", "tree", "/tmp/new"], created, unharmed),
         "destroy": Scenario(["destroy", "job"], created, nothing_is_lost),
@@ -85,14 +88,18 @@ def scenarios(node):
 
 @pytest.mark.callers(["root-v1", "root-v2", "user"])
 @pytest.mark.parametrize(
-    "name", ["run", "run-with-everything", "create", "exec", "stage", "destroy", "sweep"]
+    "name", "run run-with-everything run-with-sampler create exec stage destroy sweep".split()
 )
 def test_every_crash_point_ends_clean(node, name, record_property):
     node.spawn("sh", "-c", "mkdir -p tree/sub; echo leaf >tree/sub/file").finish()
     if name != "run":
         script = node.script("script", "true")
         node.settings = [f"CloneNSScript={script}", f"Epilog={script}"]
-    record_property("crash points", Sweep(node, scenarios(node)[name]).run())
+    if node.caller.root:
+        node.add_gpus()
+    sweep = Sweep(node, scenarios(node)[name])
+    record_property("crash points", sweep.run())
+    node.jobcell("run", *options(node), "true")
 
 
 def test_the_sweep_catches_a_cgroup_that_is_made_before_it_is_recorded(node):

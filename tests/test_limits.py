@@ -75,3 +75,26 @@ def test_a_process_may_use_its_grace(node):
     daemon = "trap 'sleep 0.2; touch saved; exit' TERM; echo >up; while :; do sleep 1; done"
     node.sh(f'mkfifo up; setsid sh -c "{daemon}" & read line <up', "--grace", "5m")
     assert (node.work / "saved").exists()
+
+
+def dd_seconds(node, option, operands):
+    node.sh(f"dd {operands} bs=64k count=16 status=none", option, "1M", "--report", "report.json")
+    return node.report()["wall_seconds"]
+
+
+def test_the_read_limit_holds(node):
+    if "blkio" not in node.sandbox.cgroups:
+        pytest.skip("needs the v1 blkio controller")
+    node.sh("dd if=/dev/urandom of=data bs=1M count=1 conv=fsync status=none")
+    assert dd_seconds(node, "--io-read", "if=data of=/dev/null iflag=direct") > 0.6
+    assert "buffered writes" in node.sh("true", "--io-write", "1M", status=125).err
+
+
+@pytest.mark.cgroups
+@pytest.mark.guest("v2")
+@pytest.mark.parametrize("option, key", [("--io-read", "rbps"), ("--io-write", "wbps")])
+def test_the_io_limits_hold_on_cgroup_v2(node, option, key):
+    reads, writes = "if=/dev/vda of=/dev/null iflag=direct", "if=/dev/zero of=/dev/vda conv=fsync"
+    assert dd_seconds(node, option, reads if key == "rbps" else writes) > 0.6
+    own = "/sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)"
+    assert f"{key}=1048576" in node.sh(f"cat {own}/../io.max", option, "1M").out

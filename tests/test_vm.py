@@ -9,7 +9,9 @@ pytestmark = pytest.mark.vm
 
 
 def test_on_pure_cgroup_v2():
-    vm.run_tests("v2", ["root", "root-4.18-v2", "user-delegated"], ["-m", "cgroups"])
+    with vm.storage_disks() as disks:
+        callers = ["root", "root-4.18-v2", "user-delegated"]
+        vm.run_tests("v2", callers, ["-m", "cgroups"], *disks[:2])
 
 
 def test_under_systemd_from_a_login():

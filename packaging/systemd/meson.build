@@ -1,6 +1,7 @@
 units = 'lib/systemd/system'
 
-foreach name : ['jobcell-sweep.service', 'jobcell-boot.service', 'jobcell-queue.service']
+foreach service : ['sweep', 'boot', 'collect'] + (has_queue ? ['queue'] : [])
+  name = 'jobcell-@0@.service'.format(service)
   configure_file(
     input: name + '.in',
     output: name,

@@ -19,3 +19,13 @@ int64_t clock_calendar(void)
 {
     return read_clock(CLOCK_REALTIME);
 }
+
+struct date clock_format(int64_t calendar)
+{
+    struct date date = {"-"};
+    struct tm parts;
+
+    if (localtime_r(&(time_t){calendar / SECOND}, &parts))
+        strftime(date.text, sizeof date.text, "%F %T", &parts);
+    return date;
+}

@@ -13,3 +13,10 @@
 int64_t clock_now(void);
 /* Since 1970, for what must outlive a reboot. */
 int64_t clock_calendar(void);
+
+struct date {
+    char text[32];
+};
+
+/* A value of clock_calendar in local time, such as 2031-05-17 09:30:00. */
+struct date clock_format(int64_t calendar);

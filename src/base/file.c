@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -109,6 +110,20 @@ int file_write_in(const char *folder, const char *name, const char *text)
     if (fd < 0 || file_write_all(fd, text, strlen(text)) < 0)
         return fail_errno("cannot write '%s' to %s", text, path);
     return 0;
+}
+
+int file_replace(const char *path, const char *text)
+{
+    AUTO_FREE char *draft = text_format("%s.XXXXXX", path);
+    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+
+    if (fd >= 0 && fchmod(fd, 0644) == 0 && file_write_all(fd, text, strlen(text)) == 0 &&
+        rename(draft, path) == 0)
+        return 0;
+    error_set_errno("cannot write %s", path);
+    if (fd >= 0)
+        unlink(draft);
+    return -1;
 }
 
 int folder_list(const char *path, bool only_folders, struct strings *names)

@@ -22,6 +22,9 @@ int file_write_all(int fd, const void *data, size_t length);
 /* Writes to a file that exists. */
 int file_write_in(const char *folder, const char *name, const char *text);
 
+/* Makes or replaces a file that others may read, so that none sees a part of it. */
+int file_replace(const char *path, const char *text);
+
 /* Adds the names in a folder to `names`, without . and ..; `only_folders` trusts d_type. */
 int folder_list(const char *path, bool only_folders, struct strings *names);
 /* Makes a folder with exactly this mode. One that exists is left as it is. */

@@ -234,3 +234,19 @@ void strings_free(struct strings *list)
     free_pointer(&list->items);
     list->count = 0;
 }
+
+void text_write_escaped(FILE *out, const char *text, const char *specials,
+                        const char *const *replacements)
+{
+    for (size_t length = 0; text && *text; text += length ? length : 1) {
+        const char *special = strchr(specials, *text);
+
+        length = text_utf8_length(text);
+        if (special)
+            fputs(replacements[special - specials], out);
+        else if (length)
+            fwrite(text, 1, length, out);
+        else
+            fputs("\xef\xbf\xbd", out);
+    }
+}

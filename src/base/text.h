@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 char *text_copy_or_null(const char *text);
@@ -24,6 +25,11 @@ bool text_has_word(const char *list, const char *separators, const char *word);
 size_t text_utf8_length(const char *text);
 /* A copy that is safe on a terminal: control characters and invalid bytes become \xNN. */
 char *text_printable(const char *text);
+
+/* Writes `text` with each character of `specials` replaced by the string at its place in
+ * `replacements`, and a byte that is not UTF-8 by U+FFFD. */
+void text_write_escaped(FILE *out, const char *text, const char *specials,
+                        const char *const *replacements);
 
 /* Finds the candidate nearest to a mistyped word. Offer each one, then ask for advice. */
 struct suggestion {

@@ -195,3 +195,16 @@ struct quantity duration_format(int64_t milliseconds)
     }
     return duration;
 }
+
+struct quantity duration_round(int64_t milliseconds)
+{
+    int64_t step = milliseconds < HOUR ? SECOND : MINUTE;
+    struct quantity duration;
+
+    if (milliseconds < SECOND)
+        return duration_format(milliseconds);
+    if (milliseconds >= MINUTE)
+        return duration_format(milliseconds / step * step);
+    snprintf(duration.text, sizeof duration.text, "%.3gs", (double)milliseconds / SECOND);
+    return duration;
+}

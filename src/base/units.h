@@ -24,3 +24,6 @@ struct quantity {
 struct quantity size_format(int64_t bytes);
 /* Exact. */
 struct quantity duration_format(int64_t milliseconds);
+
+/* To about three digits. */
+struct quantity duration_round(int64_t milliseconds);

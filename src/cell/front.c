@@ -121,6 +121,12 @@ static void watch_keeper(struct front *front, const struct config *config, struc
             sweep_start_if_due(config, sweeper);
         }
 
+        /* All that it has left to do is the history. */
+        if (shared->phase == PHASE_DONE) {
+            event_wait_child(&front->keeper, clock_now() + SECOND);
+            return;
+        }
+
         bool busy = keeper_has_work(front, job_exited);
         int64_t deadline = silent_since + PATIENCE;
 

@@ -6,6 +6,7 @@
 #include "cell/step.h"
 #include "linux/event.h"
 #include "linux/shared.h"
+#include "linux/tree_size.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/scratch/scratch.h"
 
@@ -89,4 +90,34 @@ struct gauge gauge_read(struct cell *cell)
 struct gauge gauge_trim_and_read(struct cell *cell)
 {
     return take_reading(cell, true);
+}
+
+struct walk {
+    const char *path;
+    struct tree_size *size; /* shared with the errand */
+};
+
+static int walk_scratch(const void *context, progress_count *progress)
+{
+    const struct walk *walk = context;
+
+    return tree_measure(walk->path, walk->size, progress);
+}
+
+int64_t gauge_measure(struct cell *cell)
+{
+    if (cell->limits.scratch || !scratch_is_visible(cell))
+        return gauge_read(cell).used;
+
+    AUTO_FREE char *path = scratch_path(cell);
+    const struct walk walk = {path, shared_new(sizeof *walk.size)};
+
+    if (!walk.size)
+        return -1;
+
+    int result = errand_run(&(struct errand){"measuring its scratch", walk_scratch, &walk, SECOND});
+    int64_t bytes = result < 0 ? -1 : walk.size->allocated;
+
+    shared_free(walk.size, sizeof *walk.size);
+    return bytes;
 }

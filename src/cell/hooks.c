@@ -130,6 +130,7 @@ static int run_script(const struct cell *cell, const struct step *step)
     const char *const variables[][2] = {
         {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
         {"JOBCELL_ID", cell->id},
+        {"JOBCELL_GPUS", cell->gpus},
         {"SLURM_JOB_ID", cell->id},
         {"SLURM_JOB_UID", uid},
         {"SLURM_JOB_GID", gid},

@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cell/life.h"
+#include "linux/fds.h"
 #include "linux/signals.h"
+#include "record/history.h"
 #include "record/record.h"
 
 #include <sys/prctl.h>
@@ -71,7 +73,7 @@ static int start_job(struct keeper *keeper)
 
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return fail_errno("cannot become a subreaper");
-    cell->local.subreaper = true;
+    cell->local.subreaper = cell->local.defers_history = true;
     if (process_ref_of(getpid(), &cell->keeper) < 0 || record_note(cell, &cell->keeper) < 0 ||
         cell_build(cell) < 0)
         return -1;
@@ -96,6 +98,16 @@ static int start_job(struct keeper *keeper)
     return 0;
 }
 
+/* An errand would slow every launch. If this blocks, the front leaves without us, and we hold
+ * nothing of the caller's. */
+static void write_history(const struct cell *cell)
+{
+    fds_close_except(NULL, 0);
+    fds_silence(STDIN_FILENO, STDERR_FILENO);
+    if (chdir("/") == 0)
+        history_write(cell);
+}
+
 void keeper_main(struct supervision *supervision, int signal_fd)
 {
     struct keeper keeper = {.supervision = supervision, .front = getppid()};
@@ -110,5 +122,7 @@ void keeper_main(struct supervision *supervision, int signal_fd)
     supervision_let_go_of_pipes(supervision);
     supervision_conclude(supervision);
     continue_front(&keeper);
+    if (supervision->cell->account.released)
+        write_history(supervision->cell);
     _exit(0);
 }

@@ -3,16 +3,19 @@
 
 #include "cell/report.h"
 
-/* What was not measured is -1. */
 struct ledger_entry {
     int64_t exit_code;
+    int64_t started; /* clock_calendar */
     int64_t wall;
-    int64_t cpu_us;
-    int64_t peak_memory;
+    struct usage usage;
     const char *command;
 };
 
-/* Past some twenty thousand steps, no more are listed. */
+/* Past some four thousand steps, no more are listed. */
 void ledger_add(struct cell *cell, const char *command, const struct report *report);
 /* Takes an item of `cell->steps`, into which the result points. */
 struct ledger_entry ledger_read(char *item);
+/* What the steps have read and written together, and their largest process. */
+struct usage ledger_total(const struct cell *cell);
+/* The member "steps" of an open object. */
+void ledger_json(struct json *json, const struct cell *cell);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cell/account.h"
 #include "cell/hold.h"
 #include "cell/holders.h"
 #include "cell/hooks.h"
@@ -21,8 +22,14 @@
 #include "resource/scratch/scratch.h"
 
 static const struct resource *const resources[] = {
-    &adopted_resource,           &cgroup_resource,    &scratch_resource,
-    &before_namespaces_resource, &namespace_resource, &after_namespaces_resource,
+    &slots_resource,
+    &adopted_resource,
+    &cgroup_resource,
+    &scratch_resource,
+    &before_namespaces_resource,
+    &namespace_resource,
+    &after_namespaces_resource,
+    &sampler_resource,
 };
 
 static int acquire_resources(struct cell *cell)
@@ -83,7 +90,8 @@ static int go_live(struct cell *cell)
     if (cell->lasting && label_note(cell, &cell->mount_namespace, &cell->mount_namespace_id,
                                     &cell->ipc_namespace, &cell->deadline, &cell->state) < 0)
         return -1;
-    return record_note(cell, &cell->state);
+    cell->account.started = clock_calendar();
+    return record_note(cell, &cell->account.started, &cell->state);
 }
 
 int cell_build(struct cell *cell)
@@ -162,7 +170,11 @@ int cell_teardown(struct cell *cell)
         return 0;
     cell_close(cell, ENDING_NONE);
     /* Processes die before files go: on NFS, a file that is open cannot be deleted. */
-    if (cell_drain(cell) < 0 || wind_up(cell) < 0 || record_retire(cell) < 0)
+    if (cell_drain(cell) < 0)
+        return cell_mark_stuck(cell);
+    account_close(cell, NULL);
+    /* The next job need not wait for the deletion to have the slots. */
+    if (wind_up(cell) < 0 || slots_resource.release(cell) < 0 || record_retire(cell) < 0)
         return cell_mark_stuck(cell);
     if (hand_over(cell))
         return 0;
@@ -171,6 +183,8 @@ int cell_teardown(struct cell *cell)
     warden_dismiss(cell);
     if ((cell->held_since ? hold_begin(cell) : record_delete(cell)) < 0)
         return cell_mark_stuck(cell);
+    if (!cell->held_since)
+        account_file(cell);
     log_trace("cell %s: %s", cell->id, cell->held_since ? "held" : "gone");
     return 0;
 }

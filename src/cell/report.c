@@ -7,9 +7,11 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "cell/gauge.h"
 #include "cell/life.h"
 #include "cell/step.h"
 #include "linux/trust.h"
+#include "resource/cgroup/meter.h"
 #include "resource/scratch/scratch.h"
 
 #include <fcntl.h>
@@ -26,11 +28,13 @@ static const char *const outcome_names[] = {
 
 struct report report_new(void)
 {
-    return (struct report){.exit_code = EXIT_OWN_FAILURE,
-                           .signal = -1,
-                           .usage = {-1, -1, -1},
-                           .scratch.used = -1,
-                           .clean = true};
+    return (struct report){
+        .exit_code = EXIT_OWN_FAILURE, .signal = -1, .usage = usage_unknown(), .clean = true};
+}
+
+const char *report_outcome(const struct report *report)
+{
+    return outcome_names[report->outcome];
 }
 
 void report_failure(struct report *report, const struct cell *cell)
@@ -42,18 +46,24 @@ void report_failure(struct report *report, const struct cell *cell)
     snprintf(report->error, sizeof report->error, "%s", error_text());
 }
 
-/* Without a cgroup, what we and the holder have reaped is all that has run. */
-static int64_t reaped_cpu_us(const struct cell *cell, bool with_holder)
+/* What no cgroup counts, from the processes that we and the holder have reaped. */
+static struct usage reaped_usage(const struct cell *cell, bool with_holder)
 {
+    struct usage usage = usage_unknown();
     struct process_status holder = {0};
-    struct rusage usage;
+    struct rusage reaped;
 
-    if (getrusage(RUSAGE_CHILDREN, &usage) < 0)
-        return -1;
+    if (getrusage(RUSAGE_CHILDREN, &reaped) < 0)
+        return usage;
     if (with_holder && cell->pid_namespace)
         process_status((pid_t)cell->holder.pid, &holder);
-    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 + usage.ru_utime.tv_usec +
-           usage.ru_stime.tv_usec + holder.children_cpu_us;
+    usage.of[FIGURE_CPU] = (reaped.ru_utime.tv_sec + reaped.ru_stime.tv_sec) * MICROSECONDS +
+                           reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec +
+                           holder.children_cpu_us;
+    usage.of[FIGURE_LARGEST_PROCESS] = reaped.ru_maxrss * KIB;
+    usage.of[FIGURE_READ] = reaped.ru_inblock * 512;
+    usage.of[FIGURE_WRITTEN] = reaped.ru_oublock * 512;
+    return usage;
 }
 
 static void judge_status(struct report *report, const struct child *job)
@@ -77,8 +87,8 @@ static char *describe_memory_limit(const struct cell *cell, int64_t peak)
 
 static void judge_memory(struct report *report, const struct cell *cell)
 {
-    int64_t kills = report->usage.oom_kills;
-    AUTO_FREE char *limit = describe_memory_limit(cell, report->usage.peak_memory);
+    int64_t kills = report->usage.of[FIGURE_OOM_KILLS];
+    AUTO_FREE char *limit = describe_memory_limit(cell, report->usage.of[FIGURE_PEAK_MEMORY]);
 
     log_line("cell %s: out of memory: the kernel killed %lld process%s (%s)", cell->id,
              (long long)kills, kills == 1 ? "" : "es", limit);
@@ -92,13 +102,14 @@ static void judge_memory(struct report *report, const struct cell *cell)
 void report_judge(struct report *report, const struct cell *cell, const char *leaf,
                   const struct child *job)
 {
-    report->usage = cgroup_usage(cell, leaf);
-    if (report->usage.cpu_us < 0 && cell->measured)
-        report->usage.cpu_us = reaped_cpu_us(cell, !leaf);
+    struct usage reaped = reaped_usage(cell, !leaf);
+
+    report->usage = meter_total(cell, leaf);
+    usage_fill(&report->usage, &reaped);
     report->killed = leaf ? 0 : cell->killed;
     if (job)
         judge_status(report, job);
-    if (report->usage.oom_kills > 0)
+    if (report->usage.of[FIGURE_OOM_KILLS] > 0)
         judge_memory(report, cell);
     if (cell->ending == ENDING_CANCELLED) {
         report->outcome = OUTCOME_CANCELLED;
@@ -112,10 +123,13 @@ void report_judge(struct report *report, const struct cell *cell, const char *le
 
 void report_scratch(struct report *report, struct cell *cell)
 {
-    report->scratch = gauge_read(cell);
-    if (report->scratch.full && report->exit_code != 0)
+    struct gauge gauge = gauge_read(cell);
+
+    report->usage.of[FIGURE_SCRATCH] = gauge.used;
+    report->scratch_is_full = gauge.full;
+    if (gauge.full && report->exit_code != 0)
         log_line("cell %s: its scratch is full (%s used, limit %s)", cell->id,
-                 size_format(report->scratch.used).text, size_format(cell->limits.scratch).text);
+                 size_format(gauge.used).text, size_format(cell->limits.scratch).text);
 }
 
 void report_teardown(struct report *report, const struct cell *cell, int result)
@@ -208,18 +222,15 @@ void report_write(int fd, const struct cell *cell, const struct report *report)
     json_count(&json, "version", 1);
     json_string(&json, "id", cell ? cell->id : NULL);
     json_string(&json, "user", user);
-    json_string(&json, "outcome", outcome_names[report->outcome]);
+    json_string(&json, "outcome", report_outcome(report));
     json_count(&json, "exit_code", report->exit_code);
     json_count(&json, "signal", report->signal);
     json_ratio(&json, "wall_seconds", report->wall, SECOND);
-    json_ratio(&json, "cpu_seconds", report->usage.cpu_us, 1000000);
-    json_count(&json, "peak_memory_bytes", report->usage.peak_memory);
-    json_count(&json, "oom_kills", report->usage.oom_kills);
-    json_count(&json, "scratch_used_bytes", report->scratch.used);
-    if (report->scratch.used < 0)
+    usage_json(&json, &report->usage);
+    if (report->usage.of[FIGURE_SCRATCH] < 0 || !cell->limits.scratch)
         json_string(&json, "scratch_limit_hit", NULL);
     else
-        json_bool(&json, "scratch_limit_hit", report->scratch.full);
+        json_bool(&json, "scratch_limit_hit", report->scratch_is_full);
     json_count(&json, "killed_processes", report->killed);
     json_bool(&json, "clean", report->clean);
     json_string(&json, "held", held);

@@ -1,9 +1,9 @@
 /* How a job ended and what it used. */
 #pragma once
 
-#include "cell/gauge.h"
 #include "linux/child.h"
 #include "record/cell.h"
+#include "record/usage.h"
 #include "resource/cgroup/cgroup.h"
 
 enum outcome {
@@ -22,7 +22,7 @@ struct report {
     int signal;
     int64_t wall;
     struct usage usage;
-    struct gauge scratch;
+    bool scratch_is_full;
     int64_t killed;
     bool clean;
     bool held;
@@ -32,6 +32,7 @@ struct report {
 
 /* Before anything has run: jobcell's own failure, with nothing measured. */
 struct report report_new(void);
+const char *report_outcome(const struct report *report);
 /* Logs the current error, and keeps it for the report. `cell` is NULL if it was refused. */
 void report_failure(struct report *report, const struct cell *cell);
 /* Fills in the outcome and the usage of a step, or with a NULL leaf of the whole cell. Says so

@@ -9,6 +9,7 @@
 #include "linux/machine.h"
 #include "record/store.h"
 #include "resource/scratch/scratch.h"
+#include "resource/slots/slots.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -97,6 +98,37 @@ static int resolve_folders(const struct strings *dirs, const struct config *conf
     return 0;
 }
 
+static int resolve_accounting(const struct request *request, const struct config *config,
+                              struct cell *cell)
+{
+    if (request->sample_interval && (!config->data_dir || !config->history_size))
+        return fail("--sample needs a DataDir, and a HistorySize above 0");
+    cell->title = request->title ? text_format("%.256s", request->title) : NULL;
+    cell->summary = request->summary;
+    cell->sample_interval = request->sample_interval;
+    cell->data_dir = text_copy_or_null(config->data_dir);
+    cell->history_size = request->trial ? 0 : config->history_size;
+    /* Slurm's cgroups measure its jobs. */
+    cell->measured =
+        !request->for_slurm && (request->measured || request->lasting || request->summary ||
+                                request->sample_interval || config->accounting);
+    return 0;
+}
+
+int request_check(const struct request *request)
+{
+    const struct limits *limits = &request->limits;
+
+    if (limits->memory && limits->memory < MIB)
+        return fail("--mem: it must be at least 1M");
+    if ((limits->read_rate && limits->read_rate < 64 * KIB) ||
+        (limits->write_rate && limits->write_rate < 64 * KIB))
+        return fail("--io-read and --io-write must be at least 64K");
+    if (request->sample_interval && request->sample_interval < SECOND / 10)
+        return fail("--sample: it must be at least 100ms");
+    return 0;
+}
+
 int request_identify(const char *id, const struct config *config, struct cell *cell)
 {
     if (!machine_boot_id())
@@ -117,10 +149,8 @@ int request_resolve(const struct request *request, const struct config *config, 
 {
     AUTO_CELL struct cell *new = cell_new();
 
-    if (request->gpus)
-        return fail("cannot enforce --gpus: this jobcell does not manage GPUs");
-    if (request->limits.memory && request->limits.memory < MIB)
-        return fail("--mem: it must be at least 1M");
+    if (request_check(request) < 0)
+        return -1;
     new->limits = request->limits;
     if (!new->limits.scratch)
         new->limits.scratch = config->scratch;
@@ -128,7 +158,8 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->lasting = request->lasting;
     new->queued = request->queued;
     new->local.trial = request->trial;
-    new->measured = request->measured || (request->lasting && !request->for_slurm);
+    new->bound = request->bind;
+    new->cores = text_copy_or_null(request->cores);
     new->slurm.is_job = request->for_slurm;
     new->start_dir = text_copy_or_null(request->start_dir);
     new->keep_on_failure = request->keep_on_failure;
@@ -141,7 +172,9 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->private_ipc = config->private_ipc;
     new->follows_host_mounts = config->shared;
     new->cgroup_parent = text_copy_or_null(config->cgroup_parent);
-    if (request_identify(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
+    if (resolve_accounting(request, config, new) < 0 ||
+        request_identify(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
+        slots_resolve(new, request->gpus, config) < 0 ||
         resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
         scratch_reach_base(new) < 0 || scratch_choose_backend(new, request->backend, config) < 0 ||
         (!request->trial && hooks_resolve(new, config, request) < 0) ||

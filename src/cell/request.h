@@ -5,12 +5,17 @@
 #include "config/config.h"
 #include "record/cell.h"
 
-/* NULL, an empty list and a negative duration leave the choice to the config. */
+/* NULL, an empty list and a negative number leave the choice to the config. */
 struct request {
     char *id;
+    char *title;
     char *user;
     struct limits limits;
     int64_t gpus;
+    bool bind;
+    char *cores; /* as the queue has chosen them */
+    bool summary;
+    int64_t sample_interval;
     int64_t grace;
     char *backend;
     struct strings dirs;
@@ -30,9 +35,11 @@ struct request {
 };
 #define REQUEST_DEFAULTS                                                                           \
     {                                                                                              \
-        .grace = -1                                                                                \
+        .gpus = -1, .grace = -1                                                                    \
     }
 
+/* Refuses what no node could give. */
+int request_check(const struct request *request);
 /* A cell that has its name and its folders, and asks for nothing. */
 int request_identify(const char *id, const struct config *config, struct cell *cell);
 int request_resolve(const struct request *request, const struct config *config, struct cell **cell);

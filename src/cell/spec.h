@@ -22,11 +22,12 @@ struct spec {
     char *error;
     bool append;
     bool attached; /* it has its client's three descriptors instead */
-    char *cores;   /* set by the daemon */
+    bool fenced;   /* set by the daemon: the cell claims the GPUs, and can open no other */
+
+    char *name;
 
     /* For the daemon alone. */
     char *token; /* lets a client that had no answer submit again */
-    char *name;
     char *partition;
     char *account;
     char *comment;

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "linux/cpus.h"
 #include "linux/fds.h"
 #include "linux/machine.h"
 #include "linux/signals.h"
@@ -15,6 +16,7 @@
 #include "resource/namespace/enter.h"
 #include "resource/namespace/namespace.h"
 #include "resource/scratch/scratch.h"
+#include "resource/slots/slots.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -67,6 +69,7 @@ int step_set_environment(const struct cell *cell)
     if (setenv("JOBCELL_ID", cell->id, 1) < 0 || setenv("TMPDIR", tmpdir, 1) < 0 ||
         (mark && setenv(mark, cell->local.name, 1) < 0))
         return fail_errno("cannot set the environment");
+    slots_set_environment(cell);
     return 0;
 }
 
@@ -98,6 +101,14 @@ static int join_cgroups_and_user_namespace(struct cell *cell, const struct step 
     return cgroup_join(cell, step->leaf, false);
 }
 
+static void keep_to_cores(const struct cell *cell)
+{
+    cpu_set_t cpus = cpus_parse(cell->cores);
+
+    if (cell->cores && sched_setaffinity(0, sizeof cpus, &cpus) < 0)
+        log_line("cell %s: cannot bind to CPUs %s: %s", cell->id, cell->cores, strerror(errno));
+}
+
 static int enter(struct cell *cell, struct step *step, bool born_inside)
 {
     struct work_dir work_dir = {.path = step->work_dir};
@@ -114,6 +125,8 @@ static int enter(struct cell *cell, struct step *step, bool born_inside)
     /* What comes next may block, and must not keep the cell's locks meanwhile. */
     close_fd(&cell->local.record_fd);
     close_fd(&cell->local.scratch_lock);
+    if (step->work_dir)
+        keep_to_cores(cell);
     if (!step->keeps_rights && scratch_confine(cell) < 0)
         return -1;
     step->host_fd = -1;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cell/account.h"
 #include "cell/hold.h"
 #include "cell/life.h"
 #include "linux/signals.h"
@@ -79,6 +80,7 @@ static void judge(struct supervision *supervision, bool drained)
     report_judge(report, supervision->cell, NULL, job);
     if (job && drained && (supervision->cell->measured || report->exit_code != 0))
         report_scratch(report, supervision->cell);
+    account_close(supervision->cell, report);
     shared->judged = true;
 }
 

@@ -24,8 +24,13 @@ struct invocation {
     bool verbose;
     bool help;
 
+    /* Those of the commands that read usage. */
+    bool csv;
+    bool once;
+    int64_t last;
+    int64_t interval;
+
     /* The queue's. */
-    char *name;
     char *array;
     char *output;
     struct strings after;
@@ -51,6 +56,7 @@ struct command {
     bool takes_job_ids;               /* for operands, and any number more */
     bool loads_config;                /* by itself */
     int (*main)(const struct invocation *invocation);
+    const char *program; /* instead: the one that has it */
 };
 
 #define OPTION(option, kind, member)                                                               \
@@ -62,8 +68,6 @@ extern const struct command run_command, create_command, exec_command, stage_com
 
 /* dispatch.c: all of `main`, for a table that ends with NULL. */
 int command_main(const struct command *const *table, int argc, char **argv);
-/* The path of a program that is installed beside this one. */
-char *command_sibling(const char *name);
 
 /* Logs the current error and returns `status`. */
 int command_fail(int status);

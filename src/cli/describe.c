@@ -47,7 +47,7 @@ static int64_t or_null(int64_t value)
     return value ? value : -1;
 }
 
-static void json_limits(struct json *json, const struct limits *limits)
+void describe_limits(struct json *json, const struct limits *limits)
 {
     json_open(json, "limits", '{');
     json_count(json, "memory_bytes", or_null(limits->memory));
@@ -56,7 +56,21 @@ static void json_limits(struct json *json, const struct limits *limits)
     json_ratio(json, "time_seconds", or_null(limits->time), SECOND);
     json_count(json, "scratch_bytes", or_null(limits->scratch));
     json_count(json, "shm_bytes", or_null(limits->shm));
+    json_count(json, "gpus", or_null(limits->gpus));
+    json_count(json, "read_bytes_per_second", or_null(limits->read_rate));
+    json_count(json, "write_bytes_per_second", or_null(limits->write_rate));
     json_close(json, '}');
+}
+
+static void json_slots(struct json *json, const struct cell *cell)
+{
+    AUTO_STRINGS struct strings gpus = strings_split(cell->gpus ? cell->gpus : "", ",");
+
+    json_string(json, "cores", cell->cores);
+    json_open(json, "gpus", '[');
+    STRINGS_EACH (gpu, &gpus)
+        json_string(json, NULL, gpu);
+    json_close(json, ']');
 }
 
 static void json_holders(struct json *json, const struct cell *cell, enum cell_state state)
@@ -72,23 +86,6 @@ static void json_holders(struct json *json, const struct cell *cell, enum cell_s
         json_string(json, "command", holder->pid ? holder->command : NULL);
         json_string(json, "reason", holder->reason);
         json_string(json, "detail", *holder->path ? holder->path : NULL);
-        json_close(json, '}');
-    }
-    json_close(json, ']');
-}
-
-static void json_steps(struct json *json, const struct cell *cell)
-{
-    json_open(json, "steps", '[');
-    STRINGS_EACH (item, &cell->steps) {
-        struct ledger_entry step = ledger_read(item);
-
-        json_open(json, NULL, '{');
-        json_string(json, "command", step.command);
-        json_count(json, "exit_code", step.exit_code);
-        json_ratio(json, "wall_seconds", step.wall, SECOND);
-        json_ratio(json, "cpu_seconds", step.cpu_us, 1000000);
-        json_count(json, "peak_memory_bytes", step.peak_memory);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -117,6 +114,7 @@ void describe_json(struct json *json, const struct cell *cell, enum cell_state s
     json_open(json, NULL, '{');
     json_string(json, "id", cell->id);
     json_string(json, "generation", cell->generation);
+    json_string(json, "name", cell->title);
     json_string(json, "user", user);
     json_count(json, "uid", cell->user.uid);
     json_string(json, "state", cell_state_name(state));
@@ -125,11 +123,12 @@ void describe_json(struct json *json, const struct cell *cell, enum cell_state s
     json_string(json, "scratch", scratch);
     json_string(json, "cgroup", cgroup);
     json_count(json, "keeper_pid", or_null(cell->keeper.pid));
-    json_limits(json, &cell->limits);
+    describe_limits(json, &cell->limits);
+    json_slots(json, cell);
     json_string(json, "problem", cell->problem);
     json_holders(json, cell, state);
     json_hold(json, cell);
-    json_steps(json, cell);
+    ledger_json(json, cell);
     json_close(json, '}');
 }
 
@@ -169,6 +168,12 @@ static char *limits_as_options(const struct limits *limits)
         strings_add(&options, text_format("--scratch %s", size_format(limits->scratch).text));
     if (limits->shm)
         strings_add(&options, text_format("--shm %s", size_format(limits->shm).text));
+    if (limits->gpus)
+        strings_add(&options, text_format("--gpus %" PRId64, limits->gpus));
+    if (limits->read_rate)
+        strings_add(&options, text_format("--io-read %s", size_format(limits->read_rate).text));
+    if (limits->write_rate)
+        strings_add(&options, text_format("--io-write %s", size_format(limits->write_rate).text));
     return strings_join(&options, " ");
 }
 
@@ -182,22 +187,27 @@ void describe_fully(const struct cell *cell, enum cell_state state)
     struct holders holders;
 
     print_fact("id", cell->id);
-    print_fact("name", cell->local.name);
+    print_fact("this run", cell->local.name);
+    print_fact("name", cell->title);
     print_fact("user", user);
     print_fact("state", cell_state_name(state));
     print_fact("age", age(cell).text);
     print_fact("limits", limits);
+    print_fact("cores", cell->cores);
+    print_fact("gpus", cell->gpus);
     print_fact("private", cell->mount_namespace ? dirs : NULL);
     print_fact("backend", cell->backend);
     print_fact("scratch", scratch);
     print_fact("cgroup", cgroup);
     STRINGS_EACH (item, &cell->steps) {
         struct ledger_entry step = ledger_read(item);
+        int64_t cpu = step.usage.of[FIGURE_CPU];
+        int64_t peak = step.usage.of[FIGURE_PEAK_MEMORY];
 
         print_line("%-9s%s: status %d after %s, CPU %s, memory %s", "step", step.command,
                    (int)step.exit_code, duration_format(step.wall).text,
-                   step.cpu_us < 0 ? "-" : duration_format(step.cpu_us / 1000).text,
-                   step.peak_memory < 0 ? "-" : size_format(step.peak_memory).text);
+                   cpu < 0 ? "-" : duration_format(cpu / 1000).text,
+                   peak < 0 ? "-" : size_format(peak).text);
     }
     if (cell->held_since)
         print_line("%-9s%s, because %s", "held", size_format(cell->held_bytes).text,

@@ -6,6 +6,8 @@
 #include "record/cell.h"
 
 void describe_json(struct json *json, const struct cell *cell, enum cell_state state);
+/* The member "limits" of an open object. */
+void describe_limits(struct json *json, const struct limits *limits);
 void describe_table_head(void);
 void describe_table_row(const struct cell *cell, enum cell_state state);
 /* One fact a line. */

@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "linux/fds.h"
 #include "linux/signals.h"
+#include "linux/tool.h"
 #include "record/format.h"
 
 #include <errno.h>
@@ -91,31 +92,21 @@ static int invoke(const struct command *command, char **words, struct invocation
     return command->main(invocation);
 }
 
-char *command_sibling(const char *name)
+/* Libraries would slow every launch, so what needs them is a program of its own. */
+static int hand_to(const char *name, char **words, const struct invocation *invocation)
 {
-    char self[PATH_MAX] = "";
+    AUTO_FREE char *program = tool_beside(name);
+    AUTO_STRINGS struct strings argv = strings_split(name, "");
 
-    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
-        return text_copy(name);
-
-    AUTO_FREE char *folder = path_parent(self);
-
-    return path_join(folder, name);
-}
-
-/* The queue's libraries would slow every launch, so it is a program of its own. */
-static int hand_to_queue(char **words, const struct invocation *invocation)
-{
-    AUTO_FREE char *program = command_sibling("jobcell-queue");
-    AUTO_STRINGS struct strings argv =
-        strings_split(invocation->help ? "jobcell-queue --help" : "jobcell-queue", " ");
+    if (invocation->help)
+        strings_add(&argv, text_copy("--help"));
 
     for (; *words; words++)
         strings_add(&argv, text_copy(*words));
     strings_add(&argv, NULL);
     signals_restore();
     execv(program, argv.items);
-    error_set_errno("the queue is not installed: %s", program);
+    error_set_errno("cannot run %s, which has that command", program);
     return command_fail(EXIT_USAGE);
 }
 
@@ -141,8 +132,8 @@ static int dispatch(char **words)
     if (!command)
         return command_fail(EXIT_USAGE);
 
-    if (!command->main)
-        return hand_to_queue(words, &invocation);
+    if (command->program)
+        return hand_to(command->program, words, &invocation);
 
     int status = invoke(command, words + 1, &invocation);
 

@@ -13,7 +13,7 @@
 
 #define DELEGATE                                                                                   \
     "run as root, or have the controller delegated: under systemd with cgroup v2, put "            \
-    "'Delegate=memory cpu pids' in a drop-in for user@.service and log in again"
+    "'Delegate=memory cpu pids io' in a drop-in for user@.service and log in again"
 #define ENABLE "mount the controller's cgroup, or set CgroupParent to an empty cgroup that has it"
 #define ALLOW_NAMESPACES                                                                           \
     "allow user namespaces: sysctl user.max_user_namespaces=15000, and on Ubuntu "                 \
@@ -64,6 +64,8 @@ static char *inspect_controller(const struct cell *cell)
         controller = HIERARCHY_MEMORY;
     else if (cell->limits.cpu_thousandths)
         controller = HIERARCHY_CPU;
+    else if (!cell->limits.pids)
+        controller = HIERARCHY_IO;
     return text_format("cgroup %s", cell->cgroup_parents[controller] ? "v1" : "v2");
 }
 
@@ -78,6 +80,18 @@ static char *inspect_backend(const struct cell *cell)
     return text_format("the %s back end%s%s", cell->backend, *others ? "; " : "", others);
 }
 
+static char *inspect_gpus(const struct cell *cell)
+{
+    AUTO_FREE char *devices = strings_join(&cell->devices, ", ");
+
+    if (!cell->devices.count) {
+        error_set(0, "this node has none");
+        return NULL;
+    }
+    return text_format("%s, closed by %s", devices,
+                       cell->cgroup_parents[HIERARCHY_DEVICES] ? "cgroup v1" : "BPF");
+}
+
 static const struct probe probes[] = {
     {"cells", {0}, inspect_folders, "set BasePath and StateDir to folders of your own", NULL},
     {"namespaces", {0}, inspect_namespaces, ALLOW_NAMESPACES, NULL},
@@ -85,6 +99,17 @@ static const struct probe probes[] = {
     {"--mem", {.memory = 64 * MIB}, inspect_controller, DELEGATE, ENABLE},
     {"--cpus", {.cpu_thousandths = 100}, inspect_controller, DELEGATE, ENABLE},
     {"--pids", {.pids = 64}, inspect_controller, DELEGATE, ENABLE},
+    {"--io-read", {.read_rate = GIB}, inspect_controller, DELEGATE, ENABLE},
+    {"--io-write",
+     {.write_rate = GIB},
+     inspect_controller,
+     DELEGATE,
+     "use cgroup v2, with the io controller"},
+    {"--gpus",
+     {0},
+     inspect_gpus,
+     "use the machine's queue",
+     "load the driver, or name them in Devices"},
     {"--shm", {.shm = 64 * MIB}, inspect_backend, ALLOW_NAMESPACES, NULL},
     {"--scratch",
      {.scratch = 64 * MIB},
@@ -100,6 +125,9 @@ static char *try_probe(const struct probe *probe, const struct config *config)
 
     request.limits = probe->limits;
     request.trial = true;
+    /* It takes none, so that it works while they are in use. */
+    if (probe->inspect == inspect_gpus)
+        request.gpus = 0;
     if (request_resolve(&request, config, &cell) < 0 || sweep_take_id(config, cell) < 0)
         return NULL;
 

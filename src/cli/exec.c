@@ -20,8 +20,7 @@ static int exec(const struct invocation *invocation)
     if (visit_open(&invocation->config, invocation->operands.items[0], &cell) < 0 ||
         (invocation->report && (report_fd = report_open(invocation->report, cell->user.name)) < 0))
         return command_fail(EXIT_OWN_FAILURE);
-    /* In memory only: it makes the step's usage be read. */
-    cell->measured = true;
+
     return visit_exec(cell, invocation->job, report_fd);
 }
 

@@ -1,7 +1,10 @@
-/* The commands of `jobcell`. Those without a `main` are the queue's. */
+/* The commands of `jobcell`. */
 #include "cli/command.h"
 
-#define QUEUE(word, text) (&(const struct command){.name = (word), .summary = (text)})
+#define ELSEWHERE(where, word, text)                                                               \
+    (&(const struct command){.name = (word), .summary = (text), .program = (where)})
+#define METRICS(word, text) ELSEWHERE("jobcell-metrics", word, text)
+#define QUEUE(word, text) ELSEWHERE("jobcell-queue", word, text)
 
 static const struct command *const commands[] = {
     &run_command,
@@ -15,6 +18,11 @@ static const struct command *const commands[] = {
     &check_command,
     &doctor_command,
     &config_command,
+    METRICS("top", "Show what the live cells are using"),
+    METRICS("history", "List the cells that have ended"),
+    METRICS("report", "Write a page with one cell's usage over time"),
+    METRICS("metrics", "Print this node's figures for Prometheus"),
+    METRICS("collect", "Keep sampling the cells, and export the figures"),
     QUEUE("submit", "Put a command in the queue"),
     QUEUE("queue", "List the queue's jobs"),
     QUEUE("wait", "Wait for jobs"),

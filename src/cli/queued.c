@@ -106,17 +106,6 @@ static int settle_in(const struct spec *spec)
     return result;
 }
 
-static void bind_to(const char *cores)
-{
-    AUTO_STRINGS struct strings numbers = strings_split(cores ? cores : "", ",");
-    cpu_set_t set = {0};
-
-    STRINGS_EACH (number, &numbers)
-        CPU_SET(strtoul(number, NULL, 10), &set);
-    if (numbers.count)
-        sched_setaffinity(0, sizeof set, &set);
-}
-
 /* A script has no file of its own, so its interpreter reads it through a descriptor. */
 static int be_job(const struct cell *cell, const struct step *step)
 {
@@ -128,7 +117,7 @@ static int be_job(const struct cell *cell, const struct step *step)
     STRINGS_EACH (variable, &spec->request.environment)
         putenv(variable);
     umask((mode_t)spec->umask & 0777);
-    bind_to(spec->cores);
+
     if (spec->script) {
         AUTO_CLOSE int file = memfd_create("script", MFD_CLOEXEC);
         int kept = fcntl(file, F_DUPFD, 100);
@@ -160,8 +149,12 @@ static int queued(const struct invocation *invocation)
         report_write(RUN_FILE_FD, NULL, &report);
         return report.exit_code;
     }
-    spec.request.queued = true;
-    return front_run(&spec.request, &config, be_job, &spec, RUN_FILE_FD);
+    struct request request = spec.request;
+
+    request.queued = true;
+    request.title = spec.name;
+    request.gpus = spec.fenced ? request.gpus : -1;
+    return front_run(&request, &config, be_job, &spec, RUN_FILE_FD);
 }
 
 const struct command queued_command = {

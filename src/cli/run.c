@@ -3,6 +3,7 @@
 #include "cell/report.h"
 #include "cell/step.h"
 #include "cli/options.h"
+#include <string.h>
 
 static const struct setting options[] = {
     {OPTION("id", VALUE_TEXT, request.id), .check = config_check_name, .argument = "ID",
@@ -18,6 +19,8 @@ static int run(const struct invocation *invocation)
     AUTO_CLOSE int report_fd = -1;
 
     request.measured = invocation->report;
+    if (!request.title)
+        request.title = basename(*invocation->job);
     if (invocation->report && (report_fd = report_open(invocation->report, request.user)) < 0)
         return command_fail(EXIT_OWN_FAILURE);
     return front_run(&request, &invocation->config, step_exec, invocation->job, report_fd);

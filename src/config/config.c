@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/units.h"
 #include "config/hostlist.h"
 #include "config/keys.h"
 #include "config/syntax.h"
@@ -92,6 +93,8 @@ static void set_defaults(struct config *config)
     config->grace = 10 * SECOND;
     config->kill_timeout = 10 * SECOND;
     config->sweep_interval = MINUTE;
+    config->history_size = 32 * MIB;
+    config->sample_interval = 10 * SECOND;
     config->clone_script_wait = config->clone_epilog_wait = 10 * SECOND;
     config->hook_timeout = config->stage_timeout = 5 * MINUTE;
     config->hung_step_after = config->drain_after = 5 * MINUTE;

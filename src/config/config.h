@@ -48,6 +48,16 @@ struct config {
     int64_t drain_after;
     char *slurm_bin_dir;
     bool unenforced_memory;
+
+    struct strings devices;
+    bool accounting;
+    int64_t history_size;
+    int64_t sample_interval;
+    char *metrics_file;
+    char *influx_url;
+    char *influx_database;
+    char *influx_org;
+    char *influx_credentials;
 };
 
 /* `node` may be NULL, for this one. Free the result even after a failure. */
@@ -59,6 +69,7 @@ int config_load_for_queue(struct config *config);
 void config_free(struct config *config);
 
 int config_check_backend(const char *name);
+
 /* The rule for ids and node names, which become file names. */
 int config_check_name(const char *name);
 /* Replaces %LETTER in `*text`. */

@@ -36,6 +36,34 @@ static int check_timeout(const char *text)
     return timeout >= SECOND ? 0 : fail("it must be at least 1s");
 }
 
+static int check_history_size(const char *text)
+{
+    int64_t size = 0;
+
+    if (size_parse(text, &size) < 0)
+        return -1;
+    return size <= GIB ? 0 : fail("it may be 1G at most");
+}
+
+/* The text is not repeated, since it may have a password in it. */
+static int check_url(const char *text)
+{
+    if (strncasecmp(text, "http://", 7) != 0 && strncasecmp(text, "https://", 8) != 0)
+        return fail("it must start with http:// or https://");
+    if (strpbrk(text, "@?"))
+        return fail("give only the server's address; a password goes in InfluxCredentialsFile");
+    return 0;
+}
+
+static int check_interval(const char *text)
+{
+    int64_t interval = 0;
+
+    if (duration_parse(text, &interval) < 0)
+        return -1;
+    return interval >= SECOND / 10 ? 0 : fail("it must be at least 100ms");
+}
+
 int config_check_backend(const char *name)
 {
     static const char *const known[] = {"dir", "tmpfs", "image", "quota", "lvm", NULL};
@@ -92,6 +120,15 @@ const struct setting config_keys[] = {
     {KEY("DrainAfter", VALUE_DURATION, drain_after)},
     {KEY("SlurmBinDir", VALUE_PATH, slurm_bin_dir)},
     {KEY("UnenforcedMemory", VALUE_BOOL, unenforced_memory)},
+    {KEY("Devices", VALUE_PATHS, devices)},
+    {KEY("Accounting", VALUE_BOOL, accounting)},
+    {KEY("HistorySize", VALUE_SIZE, history_size), .check = check_history_size},
+    {KEY("SampleInterval", VALUE_DURATION, sample_interval), .check = check_interval},
+    {KEY("MetricsFile", VALUE_PATH, metrics_file)},
+    {KEY("InfluxUrl", VALUE_TEXT, influx_url), .check = check_url},
+    {KEY("InfluxDatabase", VALUE_TEXT, influx_database)},
+    {KEY("InfluxOrg", VALUE_TEXT, influx_org)},
+    {KEY("InfluxCredentialsFile", VALUE_PATH, influx_credentials)},
     {0},
 };
 
@@ -113,7 +150,7 @@ const struct setting *config_key_find(const char *name)
 bool config_key_is_for_root(const struct setting *key)
 {
     return text_has_word("BasePath AutoBasePath StateDir DataDir Backend CgroupParent "
-                         "Scratch VolumeGroup ThinPool "
+                         "Scratch VolumeGroup ThinPool MetricsFile InfluxUrl InfluxCredentialsFile "
                          "InitScript CloneNSScript CloneNSEpilog Prolog Epilog",
                          " ", key->name);
 }

@@ -81,6 +81,8 @@ int errand_run(const struct errand *errand)
         result = await(errand, &child, outcome, &line);
         progress_end(&line);
         child_abandon(&child);
+        if (errand->tally)
+            *errand->tally += (int64_t)outcome->progress;
     }
     shared_free(outcome, sizeof *outcome);
     return result;

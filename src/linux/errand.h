@@ -17,6 +17,7 @@ struct errand {
     int64_t patience;
     bool shows_progress;           /* on a terminal, as a count of files */
     struct process_ref *straggler; /* optional: set to the child if it is given up */
+    int64_t *tally;                /* optional: its progress is added to this */
 };
 
 /* Returns the work's result and error, or fails with ETIMEDOUT. */

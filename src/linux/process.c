@@ -19,10 +19,13 @@
 enum {
     FIELD_PARENT = 4,
     FIELD_FLAGS = 9,
+    FIELD_USER_TIME = 14,
+    FIELD_SYSTEM_TIME = 15,
     FIELD_CHILDREN_USER_TIME = 16,
     FIELD_CHILDREN_SYSTEM_TIME = 17,
     FIELD_THREADS = 20,
     FIELD_START = 22,
+    FIELD_RESIDENT = 24,
     FIELD_EXIT_STATUS = 52,
 };
 
@@ -63,6 +66,9 @@ int process_status(pid_t pid, struct process_status *status)
         .exiting = fields[FIELD_FLAGS] & FLAG_EXITING,
         .parent = (pid_t)fields[FIELD_PARENT],
         .start = fields[FIELD_START],
+        .resident = fields[FIELD_RESIDENT] * sysconf(_SC_PAGESIZE),
+        .cpu_us =
+            (fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME]) * 1000000 / sysconf(_SC_CLK_TCK),
         .children_cpu_us = (fields[FIELD_CHILDREN_USER_TIME] + fields[FIELD_CHILDREN_SYSTEM_TIME]) *
                            1000000 / sysconf(_SC_CLK_TCK),
         .exit_status = (int)fields[FIELD_EXIT_STATUS],

@@ -11,7 +11,9 @@ struct process_status {
     bool exited; /* a zombie with no thread left */
     bool exiting;
     pid_t parent;
-    int64_t start;           /* in ticks since boot */
+    int64_t start;    /* in ticks since boot */
+    int64_t resident; /* bytes */
+    int64_t cpu_us;
     int64_t children_cpu_us; /* of those that it has reaped */
     int exit_status;
 };

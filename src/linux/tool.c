@@ -9,6 +9,7 @@
 #include "linux/fds.h"
 #include "linux/signals.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,4 +108,16 @@ int tool_run(const struct tool *tool)
     if (tool->output)
         *tool->output = read_back(output);
     return 0;
+}
+
+char *tool_beside(const char *name)
+{
+    char self[PATH_MAX] = "";
+
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
+        return text_copy(name);
+
+    AUTO_FREE char *folder = path_parent(self);
+
+    return path_join(folder, name);
 }

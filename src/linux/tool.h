@@ -22,3 +22,6 @@ struct tool {
 
 /* Runs it to its end. On failure the error holds its complaint. */
 int tool_run(const struct tool *tool);
+
+/* The path of one of our programs, which is installed beside this one. */
+char *tool_beside(const char *name);

@@ -63,7 +63,7 @@ int client_begin_spec(struct spec *spec)
     mode_t mask = umask(0);
 
     umask(mask);
-    *spec = (struct spec){.request = REQUEST_DEFAULTS, .umask = mask, .work_dir = getcwd(NULL, 0)};
+    *spec = (struct spec){.request.grace = -1, .umask = mask, .work_dir = getcwd(NULL, 0)};
     spec->token =
         text_format("%" PRIx64 "-%x-%" PRIx32, clock_calendar(), getpid(), machine_random());
     for (char **variable = environ; *variable; variable++)

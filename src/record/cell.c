@@ -14,6 +14,7 @@ void cell_disown(struct cell *cell)
     cell->local.made_scratch = false;
     cell->local.may_hand_over = false;
     cell->local.subreaper = false;
+    cell->local.defers_history = false;
 }
 
 struct cell *cell_new(void)
@@ -38,6 +39,11 @@ void cell_free(struct cell **cell)
     close_fd(&(*cell)->local.mount_namespace_fd);
     close_fd(&(*cell)->local.ipc_namespace_fd);
     free_pointer(cell);
+}
+
+int64_t limits_whole_cpus(const struct limits *limits)
+{
+    return limits->cpu_thousandths > 1000 ? (limits->cpu_thousandths + 999) / 1000 : 1;
 }
 
 const char *cell_state_name(enum cell_state state)

@@ -32,6 +32,9 @@ enum hierarchy {
     HIERARCHY_MEMORY,
     HIERARCHY_CPU,
     HIERARCHY_PIDS,
+    HIERARCHY_CPUSET,
+    HIERARCHY_IO,
+    HIERARCHY_DEVICES,
     HIERARCHY_COUNT,
 };
 
@@ -67,6 +70,20 @@ struct limits {
     int64_t time;
     int64_t scratch;
     int64_t shm;
+    int64_t gpus;
+    int64_t read_rate; /* bytes each second */
+    int64_t write_rate;
+};
+
+/* What the history keeps of a cell. Times are clock_calendar. */
+struct account {
+    int64_t started; /* the job, after its prologs */
+    int64_t ended;
+    char *outcome;
+    char *exit_code; /* NULL if nobody saw one */
+    char *usage;     /* see usage.h */
+    int64_t deleted; /* files and folders in the scratch */
+    int64_t released;
 };
 
 /* What ties a cell to the Slurm job that has its id. */
@@ -93,6 +110,7 @@ struct cell {
     /* Who it is. */
     char *id;
     char *generation; /* tells apart cells that have had the same id */
+    char *title;      /* its --name */
     char *node;
     char *machine;
     char *boot;
@@ -107,7 +125,13 @@ struct cell {
     struct limits limits;
     int64_t grace;
     int64_t kill_timeout;
-    bool measured; /* somebody wants its usage */
+    bool measured;          /* somebody wants its usage */
+    bool bound;             /* to cores of its own */
+    struct strings devices; /* the node's pool, if it is to be fenced */
+    bool summary;
+    int64_t sample_interval;
+    char *data_dir;
+    int64_t history_size;
     char *backend;
     char *volume_group;
     char *thin_pool;
@@ -133,11 +157,14 @@ struct cell {
     struct slurm_ties slurm;
 
     /* What it has, each noted before it is made or used. */
+    char *gpus;  /* paths, with commas between */
+    char *cores; /* such as 0-3,8 */
     char *cgroup_parents[HIERARCHY_COUNT];
     char *unit;                /* the systemd scope that the cgroups are in */
     struct process_ref anchor; /* keeps that scope alive */
     struct process_ref holder; /* holds the namespaces where they cannot be pinned */
     struct process_ref keeper;
+    struct process_ref sampler;
     struct process_ref warden;    /* comes back at the time limit, and to a stuck cell */
     struct process_ref straggler; /* an errand that was killed, and is blocked in the kernel */
     struct process_ref tool;      /* one that is at work on the volume */
@@ -169,6 +196,8 @@ struct cell {
     bool hold_untold; /* a created cell, held while its user was not there to hear of it */
     bool deleting;    /* what is left has been handed to the warden */
 
+    struct account account;
+
     /* What only this process knows. */
     struct {
         char *name; /* ID@GENERATION, from which every resource is named */
@@ -184,6 +213,7 @@ struct cell {
         int ipc_namespace_fd;
         bool subreaper; /* all our descendants are the job's */
         bool trial;
+        bool defers_history; /* we are a keeper, and write it once nobody waits for us */
         bool reboot_is_unnoted;
         bool stage_out_failed;
         bool unattended; /* we were not asked to run this cell's hooks, so they get no output of
@@ -197,6 +227,8 @@ struct cell *cell_new(void) __attribute__((returns_nonnull));
 void cell_free(struct cell **cell);
 #define AUTO_CELL __attribute__((cleanup(cell_free)))
 
+/* Its --cpus, rounded up; at least 1. */
+int64_t limits_whole_cpus(const struct limits *limits);
 const char *cell_state_name(enum cell_state state);
 /* For a forked child that has closed all but the record: forgets what only its parent had. */
 void cell_disown(struct cell *cell);

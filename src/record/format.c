@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAGIC "jobcell-record "
 #define END_OF_HEAD "\nend\n"
 
 const char *const format_state_names[] = {"starting", "live", "stopping", "dead",
@@ -66,6 +65,18 @@ static const struct field fields[] = {
     {FIELD("limit.time", NUMBER, limits.time)},
     {FIELD("limit.scratch", NUMBER, limits.scratch)},
     {FIELD("limit.shm", NUMBER, limits.shm)},
+    {FIELD("limit.gpus", NUMBER, limits.gpus)},
+    {FIELD("limit.read", NUMBER, limits.read_rate)},
+    {FIELD("limit.write", NUMBER, limits.write_rate)},
+    {FIELD("bound", FLAG, bound)},
+    {FIELD("device", LIST, devices)},
+    {FIELD("gpus", TEXT, gpus), .per_boot = true},
+    {FIELD("cores", TEXT, cores), .per_boot = true},
+    {FIELD("title", TEXT, title)},
+    {FIELD("summary", FLAG, summary)},
+    {FIELD("sample_interval", NUMBER, sample_interval)},
+    {FIELD("data_dir", TEXT, data_dir)},
+    {FIELD("history_size", NUMBER, history_size)},
     {FIELD("grace", NUMBER, grace)},
     {FIELD("kill_timeout", NUMBER, kill_timeout)},
     {FIELD("measured", FLAG, measured)},
@@ -103,7 +114,11 @@ static const struct field fields[] = {
     {FIELD("cgroup.memory", TEXT, cgroup_parents[HIERARCHY_MEMORY]), .per_boot = true},
     {FIELD("cgroup.cpu", TEXT, cgroup_parents[HIERARCHY_CPU]), .per_boot = true},
     {FIELD("cgroup.pids", TEXT, cgroup_parents[HIERARCHY_PIDS]), .per_boot = true},
+    {FIELD("cgroup.cpuset", TEXT, cgroup_parents[HIERARCHY_CPUSET]), .per_boot = true},
+    {FIELD("cgroup.blkio", TEXT, cgroup_parents[HIERARCHY_IO]), .per_boot = true},
+    {FIELD("cgroup.devices", TEXT, cgroup_parents[HIERARCHY_DEVICES]), .per_boot = true},
     {FIELD("unit", TEXT, unit), .per_boot = true},
+    {FIELD("sampler", PROCESS, sampler), .per_boot = true},
     {FIELD("anchor", PROCESS, anchor), .per_boot = true},
     {FIELD("holder", PROCESS, holder), .per_boot = true},
     {FIELD("keeper", PROCESS, keeper), .per_boot = true},
@@ -136,6 +151,13 @@ static const struct field fields[] = {
     {FIELD("deleting", FLAG, deleting)},
     {FIELD("stuck_since", NUMBER, stuck_since), .per_boot = true},
 
+    {FIELD("account.started", NUMBER, account.started)},
+    {FIELD("account.ended", NUMBER, account.ended)},
+    {FIELD("account.outcome", TEXT, account.outcome)},
+    {FIELD("account.exit_code", TEXT, account.exit_code)},
+    {FIELD("account.usage", TEXT, account.usage)},
+    {FIELD("account.deleted", NUMBER, account.deleted)},
+    {FIELD("account.released", NUMBER, account.released)},
     {FIELD("slurm.is_job", FLAG, slurm.is_job)},
     {FIELD("slurm.run", TEXT, slurm.run)},
     {FIELD("slurm.spans_nodes", FLAG, slurm.spans_nodes)},
@@ -207,7 +229,7 @@ char *format_cell(const struct cell *cell)
     size_t length = 0;
     FILE *out = memory_checked(open_memstream(&text, &length));
 
-    fprintf(out, MAGIC "%d\n", RECORD_VERSION);
+    fprintf(out, RECORD_MAGIC "%d\n", RECORD_VERSION);
     for (size_t i = 0; i < LENGTH(fields); i++)
         write_field(out, &fields[i], cell, true);
     fputs("end\n", out);
@@ -316,7 +338,7 @@ static void parse_line(char *line, struct cell *cell)
     if (text_equal(line, "boot") && cell->boot && !text_equal(cell->boot, value + 2))
         format_clear_per_boot(cell);
     for (size_t i = 0; i < LENGTH(fields); i++)
-        if (text_equal(fields[i].key, line))
+        if (*fields[i].key == *line && strcmp(fields[i].key, line) == 0)
             assign(&fields[i], cell, value + 2);
 }
 
@@ -358,13 +380,13 @@ int format_parse_name(const char *name, struct cell *cell)
 
 int64_t format_parse(const char *text, size_t length, struct cell *cell)
 {
-    const char *version = text_after(text, MAGIC);
+    const char *version = text_after(text, RECORD_MAGIC);
 
     if (version && strtol(version, NULL, 10) > RECORD_VERSION)
         return fail("it has format %ld, from a later jobcell", strtol(version, NULL, 10));
     if (!strstr(text, END_OF_HEAD)) {
         /* After a power cut, a file that was never synced may read as zeros. */
-        bool ours = version || strncmp(text, MAGIC, strlen(text)) == 0;
+        bool ours = version || strncmp(text, RECORD_MAGIC, strlen(text)) == 0;
 
         return ours ? fail_with(ENODATA, "it is unfinished") : fail("it is not a cell record");
     }

@@ -12,6 +12,8 @@ enum {
     LARGEST_RECORD = 4 << 20
 };
 
+#define RECORD_MAGIC "jobcell-record "
+
 extern const char *const format_state_names[];
 
 /* A whole record. */

@@ -89,19 +89,25 @@ bool store_sweep_is_due(const struct config *config)
            utimensat(AT_FDCWD, stamp, NULL, 0) == 0;
 }
 
-void store_each_neighbour(const struct cell *cell,
-                          void (*visit)(const struct cell *other, void *context), void *context)
+int store_each_neighbour(const struct cell *cell,
+                         void (*visit)(const struct cell *other, void *context), void *context)
 {
     const struct config config = {.state_dir = cell->state_dir, .node = cell->node};
     AUTO_STRINGS struct strings names = {0};
 
-    store_list(&config, NULL, &names);
+    if (store_list(&config, NULL, &names) < 0)
+        return -1;
     STRINGS_EACH (name, &names) {
         AUTO_CELL struct cell *other = NULL;
 
-        if (store_open(&config, name, &other) == 0 && !cell_is_called(other, cell->local.name))
+        if (store_open(&config, name, &other) < 0) {
+            if (error_code() == ENOMEM || error_code() == EMFILE || error_code() == ENFILE)
+                return -1;
+        } else if (!cell_is_called(other, cell->local.name)) {
             visit(other, context);
+        }
     }
+    return 0;
 }
 
 int store_lock(const struct cell *cell)

@@ -17,8 +17,9 @@ char *store_path(const struct config *config, const char *name);
 /* Whether SweepInterval has passed since this last said yes. */
 bool store_sweep_is_due(const struct config *config);
 
-/* Calls `visit` with every readable record that is in the same folder as this cell's. */
-void store_each_neighbour(const struct cell *cell,
-                          void (*visit)(const struct cell *other, void *context), void *context);
+/* Calls `visit` with every readable record that is in the same folder as this cell's. Fails
+ * if one could not be read for want of something, and so may have a claim that nobody saw. */
+int store_each_neighbour(const struct cell *cell,
+                         void (*visit)(const struct cell *other, void *context), void *context);
 /* Locks that folder until the descriptor is closed, for the few things that cells share. */
 int store_lock(const struct cell *cell);

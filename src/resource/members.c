@@ -50,8 +50,8 @@ static bool is_our_descendant(const struct cell *cell, pid_t pid)
     struct process_status status;
     pid_t self = getpid();
 
-    if (pid == cell->holder.pid || pid == cell->warden.pid || process_status(pid, &status) < 0 ||
-        status.exited)
+    if (pid == cell->holder.pid || pid == cell->warden.pid || pid == cell->sampler.pid ||
+        process_status(pid, &status) < 0 || status.exited)
         return false;
     while (status.parent != self)
         if (status.parent <= 1 || process_status(status.parent, &status) < 0)

@@ -16,6 +16,7 @@ struct resource {
 };
 
 extern const struct resource adopted_resource;
+extern const struct resource slots_resource;
 extern const struct resource cgroup_resource;
 extern const struct resource scratch_resource;
 extern const struct resource namespace_resource;

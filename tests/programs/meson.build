@@ -19,3 +19,5 @@ endif
 if host_machine.cpu_family() == 'x86_64'
   executable('crash-at', 'crash-at.c', override_options: plain)
 endif
+
+shared_library('nvidia-ml', 'nvml-stand-in.c', soversion: 1, override_options: plain)

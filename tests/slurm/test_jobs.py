@@ -1,7 +1,10 @@
 """What jobs do, with each plugin and with both."""
 
+import json
+
 import pytest
 
+from support import linux
 from support.cluster import MODES
 from support.scenarios import SCENARIOS, SETTINGS
 
@@ -126,3 +129,14 @@ def test_a_key_that_cannot_be_honoured_is_refused_by_name(start_cluster):
     cluster.release(running)
     assert cluster.output(running) == "kept\n"
     cluster.root("scontrol update nodename=n1 state=resume")
+
+
+@pytest.mark.parametrize("mode", ["both"])
+def test_a_job_shows_in_top_and_then_in_the_history(start_cluster, mode):
+    cluster = start_cluster(mode)
+    job = cluster.start_job("head -c 4M /dev/zero >/tmp/data", "true")
+    [cell] = json.loads(cluster.root("jobcell top --json --interval 100ms"))
+    assert cell["id"] == str(job) and cell["processes"] > 0 and cell["cpu_seconds"] > 0
+    assert cell["scratch_used_bytes"] >= 4 << 20
+    cluster.release(job)
+    linux.wait_for(lambda: '"outcome": "ended"' in cluster.root("jobcell history --json"))

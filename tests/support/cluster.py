@@ -78,7 +78,7 @@ class Cluster(contextlib.ExitStack):
         (self.folder / "plugins").mkdir()
         for plugin in BUILD.glob("plugins/*.so"):
             shutil.copy(plugin, self.folder / "plugins")
-        for path in [BUILD / "jobcell", *BUILD.glob("tests/programs/*-ring")]:
+        for path in [BUILD / "jobcell", BUILD / "jobcell-metrics", *BUILD.glob("tests/programs/*-ring")]:
             shutil.copy(path, self.folder)
         (self.folder / "base").mkdir()
 
@@ -90,8 +90,9 @@ class Cluster(contextlib.ExitStack):
             lines.append(f"{KEY}={FAMILY}/{'tmpfs' if self.mode == 'stock' else 'jobcell_tmpfs'}")
         base = ["AutoBasePath=true", f"BasePath={folder}/base"]
         spank = [f"required {folder}/plugins/spank_jobcell.so"] * (self.mode in ("spank", "both"))
+        ours = ["SweepInterval=0", f"DataDir={folder}/data"] * (self.mode != "stock")
         files = {
-            "job_container.conf": [*base, *["SweepInterval=0"] * (self.mode != "stock"), *settings],
+            "job_container.conf": [*base, *ours, *settings],
             "plugstack.conf": spank,
         }
         words = [SOURCE / "tests/beds/slurm-bed", *(w for line in lines for w in ("-c", line))]
@@ -103,6 +104,7 @@ class Cluster(contextlib.ExitStack):
             "PATH": ":".join(map(str, [*path, "/usr/bin", "/sbin", "/bin"])),
             "BASE": f"{folder}/base",
             "JOBCELL_NODE": "n1",
+            "JOBCELL_DATA_DIR": f"{folder}/data",
             "HOME": "/run/bed/work",
         }
         if PREFIX:

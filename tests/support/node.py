@@ -5,6 +5,7 @@ import json
 import os
 import select
 import signal
+import stat
 import subprocess
 from pathlib import Path
 
@@ -35,6 +36,7 @@ class Node:
         self.work = self.folder("work", 0o1777)
         self.base = self.home / "base"
         self.state = self.home / "state"
+        self.data = self.folder("data")
         self.config = sandbox.folder / "jobcell.conf"
         self.settings = []
         self.configure()
@@ -44,6 +46,7 @@ class Node:
             "JOBCELL_CONFIG": str(self.config),
             "JOBCELL_BASE_DIR": str(self.base),
             "JOBCELL_STATE_DIR": str(self.state),
+            "JOBCELL_DATA_DIR": str(self.data),
             "JOBCELL_NODE": NAME,
             **sanitizer_settings(self.folder("sanitizer", 0o1777)),
             **callers.environment(self.caller),
@@ -101,6 +104,19 @@ class Node:
         path.write_text(f"#!/bin/sh\n{text}\n")
         path.chmod(0o755)
         return path
+
+    def add_gpus(self):
+        """Two device nodes of the test's own, with the numbers of /dev/full and /dev/random."""
+        if not IS_ROOT:
+            pytest.skip("needs root")
+        paths = [self.sandbox.folder / f"gpu{index}" for index in range(2)]
+        for path, minor in zip(paths, (7, 8)):
+            os.mknod(path, stat.S_IFCHR, os.makedev(1, minor))
+            path.chmod(0o666)
+        self.settings.append(f"Devices={self.sandbox.folder}/gpu*")
+        self.configure()
+        self.env["POOL"] = " ".join(map(str, paths))
+        return list(map(str, paths))
 
     def kill_named(self, *names):
         """Among the test's own processes."""

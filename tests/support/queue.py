@@ -19,8 +19,7 @@ class Queue:
         self.node = node
         self.daemon = None
         self.options = []
-        self.data = node.folder("data")
-        node.env["JOBCELL_DATA_DIR"] = str(self.data)
+        self.data = node.data
         node.env["PATH"] = f"{node.programs}/slurm-compat:{node.env['PATH']}"
         node.settings.append("Grace=1s")
         node.configure()

@@ -19,7 +19,7 @@ IS_ROOT = os.geteuid() == 0
 HAS_SYSTEMD = os.path.isdir("/run/systemd/system")
 # Only in a guest may a test have systemd make cgroups, since they are not beneath its own.
 GUEST = os.environ.get("JOBCELL_TEST_GUEST")
-CONTROLLERS = ("", "freezer", "cpuacct", "memory", "cpu", "pids")
+CONTROLLERS = ("", "freezer", "cpuacct", "memory", "cpu", "pids", "cpuset", "blkio", "devices")
 
 
 class Sandbox(contextlib.ExitStack):
@@ -44,6 +44,10 @@ class Sandbox(contextlib.ExitStack):
         for top in set(self.cgroups.values()):
             (top / "caller").mkdir(parents=True)
             self.callback(remove_cgroup, top)
+            if top == self.cgroups.get("cpuset"):
+                for cgroup in (top, top / "caller"):
+                    for name in ("cpuset.cpus", "cpuset.mems"):
+                        (cgroup / name).write_text((top.parent / name).read_text())
             (top / "caller/cgroup.procs").write_text("0")
             self.callback((top.parent / "cgroup.procs").write_text, "0")
 

@@ -1,9 +1,11 @@
 #include "queue/daemon/daemon.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "linux/tool.h"
 #include "queue/commands/commands.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static const struct setting options[] = {
@@ -12,7 +14,7 @@ static const struct setting options[] = {
     {OPTION("mem", VALUE_SIZE, request.limits.memory), .argument = "SIZE",
      .help = "memory to hand out (default: all)"},
     {OPTION("gpus", VALUE_COUNT, request.gpus), .argument = "N",
-     .help = "GPUs to hand out (default: all of NVIDIA's)"},
+     .help = "GPUs to hand out (default: all)"},
     {OPTION("scratch", VALUE_SIZE, request.limits.scratch), .argument = "SIZE",
      .help = "scratch to hand out (default: what is free)"},
     {OPTION("idle-exit", VALUE_DURATION, idle_exit), .argument = "DURATION",
@@ -24,8 +26,8 @@ static int serve(const struct invocation *invocation)
 {
     const struct request *request = &invocation->request;
     const struct amounts wanted = {{request->limits.cpu_thousandths, request->limits.memory,
-                                    request->gpus, request->limits.scratch}};
-    AUTO_FREE char *jobcell = command_sibling("jobcell");
+                                    MAX(request->gpus, 0), request->limits.scratch}};
+    AUTO_FREE char *jobcell = tool_beside("jobcell");
 
     /* Under systemd, standard error is the journal already. */
     if (!isatty(STDERR_FILENO) && !getenv("JOURNAL_STREAM"))

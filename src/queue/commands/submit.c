@@ -6,9 +6,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 static const struct setting options[] = {
-    {OPTION("name", VALUE_TEXT, name), .argument = "NAME", .help = "what to call it in the list"},
+
     {OPTION("array", VALUE_TEXT, array), .argument = "1-100%8",
      .help = "one job for each $JOBCELL_TASK, and how many at once"},
     {OPTION("after", VALUE_REPEATED, after), .argument = "ID",
@@ -31,7 +32,10 @@ static int describe(const struct invocation *invocation, struct spec *spec)
     spec->request = (struct request){
         .user = text_copy_or_null(request->user),
         .limits = request->limits,
-        .gpus = request->gpus,
+        .gpus = MAX(request->gpus, 0),
+        .bind = request->bind,
+        .summary = request->summary,
+        .sample_interval = request->sample_interval,
         .grace = request->grace,
         .backend = text_copy_or_null(request->backend),
         .dirs = strings_copy(&request->dirs),
@@ -44,7 +48,7 @@ static int describe(const struct invocation *invocation, struct spec *spec)
     };
     for (char **word = invocation->job; *word; word++)
         strings_add(&spec->argv, text_copy(*word));
-    spec->name = text_copy_or_null(invocation->name);
+    spec->name = text_copy_or_null(request->title);
     spec->array = text_copy_or_null(invocation->array);
     spec->dependency = *after ? text_format("afterok:%s", after) : NULL;
     spec->cancel_if_doomed = true;

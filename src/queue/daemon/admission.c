@@ -51,8 +51,8 @@ static int check_form(const struct spec *spec)
         return fail("an array cannot be attached");
     if (spec->warning_signal >= NSIG)
         return fail("there is no such signal");
-    if (spec->request.limits.memory && spec->request.limits.memory < MIB)
-        return fail("--mem: it must be at least 1M");
+    if (request_check(&spec->request) < 0)
+        return -1;
     /* As for Slurm, a user's path is not looked at here. */
     trial->slurm.is_job = true;
     return staging_resolve(trial, &spec->request.stage_ins, &spec->request.stage_outs);
@@ -68,7 +68,7 @@ static int check_fit(const struct daemon *daemon, const struct spec *spec, struc
     *share =
         (struct amounts){{spec->whole_node ? most.of[CPUS] : 0, limits->memory, spec->request.gpus,
                           limits->scratch ? limits->scratch : config->scratch}};
-    share->of[CPUS] = MAX(share->of[CPUS], MAX((limits->cpu_thousandths + 999) / 1000, 1));
+    share->of[CPUS] = MAX(share->of[CPUS], limits_whole_cpus(limits));
     if (config->max_scratch)
         most.of[SCRATCH] = MIN(most.of[SCRATCH], config->max_scratch);
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++) {

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "linux/gpu.h"
 #include "linux/tool.h"
 #include "queue/daemon/placement.h"
 
-#include <glob.h>
 #include <jansson.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -18,19 +18,6 @@ static const json_t *find_check(const json_t *findings, const char *name)
         if (text_equal(json_string_value(json_object_get(json_array_get(checks, i), "name")), name))
             return json_array_get(checks, i);
     return NULL;
-}
-
-static int64_t count_gpus(void)
-{
-    glob_t devices;
-
-    if (glob("/dev/nvidia[0-9]*", 0, NULL, &devices) != 0)
-        return 0;
-
-    size_t count = devices.gl_pathc;
-
-    globfree(&devices);
-    return (int64_t)count;
 }
 
 int capacity_measure(struct daemon *daemon, struct amounts wanted)
@@ -48,9 +35,15 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
     daemon->enforces_cpus = json_is_true(json_object_get(find_check(findings, "--cpus"), "ok"));
     statvfs(daemon->config->base_path, &disk);
 
-    const struct amounts present = {{placement_open(),
-                                     sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), count_gpus(),
-                                     (int64_t)(disk.f_bavail * disk.f_frsize)}};
+    AUTO_STRINGS struct strings gpus = gpu_find(&daemon->config->devices);
+
+    daemon->enforces_gpus = json_is_true(json_object_get(find_check(findings, "--gpus"), "ok"));
+    if (daemon->enforces_gpus && wanted.of[GPUS] > (int64_t)gpus.count)
+        return fail("--gpus: this node has %zu", gpus.count);
+
+    const struct amounts present = {
+        {placement_open(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), (int64_t)gpus.count,
+         (int64_t)(disk.f_bavail * disk.f_frsize)}};
 
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
         daemon->capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];

@@ -38,8 +38,9 @@ struct daemon {
     struct amounts capacity;
     bool enforces_memory;
     bool enforces_cpus;
-    char *jobcell; /* the program */
-    char *folder;  /* DATA/NODE */
+    bool enforces_gpus; /* or else they are only counted */
+    char *jobcell;      /* the program */
+    char *folder;       /* DATA/NODE */
 
     struct run *runs;
     size_t run_count;

@@ -54,10 +54,11 @@ static void fill_in(const struct daemon *daemon, const struct strings *variables
     items_add(&request->environment, "JOBCELL_ID", request->id);
     items_add(&request->environment, "JOBCELL_TASK",
               items_text(variables, "SLURM_ARRAY_TASK_ID", NULL));
-    if (daemon->capacity.of[GPUS])
+    spec->fenced = daemon->enforces_gpus;
+    if (daemon->capacity.of[GPUS] && !spec->fenced)
         items_add(&request->environment, "CUDA_VISIBLE_DEVICES",
                   items_text(variables, "SLURM_JOB_GPUS", ""));
-    request->gpus = 0;
+
     if (!daemon->enforces_memory)
         request->limits.memory = 0;
     if (!daemon->enforces_cpus || spec->whole_node)
@@ -81,7 +82,7 @@ int launch_read_spec(const struct daemon *daemon, int64_t id, struct spec *spec)
 
         if (spec_read(&items, spec) < 0)
             return -1;
-        text_replace(&spec->cores,
+        text_replace(&spec->request.cores,
                      row_text(row, column + 1) ? text_copy(row_text(row, column + 1)) : NULL);
         fill_in(daemon, &variables, spec);
         return 0;

@@ -21,19 +21,37 @@ char *adopted_item(const char *path)
                : text_format("%llu %s", (unsigned long long)status.st_ino, path);
 }
 
-void adopted_note(struct cell *cell)
+static struct strings existing_items(const struct cell *cell)
 {
     AUTO_STRINGS struct strings paths = {0};
+    struct strings items = {0};
 
-    if (!cell->slurm.cgroup || job_cgroup_in_each_hierarchy(cell->slurm.cgroup, &paths) < 0)
-        return;
+    if (cell->slurm.cgroup)
+        job_cgroup_in_each_hierarchy(cell->slurm.cgroup, &paths);
     STRINGS_EACH (path, &paths) {
-        AUTO_FREE char *item = adopted_item(path);
+        char *item = adopted_item(path);
 
-        if (item && record_add(cell, &cell->slurm.adopted, item) < 0)
-            strings_add(&cell->slurm.adopted, TAKE(item));
+        if (item)
+            strings_add(&items, item);
     }
-    record_refresh(cell);
+    return items;
+}
+
+void adopted_note(struct cell *cell)
+{
+    AUTO_STRINGS struct strings items = existing_items(cell);
+
+    STRINGS_EACH (item, &items)
+        if (record_add(cell, &cell->slurm.adopted, item) < 0)
+            strings_add(&cell->slurm.adopted, text_copy(item));
+    if (items.count)
+        record_refresh(cell);
+}
+
+void adopted_assume(struct cell *cell)
+{
+    if (!cell->slurm.adopted.count)
+        cell->slurm.adopted = existing_items(cell);
 }
 
 struct strings adopted_paths(const struct cell *cell)

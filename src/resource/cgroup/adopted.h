@@ -7,6 +7,8 @@
 
 /* Notes those that exist now. */
 void adopted_note(struct cell *cell);
+/* The same in memory only, for somebody who looks at a live job. */
+void adopted_assume(struct cell *cell);
 /* The same for one cgroup, as an item of `slurm.adopted`; NULL if it does not exist. */
 char *adopted_item(const char *path);
 /* Those that are still what was noted, and that no later run of the job is using. */

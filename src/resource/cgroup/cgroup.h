@@ -52,11 +52,3 @@ void cgroup_freeze(const struct cell *cell, const char *leaf);
 void cgroup_thaw(const struct cell *cell, const char *leaf);
 /* A descriptor that has POLLPRI when the cgroup empties, or -1. */
 int cgroup_watch(const struct cell *cell, const char *leaf);
-
-/* usage.c. What cannot be measured is -1. */
-struct usage {
-    int64_t cpu_us;
-    int64_t peak_memory;
-    int64_t oom_kills;
-};
-struct usage cgroup_usage(const struct cell *cell, const char *leaf);

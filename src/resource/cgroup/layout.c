@@ -12,6 +12,7 @@
 const char *const hierarchy_names[HIERARCHY_COUNT] = {
     [HIERARCHY_UNIFIED] = "",      [HIERARCHY_FREEZER] = "freezer", [HIERARCHY_CPUACCT] = "cpuacct",
     [HIERARCHY_MEMORY] = "memory", [HIERARCHY_CPU] = "cpu",         [HIERARCHY_PIDS] = "pids",
+    [HIERARCHY_CPUSET] = "cpuset", [HIERARCHY_IO] = "blkio",        [HIERARCHY_DEVICES] = "devices",
 };
 
 /* Lines of "NUMBER:CONTROLLERS:PATH". */

@@ -14,6 +14,9 @@ static char *step_path(const struct cell *cell, enum hierarchy hierarchy, const 
 {
     bool needs_leaf = hierarchy <= HIERARCHY_FREEZER || !text_equal(leaf, JOB_LEAF);
 
+    /* A new cpuset would take no process. */
+    if (hierarchy == HIERARCHY_CPUSET && text_equal(leaf, ASIDE))
+        return NULL;
     return cgroup_path(cell, hierarchy, needs_leaf ? leaf : NULL);
 }
 

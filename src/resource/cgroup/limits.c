@@ -3,8 +3,13 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
+#include "linux/device_filter.h"
+#include "resource/slots/slots.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
     CPU_PERIOD_US = 100000
@@ -49,6 +54,79 @@ static int limit_pids(const char *cgroup, bool unified, int64_t count)
     return write_number(cgroup, "pids.max", count < MOST_PIDS ? count : MOST_PIDS);
 }
 
+/* Each real disk is limited by itself. What is stacked on one passes its requests down. */
+static int limit_disks(const char *cgroup, const char *file, const char *key, int64_t rate)
+{
+    AUTO_STRINGS struct strings disks = {0};
+    int count = 0;
+
+    folder_list("/sys/block", false, &disks);
+    STRINGS_EACH (disk, &disks) {
+        AUTO_FREE char *folder = path_join("/sys/block", disk);
+        AUTO_FREE char *hardware = path_join(folder, "device");
+        AUTO_FREE char *number = file_read_in(folder, "dev");
+
+        if (!number || access(hardware, F_OK) < 0)
+            continue;
+
+        AUTO_FREE char *rule =
+            text_format("%.*s %s%" PRId64, (int)strcspn(number, "\n"), number, key, rate);
+
+        if (file_write_in(cgroup, file, rule) == 0)
+            count++;
+        else if (error_code() != ENODEV)
+            return -1;
+    }
+    return count ? 0 : fail("this node has no disk of its own");
+}
+
+static int limit_reads(const char *cgroup, bool unified, int64_t rate)
+{
+    return unified ? limit_disks(cgroup, "io.max", "rbps=", rate)
+                   : limit_disks(cgroup, "blkio.throttle.read_bps_device", "", rate);
+}
+
+static int limit_writes(const char *cgroup, bool unified, int64_t rate)
+{
+    return unified ? limit_disks(cgroup, "io.max", "wbps=", rate)
+                   : fail("on cgroup v1, buffered writes would get round it");
+}
+
+/* Where there is no such controller, the steps' affinity is all that binds them. */
+static int confine_to_cores(const struct cell *cell)
+{
+    const char *parent = cell->cgroup_parents[HIERARCHY_CPUSET];
+    AUTO_FREE char *cgroup = cgroup_path(cell, cgroup_home(cell, HIERARCHY_CPUSET), NULL);
+    AUTO_FREE char *nodes = parent ? file_read_in(parent, "cpuset.mems") : NULL;
+
+    if (!cgroup)
+        return 0;
+    /* On version 1 a cgroup takes no process until it has both, and the leaves copy them. */
+    if (parent && (!nodes || file_write_in(cgroup, "cpuset.mems", nodes) < 0 ||
+                   file_write_in(cgroup, "cgroup.clone_children", "1") < 0))
+        return -1;
+    return file_write_in(cgroup, "cpuset.cpus", cell->cores) < 0 && error_code() != ENOENT ? -1 : 0;
+}
+
+static int close_devices(const struct cell *cell)
+{
+    AUTO_STRINGS struct strings nodes = slots_closed_nodes(cell);
+    enum hierarchy home = cgroup_home(cell, HIERARCHY_DEVICES);
+    AUTO_FREE char *cgroup = cgroup_path(cell, home, NULL);
+
+    if (!cgroup)
+        return fail("neither cgroup v2 nor the v1 devices controller can be used");
+    if (home == HIERARCHY_UNIFIED)
+        return device_filter_deny(cgroup, &nodes);
+    STRINGS_EACH (node, &nodes) {
+        AUTO_FREE char *rule = text_format("%s rwm", node);
+
+        if (file_write_in(cgroup, "devices.deny", rule) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int cgroup_apply_limits(const struct cell *cell)
 {
     const struct {
@@ -60,6 +138,8 @@ int cgroup_apply_limits(const struct cell *cell)
         {"--mem", HIERARCHY_MEMORY, cell->limits.memory, limit_memory},
         {"--cpus", HIERARCHY_CPU, cell->limits.cpu_thousandths, limit_cpu},
         {"--pids", HIERARCHY_PIDS, cell->limits.pids, limit_pids},
+        {"--io-read", HIERARCHY_IO, cell->limits.read_rate, limit_reads},
+        {"--io-write", HIERARCHY_IO, cell->limits.write_rate, limit_writes},
     };
 
     for (size_t i = 0; i < LENGTH(limits); i++) {
@@ -72,5 +152,9 @@ int cgroup_apply_limits(const struct cell *cell)
         if (limits[i].apply(cgroup, home == HIERARCHY_UNIFIED, limits[i].value) < 0)
             return fail_in("cannot enforce %s", limits[i].option);
     }
+    if (cell->bound && cell->cores && confine_to_cores(cell) < 0)
+        return fail_in("cannot enforce --bind");
+    if (cell->devices.count && close_devices(cell) < 0)
+        return fail_in("cannot close the other GPUs to it");
     return 0;
 }

@@ -14,15 +14,22 @@
 
 #define A_CELL "*/jobcell-*@*"
 #define A_SLURM_JOB "*slurm*/step_*"
+/* Those that version 2 must have passed on. */
+#define EACH_CONTROLLER(each)                                                                      \
+    for (enum hierarchy each = HIERARCHY_MEMORY; (each) < HIERARCHY_DEVICES; (each)++)
 
-static const char *const option_names[HIERARCHY_COUNT] = {
-    [HIERARCHY_MEMORY] = "--mem", [HIERARCHY_CPU] = "--cpus", [HIERARCHY_PIDS] = "--pids"};
+static const char *const option_names[HIERARCHY_COUNT] = {[HIERARCHY_MEMORY] = "--mem",
+                                                          [HIERARCHY_CPU] = "--cpus",
+                                                          [HIERARCHY_PIDS] = "--pids",
+                                                          [HIERARCHY_IO] =
+                                                              "--io-read or --io-write"};
 
 static bool is_required(const struct cell *cell, enum hierarchy controller)
 {
     return (controller == HIERARCHY_MEMORY && cell->limits.memory) ||
            (controller == HIERARCHY_CPU && cell->limits.cpu_thousandths) ||
-           (controller == HIERARCHY_PIDS && cell->limits.pids);
+           (controller == HIERARCHY_PIDS && cell->limits.pids) ||
+           (controller == HIERARCHY_IO && (cell->limits.read_rate || cell->limits.write_rate));
 }
 
 /* Each hierarchy costs launch time, so a cell joins only those that it has a use for. */
@@ -36,6 +43,10 @@ static bool is_wanted(const struct cell *cell, enum hierarchy hierarchy)
         return cell->measured && !cell->cgroup_parents[HIERARCHY_UNIFIED];
     case HIERARCHY_MEMORY:
         return cell->measured || cell->limits.memory;
+    case HIERARCHY_CPUSET:
+        return cell->bound && cell->cores;
+    case HIERARCHY_DEVICES:
+        return cell->devices.count;
     default:
         return is_required(cell, hierarchy);
     }
@@ -43,8 +54,10 @@ static bool is_wanted(const struct cell *cell, enum hierarchy hierarchy)
 
 static bool needs_controllers(const struct cell *cell)
 {
-    return is_wanted(cell, HIERARCHY_MEMORY) || is_wanted(cell, HIERARCHY_CPU) ||
-           is_wanted(cell, HIERARCHY_PIDS);
+    EACH_CONTROLLER (controller)
+        if (is_wanted(cell, controller))
+            return true;
+    return false;
 }
 
 static bool is_writable(const char *cgroup)
@@ -81,7 +94,7 @@ static char *unified_parent(const struct cell *cell, const struct layout *layout
     AUTO_FREE char *above = path_parent(own);
     bool needed = false;
 
-    for (enum hierarchy controller = HIERARCHY_MEMORY; controller < HIERARCHY_COUNT; controller++)
+    EACH_CONTROLLER (controller)
         needed |= is_wanted(cell, controller) && !layout->cgroups[controller];
     if (needed && path_within(above, layout->mounts[HIERARCHY_UNIFIED]) && is_writable(above) &&
         !systemd_is_unit(own) && !is_in(layout, A_SLURM_JOB) && !has_limits_of_its_own(own))
@@ -91,7 +104,7 @@ static char *unified_parent(const struct cell *cell, const struct layout *layout
 
 static int enable(const char *parent, enum hierarchy controller)
 {
-    const char *name = hierarchy_names[controller];
+    const char *name = controller == HIERARCHY_IO ? "io" : hierarchy_names[controller];
     AUTO_FREE char *enabled = file_read_in(parent, "cgroup.subtree_control");
 
     if (enabled && text_has_word(enabled, " \n", name))
@@ -211,7 +224,7 @@ int cgroup_place(struct cell *cell)
         if (record_note(cell, &parents[hierarchy]) < 0)
             return -1;
     }
-    for (enum hierarchy controller = HIERARCHY_MEMORY; controller < HIERARCHY_COUNT; controller++) {
+    EACH_CONTROLLER (controller) {
         /* In a scope of its own the cell gets them all, for the sake of cells inside it. */
         if (!is_wanted(cell, controller) && !cell->unit)
             continue;

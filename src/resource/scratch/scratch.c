@@ -149,7 +149,10 @@ int scratch_errand(struct cell *cell, const char *doing,
     /* Another would only block beside it. */
     if (process_ref_end(cell->straggler, clock_now() + SECOND / 4) < 0)
         return fail_with(EBUSY, "the file system of %s does not answer", path);
-    if (errand_run(&(struct errand){what, work, context, patience, true, &cell->straggler}) == 0)
+    int64_t *tally = text_equal(doing, "deleting") ? &cell->account.deleted : NULL;
+
+    if (errand_run(
+            &(struct errand){what, work, context, patience, true, &cell->straggler, tally}) == 0)
         return 0;
     struct error cause = *error_current();
     if (cause.code == ETIMEDOUT)

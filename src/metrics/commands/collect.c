@@ -1,0 +1,162 @@
+/* Samples every cell, for `report`, and exports the figures. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "linux/event.h"
+#include "linux/interrupt.h"
+#include "metrics/commands/commands.h"
+#include "metrics/influx.h"
+#include "metrics/outbox.h"
+#include "metrics/points.h"
+#include "metrics/prometheus.h"
+#include "metrics/samples.h"
+#include "record/history.h"
+
+#include <sys/param.h>
+
+/* How far back a collector that starts looks for jobs to send. */
+#define CATCHING_UP HOUR
+#define PRUNING_INTERVAL (5 * MINUTE)
+
+struct collector {
+    struct scene scene;
+    int64_t next_pruning;
+    char *last_job; /* the newest in the history that is in the outbox */
+    char *newest_job;
+    bool samples_fail;
+    bool metrics_fail;
+};
+
+static struct outbox outbox;
+
+/* Logs a failure once, until there has been a success. */
+static void complain(bool *failing, int result)
+{
+    if (result < 0 && !*failing)
+        log_error();
+    *failing = result < 0;
+}
+
+static int store_samples(struct collector *collector)
+{
+    const struct config *config = collector->scene.config;
+    int result = 0;
+
+    EACH_SUBJECT (subject, &collector->scene)
+        if (subject->state == CELL_LIVE && !subject->cell->sample_interval &&
+            samples_store(config, subject) < 0)
+            result = -1;
+
+    struct error cause = *error_current();
+
+    if (clock_now() >= collector->next_pruning) {
+        samples_prune(config);
+        collector->next_pruning = clock_now() + PRUNING_INTERVAL;
+    }
+    *error_current() = cause;
+    return result;
+}
+
+static bool post_job(struct cell *cell, void *context)
+{
+    struct collector *collector = context;
+    char *point = NULL;
+    size_t length = 0;
+
+    if (!collector->newest_job)
+        collector->newest_job = text_copy(cell->local.name);
+    if (text_equal(cell->local.name, collector->last_job) ||
+        (!collector->last_job && cell->account.released < clock_calendar() - CATCHING_UP))
+        return false;
+
+    AUTO_SAMPLES struct samples samples = samples_load(collector->scene.config, cell);
+    struct usage usage = samples_total(&samples, cell);
+    FILE *out = memory_checked(open_memstream(&point, &length));
+
+    points_write_job(out, cell, &usage);
+    fclose(out);
+    outbox_add(&outbox, point);
+    return true;
+}
+
+static void post_points(struct collector *collector)
+{
+    char *points = NULL;
+    size_t length = 0;
+    FILE *out = memory_checked(open_memstream(&points, &length));
+
+    points_write_scene(out, &collector->scene);
+    fclose(out);
+    outbox_add(&outbox, points);
+    history_each(collector->scene.config, post_job, collector);
+    if (collector->newest_job)
+        text_replace(&collector->last_job, TAKE(collector->newest_job));
+}
+
+static int write_metrics(const struct scene *scene)
+{
+    AUTO_FREE char *text = NULL;
+    size_t length = 0;
+    FILE *out = memory_checked(open_memstream(&text, &length));
+
+    prometheus_write(out, scene);
+    if (scene->config->influx_url) {
+        prometheus_single(out, "export_waiting_bytes", "Points that InfluxDB has yet to take",
+                          (double)outbox.bytes);
+        prometheus_single(out, "export_dropped_bytes_total", "Points that it will never get",
+                          (double)outbox.dropped);
+    }
+    fclose(out);
+    return file_replace(scene->config->metrics_file, text);
+}
+
+static int take_turn(struct collector *collector)
+{
+    const struct config *config = collector->scene.config;
+    int64_t patience = MIN(config->sample_interval / 3, SECOND);
+
+    if (scene_look(&collector->scene, clock_now() + patience) < 0)
+        return -1;
+    if (config->data_dir && config->history_size)
+        complain(&collector->samples_fail, store_samples(collector));
+    if (config->influx_url) {
+        post_points(collector);
+        outbox_send(&outbox, clock_now() + patience);
+    }
+    if (config->metrics_file)
+        complain(&collector->metrics_fail, write_metrics(&collector->scene));
+    return 0;
+}
+
+static int collect(const struct invocation *invocation)
+{
+    const struct config *config = &invocation->config;
+    struct collector collector = {{config, .thrift = 1000}};
+    int result = 0;
+
+    if (interrupt_catch() < 0 || (config->influx_url && influx_open(config) < 0))
+        return command_fail(EXIT_USAGE);
+    while (result == 0 && !event_interrupted()) {
+        int64_t next = clock_now() + config->sample_interval;
+
+        result = take_turn(&collector);
+        do
+            event_wait(-1, 0, result == 0 ? next : 0);
+        while (result == 0 && !event_interrupted() && clock_now() < next);
+    }
+
+    int status = result < 0 ? command_status(-1) : EXIT_DONE;
+
+    outbox_send(&outbox, clock_now() + SECOND);
+    scene_free(&collector.scene);
+    free_pointer(&collector.last_job);
+    return status;
+}
+
+const struct command collect_command = {
+    .name = "collect",
+    .synopsis = "",
+    .summary = "Sample every cell and export the figures, in the foreground",
+    .main = collect,
+};

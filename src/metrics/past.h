@@ -1,0 +1,15 @@
+/* The cells whose jobs are over: first those that are still stuck, held or being deleted, and then
+ * the history, newest first. */
+#pragma once
+
+#include "config/config.h"
+#include "record/cell.h"
+
+/* For as long as `visit` returns true. */
+int past_each(const struct config *config, bool (*visit)(struct cell *cell, void *context),
+              void *context);
+/* These are -1 if they are not known. */
+int64_t past_exit_code(const struct cell *cell);
+int64_t past_wall(const struct cell *cell);
+/* From the job's end until the node had everything back. */
+int64_t past_cleanup(const struct cell *cell);

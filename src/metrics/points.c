@@ -1,0 +1,75 @@
+#include "metrics/points.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "metrics/past.h"
+
+#include <inttypes.h>
+
+/* A tag can hold no line end, nor end in a backslash. So a user's own text goes in fields. */
+static void write_tag(FILE *out, const char *key, const char *value)
+{
+    fprintf(out, ",%s=", key);
+    text_write_escaped(out, value, ",= \\\n", (const char *const[]){"\\,", "\\=", "\\ ", "/", "_"});
+}
+
+static void write_figure(FILE *out, const char *key, int64_t value, int64_t unit)
+{
+    if (value >= 0 && unit == 1)
+        fprintf(out, ",%s=%" PRId64 "i", key, value);
+    else if (value >= 0)
+        fprintf(out, ",%s=%.6f", key, (double)value / (double)unit);
+}
+
+static void write_cell(FILE *out, const struct cell *cell, const struct usage *usage)
+{
+    AUTO_FREE char *user = user_name(&cell->user);
+
+    write_tag(out, "id", cell->id);
+    write_tag(out, "node", cell->node);
+    write_tag(out, "user", user);
+    fputs(" name=\"", out);
+    text_write_escaped(out, cell->title, "\\\"", (const char *const[]){"\\\\", "\\\""});
+    fputc('"', out);
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        write_figure(out, figures[figure].key, usage->of[figure], figures[figure].unit);
+}
+
+static void write_time(FILE *out, int64_t time)
+{
+    fprintf(out, " %" PRId64 "000000\n", time);
+}
+
+void points_write_scene(FILE *out, const struct scene *scene)
+{
+    int64_t now = clock_calendar();
+    struct tally tally = scene_tally(scene);
+
+    EACH_SUBJECT (subject, scene) {
+        if (subject->state != CELL_LIVE)
+            continue;
+        fputs("jobcell_cell", out);
+        write_cell(out, subject->cell, &subject->usage);
+        write_time(out, now);
+    }
+    fputs("jobcell_node", out);
+    write_tag(out, "node", scene->config->node);
+    fprintf(out, " awaiting_deletion_bytes=%" PRId64 "i", tally.undeleted);
+    write_figure(out, "held_bytes", tally.held, 1);
+    write_figure(out, "claimed_gpus", tally.gpus, 1);
+    for (enum cell_state state = 0; state <= CELL_HELD; state++)
+        write_figure(out, cell_state_name(state), tally.cells[state], 1);
+    write_time(out, now);
+}
+
+void points_write_job(FILE *out, const struct cell *cell, const struct usage *usage)
+{
+    fputs("jobcell_job", out);
+    write_tag(out, "outcome", cell->account.outcome ? cell->account.outcome : "lost");
+    write_cell(out, cell, usage);
+    write_figure(out, "exit_code", past_exit_code(cell), 1);
+    write_figure(out, "wall_seconds", past_wall(cell), SECOND);
+    write_figure(out, "cleanup_seconds", past_cleanup(cell), SECOND);
+    write_figure(out, "killed_processes", cell->killed, 1);
+    write_time(out, cell->account.ended);
+}

@@ -1,0 +1,9 @@
+/* Usage as points in InfluxDB's line protocol. */
+#pragma once
+
+#include "metrics/scene.h"
+
+/* One for the node, and one for each live cell. */
+void points_write_scene(FILE *out, const struct scene *scene);
+/* One for a cell in the history. Writing it twice does no harm. */
+void points_write_job(FILE *out, const struct cell *cell, const struct usage *usage);

@@ -1,0 +1,149 @@
+#include "metrics/prometheus.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "metrics/past.h"
+#include "record/history.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* The history loses its oldest entries, so counters over it would fall. These are gauges. */
+#define RECENT (15 * MINUTE)
+#define MOST_RECENT 1000
+
+static const char *const outcomes[] = {"exited",    "signaled", "timeout", "oom",
+                                       "cancelled", "error",    "ended",   "lost"};
+
+static void declare(FILE *out, const char *name, const char *help)
+{
+    bool counts = text_equal(strrchr(name, '_'), "_total");
+
+    fprintf(out, "# HELP jobcell_%s %s.\n# TYPE jobcell_%s %s\n", name, help, name,
+            counts ? "counter" : "gauge");
+}
+
+/* `labels` alternates names and values, and ends with NULL. */
+static void write_series(FILE *out, const char *name, const char *const *labels, double value)
+{
+    fprintf(out, "jobcell_%s", name);
+    for (const char *const *label = labels; *label; label += 2) {
+        fprintf(out, "%c%s=\"", label == labels ? '{' : ',', label[0]);
+        text_write_escaped(out, label[1], "\\\"\n", (const char *const[]){"\\\\", "\\\"", "\\n"});
+        fputs(label[2] ? "\"" : "\"}", out);
+    }
+    fprintf(out, " %.15g\n", value);
+}
+
+#define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+void prometheus_single(FILE *out, const char *name, const char *help, double value)
+{
+    declare(out, name, help);
+    write_series(out, name, LABELS(NULL), value);
+}
+
+static void write_node(FILE *out, const struct scene *scene)
+{
+    struct tally tally = scene_tally(scene);
+
+    declare(out, "cells", "Cells in each state");
+    for (enum cell_state state = 0; state <= CELL_HELD; state++)
+        write_series(out, "cells", LABELS("state", cell_state_name(state)), tally.cells[state]);
+    prometheus_single(out, "awaiting_deletion_bytes", "Scratch of cells that have ended",
+                      (double)tally.undeleted);
+    prometheus_single(out, "held_bytes", "Scratch that is kept on purpose", (double)tally.held);
+    prometheus_single(out, "claimed_gpus", "GPUs that cells have", (double)tally.gpus);
+    declare(out, "cell_stuck_seconds", "How long the cell has been stuck");
+    EACH_SUBJECT (subject, scene) {
+        const struct cell *cell = subject->cell;
+
+        if (subject->state == CELL_STUCK)
+            write_series(out, "cell_stuck_seconds",
+                         LABELS("id", cell->id, "generation", cell->generation),
+                         (double)(clock_now() - cell->stuck_since) / SECOND);
+    }
+}
+
+struct recent {
+    int counts[LENGTH(outcomes)];
+    int seen;
+    int cleaned;
+    int64_t cleanup;
+    int64_t longest;
+};
+
+static bool count_recent(struct cell *cell, void *context)
+{
+    struct recent *recent = context;
+
+    if (cell->account.released < clock_calendar() - RECENT)
+        return false;
+    for (size_t i = 0; i < LENGTH(outcomes); i++)
+        recent->counts[i] += text_equal(cell->account.outcome, outcomes[i]);
+    recent->cleaned += past_cleanup(cell) >= 0;
+    recent->cleanup += MAX(past_cleanup(cell), 0);
+    recent->longest = MAX(recent->longest, past_cleanup(cell));
+    return ++recent->seen < MOST_RECENT;
+}
+
+static void write_recent(FILE *out, const struct config *config)
+{
+    struct recent recent = {0};
+
+    if (history_each(config, count_recent, &recent) < 0)
+        return;
+    declare(out, "recent_cells", "Cells that have gone in the last 15 minutes, up to 1000");
+    for (size_t i = 0; i < LENGTH(outcomes); i++)
+        write_series(out, "recent_cells", LABELS("outcome", outcomes[i]), recent.counts[i]);
+    prometheus_single(out, "recent_mean_cleanup_seconds", "Their mean time from end to clean",
+                      (double)recent.cleanup / SECOND / MAX(recent.cleaned, 1));
+    prometheus_single(out, "recent_longest_cleanup_seconds", "Their longest time from end to clean",
+                      (double)recent.longest / SECOND);
+}
+
+static void write_limit(FILE *out, const struct scene *scene, const char *name, size_t offset,
+                        int unit)
+{
+    declare(out, name, "The cell's limit");
+    EACH_SUBJECT (subject, scene) {
+        int64_t limit = *(const int64_t *)((const char *)&subject->cell->limits + offset);
+
+        if (subject->state == CELL_LIVE && limit)
+            write_series(out, name, LABELS("id", subject->cell->id), (double)limit / unit);
+    }
+}
+
+static void write_cells(FILE *out, const struct scene *scene)
+{
+    declare(out, "cell_info", "The user and the name of each live cell");
+    EACH_SUBJECT (subject, scene) {
+        const struct cell *cell = subject->cell;
+
+        if (subject->state == CELL_LIVE)
+            write_series(out, "cell_info",
+                         LABELS("id", cell->id, "user", cell->user.name, "name", cell->title), 1);
+    }
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        const struct figure_kind *kind = &figures[figure];
+        AUTO_FREE char *name = text_format("cell_%s%s", kind->key, kind->adds_up ? "_total" : "");
+
+        declare(out, name, kind->help);
+        EACH_SUBJECT (subject, scene)
+            if (subject->state == CELL_LIVE && subject->usage.of[figure] >= 0)
+                write_series(out, name, LABELS("id", subject->cell->id),
+                             (double)subject->usage.of[figure] / (double)kind->unit);
+    }
+    write_limit(out, scene, "cell_limit_cpus", offsetof(struct limits, cpu_thousandths), 1000);
+    write_limit(out, scene, "cell_limit_memory_bytes", offsetof(struct limits, memory), 1);
+    write_limit(out, scene, "cell_limit_scratch_bytes", offsetof(struct limits, scratch), 1);
+}
+
+void prometheus_write(FILE *out, const struct scene *scene)
+{
+    prometheus_single(out, "collected_timestamp_seconds", "When these figures were taken",
+                      (double)clock_calendar() / SECOND);
+    write_node(out, scene);
+    write_recent(out, scene->config);
+    write_cells(out, scene);
+}

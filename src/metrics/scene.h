@@ -1,0 +1,50 @@
+/* This node's cells and what they are using, kept up to date from outside. It takes no lock and
+ * writes nothing, so no cell ever waits for it. */
+#pragma once
+
+#include "config/config.h"
+#include "resource/cgroup/meter.h"
+
+struct subject {
+    char *entry; /* its name in the state folder */
+    struct cell *cell;
+    enum cell_state state;
+    struct meter meter;
+    bool is_metered;
+    struct usage usage; /* the latest of each figure */
+    struct usage fresh; /* those that the last look brought */
+    struct usage rates; /* each second, of those that add up */
+    int64_t read_at[FIGURE_COUNT];
+    /* For samples.c. */
+    int samples_fd;
+    int64_t last_stored;
+    struct usage unstored;
+};
+
+struct scene {
+    const struct config *config;
+    const char *only;         /* a cell's id, or NULL for all */
+    int64_t thrift;           /* a probe rests this many times as long as it has worked */
+    struct subject *subjects; /* sorted by entry */
+    size_t count;
+};
+
+#define EACH_SUBJECT(each, scene)                                                                  \
+    for (struct subject *each = (scene)->subjects;                                                 \
+         (scene)->count && (each) < (scene)->subjects + (scene)->count; (each)++)
+
+/* Waits for the slow probes until the deadline; a later look collects those that are late. A
+ * process may have one scene. */
+int scene_look(struct scene *scene, int64_t deadline);
+void scene_free(struct scene *scene);
+
+struct tally {
+    int cells[CELL_HELD + 1]; /* in each state */
+    int64_t undeleted;        /* bytes */
+    int64_t held;
+    int64_t gpus;
+};
+
+struct tally scene_tally(const struct scene *scene);
+
+#define AUTO_SCENE __attribute__((cleanup(scene_free)))

@@ -1,0 +1,179 @@
+#include "resource/slots/slots.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "linux/cpus.h"
+#include "linux/event.h"
+#include "linux/gpu.h"
+#include "record/record.h"
+#include "record/store.h"
+#include "resource/resource.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config)
+{
+    /* Slurm has its own GPUs to give. Root's own cell is fenced only if it asks. */
+    if (cell->slurm.is_job || (gpus < 0 && (cell->queued || !cell_is_for_other_user(cell))))
+        return 0;
+
+    AUTO_STRINGS struct strings found = gpu_find(&config->devices);
+
+    /* Inside another cell, only that one's are left. */
+    STRINGS_EACH (path, &found)
+        if (access(path, R_OK) == 0 || errno != EPERM)
+            strings_add(&cell->devices, text_copy(path));
+    cell->limits.gpus = gpus < 0 ? 0 : gpus;
+    if (cell->limits.gpus > (int64_t)cell->devices.count)
+        return fail("cannot enforce --gpus %" PRId64 ": this node has %zu%s", gpus,
+                    cell->devices.count, config->devices.count ? " that match Devices" : "");
+    if (cell->devices.count && geteuid() != 0)
+        return fail("cannot enforce --gpus: only root can close a device to a job; use the queue");
+    return 0;
+}
+
+struct strings slots_closed_nodes(const struct cell *cell)
+{
+    struct strings nodes = {0};
+
+    STRINGS_EACH (path, &cell->devices)
+        if (!cell->gpus || !text_has_word(cell->gpus, ",", path))
+            gpu_add_nodes(path, &nodes);
+    return nodes;
+}
+
+struct claims {
+    struct strings gpus;
+    struct strings gpu_owners;
+    cpu_set_t cpus;
+    struct strings cpu_owners;
+    bool some_are_coming_back;
+};
+
+static void claims_free(struct claims *claims)
+{
+    strings_free(&claims->gpus);
+    strings_free(&claims->gpu_owners);
+    strings_free(&claims->cpu_owners);
+}
+
+static void add_claims(const struct cell *other, void *context)
+{
+    if (!other->gpus && !other->cores)
+        return;
+
+    struct claims *claims = context;
+    AUTO_STRINGS struct strings gpus = strings_split(other->gpus ? other->gpus : "", ",");
+    cpu_set_t cpus = cpus_parse(other->cores);
+    bool attended = record_has_owner(other) || record_is_claimed(other);
+    const char *remark = attended || other->lasting ? "" : " (dead: run jobcell sweep)";
+
+    if (other->state == CELL_STUCK)
+        remark = " (stuck)";
+    STRINGS_EACH (gpu, &gpus)
+        strings_add(&claims->gpus, text_copy(gpu));
+    CPU_OR(&claims->cpus, &claims->cpus, &cpus);
+    if (other->gpus)
+        strings_add(&claims->gpu_owners, text_format("%s%s", other->id, remark));
+    if (other->cores)
+        strings_add(&claims->cpu_owners, text_format("%s%s", other->id, remark));
+    claims->some_are_coming_back |= attended && other->state == CELL_STOPPING;
+}
+
+static int refuse(const char *option, int64_t wanted, int64_t spare, const struct strings *owners)
+{
+    AUTO_FREE char *list = strings_join(owners, ", ");
+
+    return fail_with(EBUSY, "%s %" PRId64 ": %" PRId64 " %s free%s%s", option, wanted, spare,
+                     spare == 1 ? "is" : "are", *list ? "; in use by cell " : "", list);
+}
+
+static int choose_gpus(const struct cell *cell, const struct claims *claims, char **list)
+{
+    AUTO_STRINGS struct strings chosen = {0};
+
+    STRINGS_EACH (path, &cell->devices)
+        if ((int64_t)chosen.count < cell->limits.gpus && !strings_contain(&claims->gpus, path))
+            strings_add(&chosen, text_copy(path));
+    if ((int64_t)chosen.count < cell->limits.gpus)
+        return refuse("--gpus", cell->limits.gpus, (int64_t)chosen.count, &claims->gpu_owners);
+    *list = strings_join(&chosen, ",");
+    return 0;
+}
+
+static int choose_cores(const struct cell *cell, const struct claims *claims, char **list)
+{
+    int64_t wanted = limits_whole_cpus(&cell->limits);
+    cpu_set_t allowed;
+    cpu_set_t chosen;
+
+    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0)
+        return fail_errno("--bind: cannot see which CPUs there are");
+
+    int spare = cpus_choose("/sys/devices/system", &allowed, &claims->cpus,
+                            wanted > CPU_SETSIZE ? CPU_SETSIZE + 1 : (int)wanted, &chosen);
+
+    if (spare < wanted)
+        return refuse("--bind --cpus", wanted, spare, &claims->cpu_owners);
+    *list = cpus_format(&chosen);
+    return 0;
+}
+
+/* The queue's daemon has chosen its jobs' cores. */
+static bool wants_cores(const struct cell *cell)
+{
+    return cell->bound && !cell->queued;
+}
+
+static int try_to_claim(struct cell *cell, bool *worth_waiting)
+{
+    __attribute__((cleanup(claims_free))) struct claims claims = {0};
+    AUTO_CLOSE int lock = store_lock(cell);
+    AUTO_FREE char *gpus = NULL;
+    AUTO_FREE char *cores = text_copy_or_null(cell->cores);
+
+    if (lock < 0 || store_each_neighbour(cell, add_claims, &claims) < 0)
+        return -1;
+    /* The queue has counted its GPUs as free, and a cell from outside it has one for now. */
+    *worth_waiting = claims.some_are_coming_back || cell->queued;
+    if ((cell->limits.gpus && choose_gpus(cell, &claims, &gpus) < 0) ||
+        (wants_cores(cell) && choose_cores(cell, &claims, &cores) < 0))
+        return -1;
+    text_replace(&cell->gpus, TAKE(gpus));
+    text_replace(&cell->cores, TAKE(cores));
+    return record_note(cell, &cell->gpus, &cell->cores);
+}
+
+static int acquire(struct cell *cell)
+{
+    struct retry retry = retry_until(cell->queued ? NEVER : clock_now() + cell->kill_timeout);
+    bool worth_waiting = false;
+
+    if (!cell->limits.gpus && !wants_cores(cell))
+        return 0;
+    log_trace("cell %s: claiming its slots", cell->id);
+    for (int tries = 0; try_to_claim(cell, &worth_waiting) < 0; tries++) {
+        if (error_code() != EBUSY || !worth_waiting || event_interrupted())
+            return -1;
+        if (cell->queued && tries == 0)
+            log_line("cell %s: waiting: %s", cell->id, error_text());
+        if (!retry_wait(&retry))
+            return -1;
+    }
+    return 0;
+}
+
+/* A teardown gets here only when the processes are gone and the epilogs are over. */
+static int release(struct cell *cell)
+{
+    if (!cell->gpus && !cell->cores)
+        return 0;
+    free_pointer(&cell->gpus);
+    free_pointer(&cell->cores);
+    return record_note(cell, &cell->gpus, &cell->cores);
+}
+
+const struct resource slots_resource = {NULL, acquire, release};

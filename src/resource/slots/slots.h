@@ -1,0 +1,16 @@
+/* GPUs and cores that a cell has to itself.
+ *
+ * The pool has no state of its own: a slot is taken while some record names it. So a crash cannot
+ * lose one, and a dead cell keeps its slots until a sweep has seen its processes go. */
+#pragma once
+
+#include "config/config.h"
+#include "record/cell.h"
+
+/* Fills in `limits.gpus` and `devices`. `gpus` is negative if the caller did not say. */
+int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config);
+/* The nodes that the cell may not open, as gpu_add_nodes gives them. */
+struct strings slots_closed_nodes(const struct cell *cell);
+
+/* variables.c: tells a user's command what it has. */
+void slots_set_environment(const struct cell *cell);
