@@ -1,17 +1,31 @@
 # Shortcuts over Meson. Each target first installs the packages that it lacks.
 
 BUILD ?= build
+PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 3
 
-.PHONY: all demo slurm-demo test test-sanitized crash-test lint format bench clean
+# What is built where its libraries are there. Without root they are only named.
+OPTIONAL = queue influx man
+TESTING = build test slurm deb $(OPTIONAL)
+
+.PHONY: all install deb demo slurm-demo test test-sanitized crash-test fuzz lint format bench clean
 .NOTPARALLEL:
 
 all:
-	@scripts/need build queue influx
+	@scripts/need build
+	@scripts/need $(OPTIONAL) || echo "Building without them."
 	@scripts/build $(BUILD)
 
-demo:
-	@scripts/need build demo queue influx
-	@scripts/build $(BUILD)
+install: all
+	@scripts/build $(BUILD) --prefix=$(PREFIX)
+	DESTDIR=$(if $(DESTDIR),$(abspath $(DESTDIR))) meson install -C $(BUILD) --no-rebuild --quiet
+
+deb:
+	@scripts/need build deb $(OPTIONAL)
+	@scripts/deb $(BUILD)-deb
+
+demo: all
+	@scripts/need demo
 	@demo/run $(BUILD)
 
 slurm-demo:
@@ -20,20 +34,24 @@ slurm-demo:
 	@JOBCELL_TEST_BUILD=$(abspath $(BUILD)) tests/slurm-demo
 
 test:
-	@scripts/need build test slurm queue influx
+	@scripts/need $(TESTING)
 	@scripts/clients
 	@scripts/build $(BUILD) -Dtests=enabled
 	@tests/run $(BUILD)
 
 test-sanitized:
-	@scripts/need build test slurm queue influx
+	@scripts/need $(TESTING)
 	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
 	@tests/run $(BUILD)-sanitized -m 'not vm and not slow' -k 'not slurm/ or both or sweeps'
 
 crash-test:
-	@scripts/need build test slurm queue influx
+	@scripts/need $(TESTING)
 	@scripts/build $(BUILD) -Dtests=enabled
 	@JOBCELL_TEST_SHARE=1 tests/run $(BUILD) -m crash
+
+fuzz:
+	@scripts/need build fuzz queue
+	@scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 lint:
 	@scripts/need build lint
@@ -44,9 +62,9 @@ format:
 	scripts/sources c | xargs clang-format -i
 
 bench:
-	@scripts/need build bench slurm queue influx
+	@scripts/need build bench slurm queue
 	@scripts/build $(BUILD) -Dslurm=auto
 	@bench/run --build $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-lint
+	rm -rf $(BUILD) $(addprefix $(BUILD)-,sanitized lint fuzz deb)

@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>= 0.56',
-  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
 )
 
 compiler = meson.get_compiler('c')
@@ -23,9 +23,20 @@ add_project_arguments(
     '-Wvla',
     '-Wno-missing-field-initializers',
     '-fstack-protector-strong',
+    '-fstack-clash-protection',
+    '-fcf-protection',
   ),
   language: 'c',
 )
+# A distribution may have chosen a level of its own.
+if (
+  get_option('optimization') not in ['0', 'plain']
+  and get_option('b_sanitize') == 'none'
+  and compiler.get_define('_FORTIFY_SOURCE', args: '-O2') == ''
+)
+  add_project_arguments('-D_FORTIFY_SOURCE=2', language: 'c')
+endif
+add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
 
 subdir('src')
 
@@ -74,7 +85,16 @@ endif
 if not get_option('slurm').disabled()
   subdir('plugins')
 endif
-subdir('packaging/systemd')
+subdir('packaging')
+
+scdoc = find_program('scdoc', required: get_option('man'))
+if scdoc.found()
+  subdir('man')
+endif
+
+if get_option('fuzz')
+  subdir('tests/fuzz')
+endif
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

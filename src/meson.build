@@ -203,6 +203,7 @@ queue_sources = files(
   'queue/daemon/jobs.c',
   'queue/daemon/launch.c',
   'queue/daemon/listing.c',
+  'queue/daemon/outsiders.c',
   'queue/daemon/placement.c',
   'queue/daemon/requests.c',
   'queue/daemon/runs.c',

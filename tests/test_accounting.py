@@ -23,7 +23,8 @@ HOG = "perl -e '$x = q(a); $x x= 30e6; %s'"
 def test_cpu_time_agrees_with_gnu_time(node):
     need("/usr/bin/time")
     burn = ["perl", "-e", "for (;;) { $x++ for 1..1e5; last if (times)[0] > 2 }"]
-    job = node.jobcell("run", "--report", "report.json", "/usr/bin/time", "-f", "%U %S", *burn)
+    options = ["--report", "report.json", "--prolog", "perl -e '1 while (times)[0] < 0.1'"]
+    job = node.jobcell("run", *options, "/usr/bin/time", "-f", "%U %S", *burn)
     theirs = sum(map(float, job.err.split()))
     assert node.report()["cpu_seconds"] == pytest.approx(theirs, rel=0.02)
 
@@ -54,6 +55,7 @@ def test_each_step_has_its_own_figures_and_the_cell_their_sum(node):
     assert writer["largest_process_bytes"] < 28 * MIB < hog["largest_process_bytes"]
     assert cell["started"] <= writer["started"] <= hog["started"] <= cell["ended"]
     assert cell["written_bytes"] == writer["written_bytes"] + hog["written_bytes"]
+    assert cell["cpu_seconds"] > hog["cpu_seconds"] > 0
     assert (cell["outcome"], hog["exit_code"]) == ("ended", 3)
 
 

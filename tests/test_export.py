@@ -95,6 +95,9 @@ def test_points_come_back_from_influxdb_with_their_names_whole(node, influx):
     for key in ("name", "outcome", "exit_code", "cpu_seconds", "wall_seconds", "killed_processes"):
         assert ended[key] == cell[key]
     assert influx.query("SELECT * FROM jobcell_node WHERE live = 1")
+    node.sh("false", "--id", "held", "--keep-on-failure", status=1)
+    influx.await_rows("SELECT * FROM jobcell_job WHERE id = 'held'")
+    node.jobcell("destroy", "held")
     collector.stop()
     found = series(collector.file.read_text())
     assert found["export_dropped_bytes_total"] == 0

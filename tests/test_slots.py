@@ -1,8 +1,8 @@
 """GPUs and cores belong to one cell at a time, and come back whatever happens."""
 
 import os
-import signal
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +11,12 @@ from support.callers import USER
 # Prints the GPUs that it can open.
 TRY = 'echo $(for gpu in $POOL; do (: <$gpu) 2>/dev/null && echo $gpu; done)'
 CPUS = "grep Cpus_allowed_list /proc/self/status | cut -f2"
+
+
+def require_two_cores():
+    siblings = Path("/sys/devices/system/cpu/cpu0/topology/thread_siblings_list").read_text()
+    if len(os.sched_getaffinity(0)) < (2 if siblings == "0\n" else 4):
+        pytest.skip("needs two cores")
 
 
 @pytest.mark.cgroups
@@ -36,6 +42,8 @@ def test_a_cell_inside_a_cell_chooses_among_its_gpus(node):
     _, second = node.add_gpus()
     job = node.start_job("--gpus", 1)
     assert node.sh(f"jobcell run --gpus 1 sh -c '{TRY}'", "--gpus", 1).out == f"{second}\n"
+    for option in ("--gpus=1", "--bind"):
+        assert "inside a cell" in node.sh(f"jobcell run {option} true", status=125).err
     job.release()
 
 
@@ -99,10 +107,25 @@ def test_the_queue_fences_its_jobs_and_waits_for_a_gpu_that_another_cell_has(nod
     one, none, both = (queue.submit(TRY, "--gpus", count) for count in (1, 0, 2))
     queue.wait(one, none)
     assert (queue.logs(one), queue.logs(none)) == (f"{second}\n", "\n")
+    waiting = queue.jobs()[both]
+    assert (waiting["state"], waiting["reason"]) == ("PENDING", "Resources")
     node.jobcell("destroy", "outsider")
     queue.wait(both)
-    assert queue.logs(both).endswith(f"{first} {second}\n")
-    queue.stop(signal.SIGTERM)
+    assert queue.logs(both) == f"{first} {second}\n"
+
+
+def test_the_queue_keeps_off_the_slots_of_other_cells(node, queue):
+    require_two_cores()
+    node.add_gpus()
+    node.jobcell("create", "job", "--gpus", 1, "--bind")
+    queue.start()
+    queue.sh(f"sbatch -W --gres=gpu:1 --wrap 'echo $SLURM_JOB_GPUS; {CPUS}'")
+    gpu, core = queue.logs(1).split()
+    assert gpu == "1" and core not in node.show()["cores"].replace("-", ",").split(",")
+    node.jobcell("destroy", "job")
+    queue.stop()
+    queue.start("--cpus", 9999)
+    assert "cannot enforce --bind" in node.jobcell("submit", "--bind", "true", status=1).err
 
 
 @pytest.mark.parametrize(
@@ -147,9 +170,7 @@ def test_a_bound_cell_has_its_cores_and_is_told_how_many(node):
 
 
 def test_two_bound_cells_share_no_core_and_cannot_leave_theirs(node):
-    siblings = open("/sys/devices/system/cpu/cpu0/topology/thread_siblings_list").read()
-    if len(os.sched_getaffinity(0)) < (2 if siblings == "0\n" else 4):
-        pytest.skip("needs two cores")
+    require_two_cores()
     if "cpuset" not in node.sandbox.cgroups:
         pytest.skip("needs the v1 cpuset controller")
     job = node.start_job("--bind")

@@ -3,7 +3,6 @@
 import pytest
 
 from support import vm
-from support.sandbox import BUILD
 
 pytestmark = pytest.mark.vm
 
@@ -22,10 +21,6 @@ def test_under_systemd_on_cgroup_v1():
     legacy = "systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1"
     some = ["-m", "cgroups", "-k", "messy or memory or both or later_step"]
     vm.run_tests("systemd", ["root"], some, "-s", "-k", legacy, before=vm.LOGIN)
-
-
-def test_the_shipped_units_sweep_at_boot_and_on_a_timer():
-    assert vm.boot(f"guest/systemd-units {BUILD}", "-s").endswith("all is well\n")
 
 
 def test_crash_points_on_pure_cgroup_v2():

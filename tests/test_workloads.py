@@ -12,10 +12,9 @@ pytestmark = pytest.mark.callers(["root", "user", "user-delegated"])
 
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", "mpi-ring"]
 BUILD = """
-    meson setup --buildtype plain -Dtests=disabled -Dslurm=disabled \
-        -Dqueue=disabled $TMPDIR/build source >/dev/null
+    meson setup --buildtype plain --auto-features=disabled $TMPDIR/build source >/dev/null
     echo building
-    ninja -j 4 -C $TMPDIR/build >/dev/null && $TMPDIR/build/jobcell --version"""
+    ninja -j 4 -C $TMPDIR/build jobcell >/dev/null && $TMPDIR/build/jobcell --version"""
 
 
 @pytest.fixture
@@ -26,9 +25,9 @@ def mpi(node):
 
 @pytest.fixture
 def source(node):
-    for name in ("src", "packaging"):
+    for name in ("src", "packaging", "docs"):
         shutil.copytree(SOURCE / name, node.work / "source" / name)
-    for name in ("meson.build", "meson_options.txt"):
+    for name in ("meson.build", "meson_options.txt", "README.md"):
         shutil.copy(SOURCE / name, node.work / "source")
     node.spawn("chmod", "-R", "a+rX", "source", prefix=[]).finish()
 

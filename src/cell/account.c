@@ -5,13 +5,13 @@
 #include "base/memory.h"
 #include "cell/gauge.h"
 #include "cell/ledger.h"
+#include "cell/step.h"
 #include "cell/summary.h"
 #include "linux/daemon.h"
 #include "linux/fds.h"
 #include "linux/tool.h"
 #include "record/history.h"
 #include "record/record.h"
-#include "resource/cgroup/meter.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -56,6 +56,15 @@ static int stop_sampler(struct cell *cell)
 
 const struct resource sampler_resource = {NULL, start_sampler, stop_sampler};
 
+void account_open(struct cell *cell)
+{
+    bool has_run_something = cell->stage_ins.count || cell->hooks[HOOK_USER_PROLOG].command;
+
+    cell->account.started = clock_calendar();
+    if (has_run_something && !cell->slurm.is_job)
+        cell->account.preparation = MAX(report_usage(cell, NULL, !cell->lasting).of[FIGURE_CPU], 0);
+}
+
 static const char *unseen_outcome(const struct cell *cell)
 {
     if (cell->ending == ENDING_TIMEOUT)
@@ -72,7 +81,7 @@ void account_close(struct cell *cell, const struct report *report)
     if (account->ended)
         return;
 
-    struct usage usage = report ? report->usage : meter_total(cell, NULL);
+    struct usage usage = report ? report->usage : report_usage(cell, NULL, false);
     struct usage steps = ledger_total(cell);
 
     /* A step's processes were reaped by its `exec`, so the job's figures do not have them. */
@@ -89,7 +98,8 @@ void account_close(struct cell *cell, const struct report *report)
                  text_copy(report ? report_outcome(report) : unseen_outcome(cell)));
     text_replace(&account->exit_code, report ? text_format("%d", report->exit_code) : NULL);
     record_note(cell, &account->outcome, &account->exit_code, &account->usage, &account->ended);
-    if (cell->summary && account->started && !cell->local.unattended)
+    if (cell->summary && account->started && !cell->local.unattended &&
+        !(report && (report->exit_code == EXIT_CANNOT_RUN || report->exit_code == EXIT_NOT_FOUND)))
         summary_print(cell);
 }
 

@@ -44,6 +44,7 @@ struct usage ledger_total(const struct cell *cell)
 
         for (enum figure figure = FIGURE_READ; figure <= FIGURE_WRITTEN; figure++)
             total.of[figure] = MAX(total.of[figure], 0) + MAX(step.of[figure], 0);
+        total.of[FIGURE_CPU] = MAX(total.of[FIGURE_CPU], 0) + MAX(step.of[FIGURE_CPU], 0);
         total.of[FIGURE_LARGEST_PROCESS] =
             MAX(total.of[FIGURE_LARGEST_PROCESS], step.of[FIGURE_LARGEST_PROCESS]);
     }

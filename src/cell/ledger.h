@@ -15,7 +15,7 @@ struct ledger_entry {
 void ledger_add(struct cell *cell, const char *command, const struct report *report);
 /* Takes an item of `cell->steps`, into which the result points. */
 struct ledger_entry ledger_read(char *item);
-/* What the steps have read and written together, and their largest process. */
+/* The steps' CPU time and I/O together, and their largest process. */
 struct usage ledger_total(const struct cell *cell);
 /* The member "steps" of an open object. */
 void ledger_json(struct json *json, const struct cell *cell);

@@ -90,8 +90,8 @@ static int go_live(struct cell *cell)
     if (cell->lasting && label_note(cell, &cell->mount_namespace, &cell->mount_namespace_id,
                                     &cell->ipc_namespace, &cell->deadline, &cell->state) < 0)
         return -1;
-    cell->account.started = clock_calendar();
-    return record_note(cell, &cell->account.started, &cell->state);
+    account_open(cell);
+    return record_note(cell, &cell->account.started, &cell->account.preparation, &cell->state);
 }
 
 int cell_build(struct cell *cell)

@@ -66,6 +66,17 @@ static struct usage reaped_usage(const struct cell *cell, bool with_holder)
     return usage;
 }
 
+struct usage report_usage(const struct cell *cell, const char *leaf, bool is_parent)
+{
+    struct usage usage = meter_total(cell, leaf);
+    struct usage reaped = is_parent ? reaped_usage(cell, !leaf) : usage_unknown();
+
+    usage_fill(&usage, &reaped);
+    if (!leaf && usage.of[FIGURE_CPU] >= cell->account.preparation)
+        usage.of[FIGURE_CPU] -= cell->account.preparation;
+    return usage;
+}
+
 static void judge_status(struct report *report, const struct child *job)
 {
     /* One that has not ended is stuck in the kernel, with our KILL pending. */
@@ -102,10 +113,7 @@ static void judge_memory(struct report *report, const struct cell *cell)
 void report_judge(struct report *report, const struct cell *cell, const char *leaf,
                   const struct child *job)
 {
-    struct usage reaped = reaped_usage(cell, !leaf);
-
-    report->usage = meter_total(cell, leaf);
-    usage_fill(&report->usage, &reaped);
+    report->usage = report_usage(cell, leaf, true);
     report->killed = leaf ? 0 : cell->killed;
     if (job)
         judge_status(report, job);

@@ -35,6 +35,9 @@ struct report report_new(void);
 const char *report_outcome(const struct report *report);
 /* Logs the current error, and keeps it for the report. `cell` is NULL if it was refused. */
 void report_failure(struct report *report, const struct cell *cell);
+/* Of a step, or with a NULL leaf of the cell since its job started. `is_parent` says that we have
+ * reaped its processes. */
+struct usage report_usage(const struct cell *cell, const char *leaf, bool is_parent);
 /* Fills in the outcome and the usage of a step, or with a NULL leaf of the whole cell. Says so
  * in one line if a limit was hit. `job` is NULL if it never started. */
 void report_judge(struct report *report, const struct cell *cell, const char *leaf,

@@ -44,7 +44,7 @@ static void tell_time(struct summary *summary, bool ran_out)
 
 static void tell_cpus(struct summary *summary)
 {
-    int64_t thousandths = summary->usage.of[FIGURE_CPU] / MAX(summary->wall, 1);
+    int64_t thousandths = summary->usage.of[FIGURE_CPU] / MAX(summary->wall, 10);
     int64_t limit = summary->limits->cpu_thousandths;
     AUTO_FREE char *used = text_format("%.1f", (double)thousandths / 1000);
     AUTO_FREE char *allowed = limit ? text_format("%g", (double)limit / 1000) : NULL;
@@ -83,7 +83,7 @@ static void tell_memory(struct summary *summary)
     strings_add(&summary->advice, text_format("--mem %s", size_format(next).text));
 }
 
-static void tell_storage(const struct summary *summary)
+static void tell_storage(struct summary *summary)
 {
     const int64_t *of = summary->usage.of;
     int64_t limit = summary->limits->scratch;
@@ -91,6 +91,8 @@ static void tell_storage(const struct summary *summary)
     if (of[FIGURE_SCRATCH] >= 0)
         print_row("scratch", size_format(of[FIGURE_SCRATCH]).text,
                   limit ? size_format(limit).text : NULL, " at the end");
+    if (limit && of[FIGURE_SCRATCH] >= limit / 4 * 3)
+        strings_add(&summary->advice, text_format("--scratch %s", size_format(2 * limit).text));
     if (of[FIGURE_READ] > 0 || of[FIGURE_WRITTEN] > 0)
         log_line("  %-8s%s read, %s written", "disk", size_format(of[FIGURE_READ]).text,
                  size_format(of[FIGURE_WRITTEN]).text);

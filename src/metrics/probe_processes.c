@@ -34,7 +34,8 @@ void probe_processes(const struct cell *cell, struct usage *usage)
     if (cell_is_closed(cell) || members_list(cell, NULL, &pids) < 0)
         return;
     of[FIGURE_PROCESSES] = (int64_t)pids.count;
-    of[FIGURE_CPU] = of[FIGURE_MEMORY] = 0;
+    of[FIGURE_MEMORY] = 0;
+    of[FIGURE_CPU] = MAX(steps.of[FIGURE_CPU], 0);
     of[FIGURE_READ] = MAX(steps.of[FIGURE_READ], 0);
     of[FIGURE_WRITTEN] = MAX(steps.of[FIGURE_WRITTEN], 0);
     for (size_t i = 0; i < pids.count; i++) {

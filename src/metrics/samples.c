@@ -140,7 +140,10 @@ struct usage samples_total(const struct samples *samples, const struct cell *cel
         }
     }
     highest.of[FIGURE_GPU_BUSY] = watched > 0 ? (int64_t)(busy / watched) : -1;
-    highest.of[FIGURE_PEAK_MEMORY] = MAX(highest.of[FIGURE_PEAK_MEMORY], highest.of[FIGURE_MEMORY]);
+    /* Without a memory cgroup, shared pages count once for each process: that is no peak. */
+    if (highest.of[FIGURE_OOM_KILLS] >= 0)
+        highest.of[FIGURE_PEAK_MEMORY] =
+            MAX(highest.of[FIGURE_PEAK_MEMORY], highest.of[FIGURE_MEMORY]);
     highest.of[FIGURE_MEMORY] = -1;
     usage_raise(&total, &highest);
     return total;

@@ -74,6 +74,10 @@ static bool follow(const struct scene *scene, const char *entry, struct subject 
             return false;
         }
         text_replace(&subject->cell->user.name, user_name(&subject->cell->user));
+        /* Until its scratch is measured again, all of that awaits deletion. */
+        known = find(scene, subject->cell->id);
+        if (known && known->cell && cell_is_called(known->cell, subject->cell->local.name))
+            subject->usage = known->usage;
     }
     subject->entry = text_copy(entry);
     subject->state = (enum cell_state)state;
@@ -116,6 +120,8 @@ static void read_meter(struct subject *subject)
         subject->is_metered = !cell->slurm.is_job || cell->slurm.adopted.count;
     }
     subject->fresh = meter_read(&subject->meter);
+    if (subject->fresh.of[FIGURE_CPU] >= cell->account.preparation)
+        subject->fresh.of[FIGURE_CPU] -= cell->account.preparation;
 }
 
 static void work_through(void *context)

@@ -15,7 +15,8 @@ struct subject {
     struct usage fresh; /* those that the last look brought */
     struct usage rates; /* each second, of those that add up */
     int64_t read_at[FIGURE_COUNT];
-    /* For samples.c. */
+    bool is_posted; /* to InfluxDB, as a job that has ended */
+                    /* For samples.c. */
     int samples_fd;
     int64_t last_stored;
     struct usage unstored;

@@ -77,7 +77,8 @@ struct limits {
 
 /* What the history keeps of a cell. Times are clock_calendar. */
 struct account {
-    int64_t started; /* the job, after its prologs */
+    int64_t started;     /* the job, after its prologs */
+    int64_t preparation; /* the CPU time of those and of the stage-in, in microseconds */
     int64_t ended;
     char *outcome;
     char *exit_code; /* NULL if nobody saw one */

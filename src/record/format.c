@@ -152,6 +152,7 @@ static const struct field fields[] = {
     {FIELD("stuck_since", NUMBER, stuck_since), .per_boot = true},
 
     {FIELD("account.started", NUMBER, account.started)},
+    {FIELD("account.preparation", NUMBER, account.preparation)},
     {FIELD("account.ended", NUMBER, account.ended)},
     {FIELD("account.outcome", TEXT, account.outcome)},
     {FIELD("account.exit_code", TEXT, account.exit_code)},

@@ -136,7 +136,7 @@ def test_a_job_shows_in_top_and_then_in_the_history(start_cluster, mode):
     cluster = start_cluster(mode)
     job = cluster.start_job("head -c 4M /dev/zero >/tmp/data", "true")
     [cell] = json.loads(cluster.root("jobcell top --json --interval 100ms"))
-    assert cell["id"] == str(job) and cell["processes"] > 0 and cell["cpu_seconds"] > 0
+    assert cell["id"] == str(job) and cell["processes"] > 0 and cell["memory_bytes"] > 0
     assert cell["scratch_used_bytes"] >= 4 << 20
     cluster.release(job)
     linux.wait_for(lambda: '"outcome": "ended"' in cluster.root("jobcell history --json"))

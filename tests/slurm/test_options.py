@@ -2,6 +2,8 @@
 
 import pytest
 
+from support import docs
+
 pytestmark = pytest.mark.parametrize("mode", ["spank", "both"])
 
 SIZES = "df -BM --output=size /tmp /dev/shm | tail -n 2 | xargs"
@@ -68,3 +70,12 @@ def test_a_job_that_is_submitted_from_inside_another_has_none_of_its_options(sta
     options = "--stage-in=/etc/passwd:/tmp/ --stage-out=/tmp/r:result"
     child = cluster.output(cluster.submit(f"echo parent >/tmp/r; {child}", options)).strip()
     assert (cluster.output(child), cluster.root("cat result")) == ("", "parent\n")
+
+
+@pytest.mark.parametrize("mode", ["both"])
+def test_the_manuals_examples_run(start_cluster, mode):
+    cluster = start_cluster(mode, "Overcommit=yes")
+    cluster.root("printf '#!/bin/sh\\ncp /tmp/input /tmp/out' >job.sh; echo data >input")
+    script = docs.script("sh slurm").replace("NODE", "n1").replace("sleep 30", "true")
+    cluster.root(f"cd $BED/work; export SLURMD_NODENAME=n1; {script}\nwait")
+    assert cluster.wait("cat results-* 2>/dev/null") == "data"

@@ -59,37 +59,43 @@ def what_is_missing():
 
 
 class Cluster(contextlib.ExitStack):
-    """`mode` is one of MODES, or `stock`. `settings` go in job_container.conf."""
+    """`mode` is one of MODES, or `stock`. `settings` go in job_container.conf. `installed` is a
+    prefix to take jobcell from, instead of the build folder."""
 
-    def __init__(self, mode, *settings, slurm=(), contain=True):
+    def __init__(self, mode, *settings, slurm=(), contain=True, installed=None):
         super().__init__()
         self.mode = mode
         self.folder = Path(tempfile.mkdtemp(prefix="jobcell-test.", dir="/var/tmp"))
         self.callback(subprocess.run, ["rm", "-rf", "--one-file-system", self.folder], check=True)
         self.folder.chmod(0o755)
         try:
-            self.install()
+            self.install(installed)
             self.start(settings, [*slurm, *(["PrologFlags=Contain"] if contain else [])])
         except BaseException:
             self.close()
             raise
 
-    def install(self):
-        (self.folder / "plugins").mkdir()
+    def install(self, installed):
+        (self.folder / "base").mkdir()
+        if installed:
+            self.programs = installed / "bin"
+            self.plugins = next(installed.rglob("spank_jobcell.so")).parent
+            return
+        self.programs, self.plugins = self.folder, self.folder / "plugins"
+        self.plugins.mkdir()
         for plugin in BUILD.glob("plugins/*.so"):
-            shutil.copy(plugin, self.folder / "plugins")
+            shutil.copy(plugin, self.plugins)
         for path in [BUILD / "jobcell", BUILD / "jobcell-metrics", *BUILD.glob("tests/programs/*-ring")]:
             shutil.copy(path, self.folder)
-        (self.folder / "base").mkdir()
 
     def start(self, settings, lines):
         folder = self.folder
         own = f"{PREFIX}/lib/slurm" if PREFIX else next(Path("/usr/lib").glob("*/slurm-wlm"))
-        lines = [f"PluginDir={own}:{folder}/plugins", *lines]
+        lines = [f"PluginDir={own}:{self.plugins}", *lines]
         if self.mode != "spank":
             lines.append(f"{KEY}={FAMILY}/{'tmpfs' if self.mode == 'stock' else 'jobcell_tmpfs'}")
         base = ["AutoBasePath=true", f"BasePath={folder}/base"]
-        spank = [f"required {folder}/plugins/spank_jobcell.so"] * (self.mode in ("spank", "both"))
+        spank = [f"required {self.plugins}/spank_jobcell.so"] * (self.mode in ("spank", "both"))
         ours = ["SweepInterval=0", f"DataDir={folder}/data"] * (self.mode != "stock")
         files = {
             "job_container.conf": [*base, *ours, *settings],
@@ -99,9 +105,9 @@ class Cluster(contextlib.ExitStack):
         for name, content in files.items():
             (folder / name).write_text("".join(f"{line}\n" for line in content))
             words += ["-f", folder / name]
-        path = [folder, *([f"{PREFIX}/bin", f"{PREFIX}/sbin"] if PREFIX else []), "/usr/sbin"]
+        path = [self.programs, *([f"{PREFIX}/bin", f"{PREFIX}/sbin"] if PREFIX else [])]
         environment = {
-            "PATH": ":".join(map(str, [*path, "/usr/bin", "/sbin", "/bin"])),
+            "PATH": ":".join(map(str, [*path, "/usr/sbin", "/usr/bin", "/sbin", "/bin"])),
             "BASE": f"{folder}/base",
             "JOBCELL_NODE": "n1",
             "JOBCELL_DATA_DIR": f"{folder}/data",

@@ -58,25 +58,29 @@ static int store_samples(struct collector *collector)
     return result;
 }
 
-static bool post_job(struct cell *cell, void *context)
+static void post_job(const struct config *config, const struct cell *cell)
 {
-    struct collector *collector = context;
+    AUTO_SAMPLES struct samples samples = samples_load(config, cell);
+    struct usage usage = samples_total(&samples, cell);
     char *point = NULL;
     size_t length = 0;
+    FILE *out = memory_checked(open_memstream(&point, &length));
+
+    points_write_job(out, cell, &usage);
+    fclose(out);
+    outbox_add(&outbox, point);
+}
+
+static bool post_if_new(struct cell *cell, void *context)
+{
+    struct collector *collector = context;
 
     if (!collector->newest_job)
         collector->newest_job = text_copy(cell->local.name);
     if (text_equal(cell->local.name, collector->last_job) ||
         (!collector->last_job && cell->account.released < clock_calendar() - CATCHING_UP))
         return false;
-
-    AUTO_SAMPLES struct samples samples = samples_load(collector->scene.config, cell);
-    struct usage usage = samples_total(&samples, cell);
-    FILE *out = memory_checked(open_memstream(&point, &length));
-
-    points_write_job(out, cell, &usage);
-    fclose(out);
-    outbox_add(&outbox, point);
+    post_job(collector->scene.config, cell);
     return true;
 }
 
@@ -89,7 +93,12 @@ static void post_points(struct collector *collector)
     points_write_scene(out, &collector->scene);
     fclose(out);
     outbox_add(&outbox, points);
-    history_each(collector->scene.config, post_job, collector);
+    /* These may not reach the history for days. */
+    EACH_SUBJECT (subject, &collector->scene)
+        if (subject->state >= CELL_STUCK && subject->cell->account.ended &&
+            !TAKE_AND_LEAVE(subject->is_posted, true))
+            post_job(collector->scene.config, subject->cell);
+    history_each(collector->scene.config, post_if_new, collector);
     if (collector->newest_job)
         text_replace(&collector->last_job, TAKE(collector->newest_job));
 }

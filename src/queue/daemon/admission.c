@@ -32,6 +32,8 @@ static int check_rights(struct spec *spec, int64_t uid, struct user *user)
         return fail("--user: only root can run a job as another user");
     if (uid != geteuid() && (request->dirs.count || request->backend))
         return fail("in the machine's queue, only the administrator chooses --dirs and --backend");
+    if (uid != geteuid() && request->sample_interval && request->sample_interval < SECOND)
+        return fail("in the machine's queue, --sample must be at least 1s");
     if (uid != geteuid() && request->grace > LONGEST_GRACE)
         return fail("--grace may be %s at most", duration_format(LONGEST_GRACE).text);
     text_replace(&request->user, text_format("%" PRId64, user->uid));
@@ -84,6 +86,8 @@ static int check_fit(const struct daemon *daemon, const struct spec *spec, struc
     }
     if (config->max_shm && limits->shm > config->max_shm)
         return fail("--shm may be %s at most", size_format(config->max_shm).text);
+    if (spec->request.bind && !daemon->has_cores)
+        return fail("cannot enforce --bind: this queue hands out more CPUs than the machine has");
     if (limits->memory && !daemon->enforces_memory && !config->unenforced_memory)
         return fail("cannot enforce --mem; see `jobcell doctor`, or set UnenforcedMemory=yes to "
                     "schedule by it all the same");

@@ -47,5 +47,6 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
 
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
         daemon->capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
+    daemon->has_cores = daemon->capacity.of[CPUS] <= present.of[CPUS];
     return 0;
 }

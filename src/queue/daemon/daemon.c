@@ -15,6 +15,7 @@
 #include "queue/daemon/database.h"
 #include "queue/daemon/jobs.h"
 #include "queue/daemon/launch.h"
+#include "queue/daemon/outsiders.h"
 #include "queue/daemon/placement.h"
 #include "queue/daemon/requests.h"
 #include "queue/daemon/runs.h"
@@ -103,6 +104,9 @@ static void do_round(struct loop *loop)
     daemon->has_news = false;
     database_begin();
     loop->next_round = runs_attend(daemon);
+    if (outsiders_count(daemon) &&
+        SQL("SELECT 1 FROM jobs WHERE state = 'PENDING' AND blocks = 0 LIMIT 1"))
+        loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
     if (clock_now() < loop->paused_until)
         loop->next_round = MIN(loop->next_round, loop->paused_until);
     else if (start_is_safe(daemon))

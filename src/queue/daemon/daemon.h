@@ -3,6 +3,7 @@
 
 #include "config/config.h"
 #include "linux/process.h"
+#include <sched.h>
 
 enum supply_kind {
     CPUS,
@@ -36,6 +37,9 @@ struct run {
 struct daemon {
     const struct config *config;
     struct amounts capacity;
+    struct amounts outside; /* see outsiders.h */
+    cpu_set_t outside_cores;
+    bool has_cores; /* a CPU of the machine for each that it hands out */
     bool enforces_memory;
     bool enforces_cpus;
     bool enforces_gpus; /* or else they are only counted */

@@ -94,7 +94,10 @@ void placement_choose(const struct daemon *daemon, struct run *run)
             strike(devices, daemon->runs[i].devices);
         }
     }
-    if (daemon->capacity.of[CPUS] <= hwloc_bitmap_weight(allowed))
+    for (unsigned cpu = 0; daemon->outside.of[CPUS] && cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &daemon->outside_cores))
+            hwloc_bitmap_clr(cores, cpu);
+    if (daemon->has_cores)
         run->cores = choose_cores(cores, run->share.of[CPUS]);
     run->devices = choose_devices(devices, run->share.of[GPUS]);
     hwloc_bitmap_free(cores);

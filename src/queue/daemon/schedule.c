@@ -40,6 +40,7 @@ static struct amounts free_at(const struct daemon *daemon, int64_t time)
 {
     struct amounts room = daemon->capacity;
 
+    take(&room, daemon->outside, 1);
     for (const struct run *run = daemon->runs; run < daemon->runs + daemon->run_count; run++)
         if (!run->is_over && run->end > time)
             take(&room, run->share, 1);

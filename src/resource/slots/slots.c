@@ -12,10 +12,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config)
 {
+    /* In there the node's records are hidden, so only what the outer cell has is known to be free.
+     */
+    if (getenv("JOBCELL_ID") && !cell->queued &&
+        ((gpus > 0 && !getenv("JOBCELL_GPUS")) || (cell->bound && !getenv("JOBCELL_CORES"))))
+        return fail("inside a cell, --gpus and --bind need that cell to have them too");
     /* Slurm has its own GPUs to give. Root's own cell is fenced only if it asks. */
     if (cell->slurm.is_job || (gpus < 0 && (cell->queued || !cell_is_for_other_user(cell))))
         return 0;
@@ -137,7 +143,7 @@ static int try_to_claim(struct cell *cell, bool *worth_waiting)
 
     if (lock < 0 || store_each_neighbour(cell, add_claims, &claims) < 0)
         return -1;
-    /* The queue has counted its GPUs as free, and a cell from outside it has one for now. */
+    /* A cell from outside the queue has come between the daemon's count and us. */
     *worth_waiting = claims.some_are_coming_back || cell->queued;
     if ((cell->limits.gpus && choose_gpus(cell, &claims, &gpus) < 0) ||
         (wants_cores(cell) && choose_cores(cell, &claims, &cores) < 0))
@@ -149,7 +155,7 @@ static int try_to_claim(struct cell *cell, bool *worth_waiting)
 
 static int acquire(struct cell *cell)
 {
-    struct retry retry = retry_until(cell->queued ? NEVER : clock_now() + cell->kill_timeout);
+    struct retry retry = retry_until(clock_now() + (cell->queued ? MINUTE : cell->kill_timeout));
     bool worth_waiting = false;
 
     if (!cell->limits.gpus && !wants_cores(cell))

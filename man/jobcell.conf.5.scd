@@ -1,0 +1,100 @@
+jobcell.conf(5)
+
+# NAME
+
+jobcell.conf - the settings of jobcell
+
+# DESCRIPTION
+
+/etc/jobcell/jobcell.conf, and for an ordinary user then
+~/.config/jobcell/jobcell.conf. Neither is needed. *jobcell config* prints the
+settings in force.
+
+The grammar is Slurm's: lines of Key=Value in any letter case, # for comments,
+Include, and NodeName=gpu[01-10] in front of the keys for some nodes. A site's
+job\_container.conf is a valid file. One that another user can change is refused.
+
+# FOLDERS
+
+*BasePath*, *AutoBasePath*
+	Scratch goes in BasePath/NODE (/var/tmp/jobcell), which is made if need be.
+	none turns cells off. %h and %n are the host's and the node's name.
+
+*StateDir*, *DataDir*
+	Records (/run/jobcell), and the history and the queue (/var/lib/jobcell).
+
+# CELLS
+
+*Dirs*, *PassThrough*
+	The private folders, and paths in them that stay in reach, such as
+	/tmp/krb5cc\_%U\*.
+
+*Shared*, *PrivateIPC*, *EntireStepInNS*
+	Whether later host mounts show in a cell (yes), and whether it has its own
+	IPC (yes). The last can only be no.
+
+*Devices*
+	The device nodes that *--gpus* hands out, instead of the GPUs found.
+
+*CgroupParent*
+	An empty cgroup for all cells.
+
+*Grace*, *KillTimeout*, *SweepInterval*
+	From TERM to KILL (10s); from KILL to stuck (10s); between the sweeps that
+	*run* starts (1m).
+
+*UnenforcedMemory*
+	The queue takes a *--mem* that it cannot enforce, and schedules by it (no).
+
+# SCRATCH
+
+*Backend*, *Scratch*, *BackgroundDelete*
+	The defaults for the options of those names.
+
+*VolumeGroup*, *ThinPool*
+	Where the lvm back end makes its volumes.
+
+*Overcommit*
+	Grant caps that cannot all be honoured (no).
+
+*StageTimeout*, *HoldLimit*, *HoldExpiry*
+	How long a copy may stall (5m); how much held scratch a user may have, and
+	for how long (no limit).
+
+# HOOKS
+
+*InitScript*, *CloneNSScript*, *CloneNSEpilog*, *Prolog*, *Epilog*
+	Programs that run as root: before and after the namespaces are made, before
+	they go, and in the cell before and after the job.
+
+*CloneNSScript_Wait*, *CloneNSEpilog_Wait*, *HookTimeout*
+	The deadlines of those two (10 seconds), and of the others (5m).
+
+# ACCOUNTING
+
+*Accounting*, *HistorySize*, *SampleInterval*
+	Measure every cell's memory (no); the bound on the history (32M); how often
+	the collector looks (10s).
+
+*MetricsFile*
+	Where the collector writes for Prometheus.
+
+*InfluxUrl*, *InfluxDatabase*, *InfluxOrg*, *InfluxCredentialsFile*
+	Where it sends points. With an organisation it uses the 2.x interface. The
+	file has a token, or USER:PASSWORD.
+
+# SLURM
+
+*MaxScratch*, *MaxShm*, *TmpAsScratch*
+	The most that a user may ask for, and whether *--tmp* is a hard cap (no).
+
+*HungStepAfter*, *EndHungSteps*
+	When a slurmstepd with no process is reported (5m), and whether it is ended
+	(no).
+
+*DrainAfter*, *SlurmBinDir*
+	When a stuck cell drains the node (5m), and where Slurm's commands are.
+
+# SEE ALSO
+
+*jobcell*(1)

@@ -1,0 +1,41 @@
+#include "queue/daemon/outsiders.h"
+
+#include "base/memory.h"
+#include "linux/cpus.h"
+#include "record/store.h"
+
+#include <stdlib.h>
+
+/* By its name alone, since reading every job's record would slow each round. */
+static bool is_ours(const struct daemon *daemon, const char *name)
+{
+    char *end = NULL;
+    int64_t id = strtoll(name, &end, 10);
+
+    for (size_t i = 0; (!*end || *end == '@') && i < daemon->run_count; i++)
+        if (daemon->runs[i].id == id)
+            return true;
+    return false;
+}
+
+bool outsiders_count(struct daemon *daemon)
+{
+    AUTO_STRINGS struct strings names = {0};
+
+    daemon->outside = (struct amounts){0};
+    CPU_ZERO(&daemon->outside_cores);
+    store_list(daemon->config, NULL, &names);
+    STRINGS_EACH (name, &names) {
+        AUTO_CELL struct cell *cell = NULL;
+
+        if (is_ours(daemon, name) || store_open(daemon->config, name, &cell) < 0 || cell->queued)
+            continue;
+
+        cpu_set_t cores = cpus_parse(cell->cores);
+
+        CPU_OR(&daemon->outside_cores, &daemon->outside_cores, &cores);
+        daemon->outside.of[GPUS] += cell->gpus ? cell->limits.gpus : 0;
+    }
+    daemon->outside.of[CPUS] = CPU_COUNT(&daemon->outside_cores);
+    return daemon->outside.of[CPUS] || daemon->outside.of[GPUS];
+}
