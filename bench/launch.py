@@ -6,16 +6,19 @@ import json
 import re
 import subprocess
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from time import sleep
+from typing import Iterator
 
 from bed import Bed
 from measure import medians, print_table, print_target, seconds
 
 ROUNDS = 300
-TARGET_TIMES_BWRAP = 1.5
-TARGET_MIB = 2
+TARGET_TIMES_BWRAP = 1
+TARGET_MIB = 1
+IDLE_SECONDS = 10
 
 BWRAP = "bwrap --dev-bind / / --tmpfs /tmp --tmpfs /dev/shm --unshare-ipc --unshare-pid".split()
 LIMITS = "--mem 1G --pids 100"
@@ -56,6 +59,7 @@ def time_launches(bed: Bed) -> dict[str, float]:
         "jobcell run": [bed.jobcell, "run", "--"],
         f"jobcell run {LIMITS}": [bed.jobcell, "run", *LIMITS.split(), "--"],
         "bwrap": BWRAP,
+        "no launcher": [],
     }
     with ExitStack() as cleanup:
         try:
@@ -89,26 +93,39 @@ def private_kib(pid: int) -> int:
     return sum(map(int, re.findall(r"^Private_(?:Clean|Dirty): +(\d+)", rollup, re.MULTILINE)))
 
 
-def weigh_supervisors(bed: Bed) -> dict[str, int]:
-    # The job says that it runs, then idles until its input is closed.
-    command = [bed.jobcell, "run", "--id", "idle", "--", "sh", "-c", "echo; exec cat"]
+@contextmanager
+def idle_job(launcher: list[str]) -> Iterator[tuple[int, int]]:
+    """Yields the PIDs of the launcher and of a job that waits until its input is closed."""
+    command = [*launcher, "--", "sh", "-c", "echo $$; exec cat"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as front:
         assert front.stdout
-        front.stdout.readline()
+        job = int(front.stdout.readline())
+        front.stdout.close()
+        yield front.pid, job
+
+
+def wake_ups(pid: int) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", status)))
+
+
+def report_idle(bed: Bed) -> None:
+    with idle_job([bed.jobcell, "run", "--id", "idle"]) as (front, _):
         cell = json.loads(subprocess.check_output([bed.jobcell, "show", "idle", "--json"]))
-        return {"front": private_kib(front.pid), "keeper": private_kib(cell["keeper_pid"])}
-
-
-def report_memory(sizes: dict[str, int]) -> None:
-    total = sum(sizes.values())
+        pids = [front, cell["keeper_pid"]]
+        sleep(2)
+        before = sum(map(wake_ups, pids))
+        sleep(IDLE_SECONDS)
+        woken, size = sum(map(wake_ups, pids)) - before, sum(map(private_kib, pids))
     print_table(
-        ("Private memory while a job idles", "KiB"),
-        *[(name, str(size)) for name, size in sizes.items()],
-        ("together", str(total)),
+        (f"The two supervisors, while a job idles for {IDLE_SECONDS} s", ""),
+        ("private memory, KiB", str(size)),
+        ("wake-ups", str(woken)),
     )
-    print_target(total / 1024, TARGET_MIB, "MiB")
+    print_target(size / 1024, TARGET_MIB, "MiB")
+    print_target(woken, 0, "wake-ups")
 
 
 def run(bed: Bed) -> None:
     report_time(time_launches(bed))
-    report_memory(weigh_supervisors(bed))
+    report_idle(bed)

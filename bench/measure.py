@@ -9,12 +9,15 @@ import subprocess
 import time
 from typing import Callable, Mapping, Sequence
 
+SILENCE = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
+
 
 def seconds(command: Sequence[str]) -> float:
     """Times one run of a command, which must succeed."""
     environment = dict(os.environb)
     start = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawnp(command[0], list(command), environment), 0)
+    pid = os.posix_spawnp(command[0], list(command), environment, file_actions=[SILENCE])
+    _, status = os.waitpid(pid, 0)
     elapsed = time.perf_counter() - start
     if status != 0:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)

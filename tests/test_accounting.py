@@ -74,6 +74,15 @@ def test_top_shows_what_live_cells_use(node):
     job.finish(143)
 
 
+def test_top_follows_each_cell_from_look_to_look(node):
+    ids = ["8", "9", "10", "11", "100"]
+    for id in ids:
+        node.jobcell("create", id)
+    assert {c["id"]: c["cpus"] for c in node.json("top", "--interval=100ms")} == dict.fromkeys(ids, 0)
+    for id in ids:
+        node.jobcell("destroy", id)
+
+
 def test_pressure_shows_a_job_that_waits_for_a_cpu(node):
     if "" not in node.sandbox.cgroups or not os.path.exists("/proc/pressure/cpu"):
         pytest.skip("needs cgroup v2 with pressure stall information")

@@ -157,7 +157,11 @@ def test_a_sweep_keeps_and_reports_what_it_does_not_understand(node):
 
 def test_doctor_agrees_with_run_as_root(node):
     node.require_limits()
-    assert [check for check in node.json("doctor")["checks"] if not check["ok"]] == []
+    node.add_gpus()
+    lacking = {check["name"] for check in node.json("doctor")["checks"] if not check["ok"]}
+    assert lacking <= {"--io-read", "--io-write"}
+    for option in ("--io-read", "--io-write"):
+        node.sh("true", option, "1G", status=125 if option in lacking else 0)
 
 
 @pytest.mark.callers(["user-no-namespaces"])

@@ -33,7 +33,8 @@ def test_ctrl_c_stops_a_loop_of_jobs(terminal):
 
 def test_ctrl_c_arrives_once(terminal):
     script = "$SIG{INT} = sub { print 40 + ++$n }; print 6*6; 1 until <STDIN>; exit $n"
-    terminal.type(f"jobcell run perl -le '{script}'\n", "36")
+    # Otherwise Perl puts off a signal that comes just before the read until after it.
+    terminal.type(f"PERL_SIGNALS=unsafe jobcell run perl -le '{script}'\n", "36")
     terminal.type("\x03", "41")
     terminal.type("line\n", "outer> ")
     assert terminal.status() == 1

@@ -51,6 +51,7 @@ bool strings_contain(const struct strings *list, const char *text);
 struct strings strings_split(const char *text, const char *separators);
 struct strings strings_copy(const struct strings *list);
 char *strings_join(const struct strings *list, const char *separator);
+/* By strverscmp, so 9 comes before 10. */
 void strings_sort(struct strings *list);
 void strings_free(struct strings *list);
 

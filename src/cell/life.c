@@ -168,10 +168,12 @@ int cell_teardown(struct cell *cell)
     /* After a reboot, a held volume must be mounted again. */
     if (cell->state == CELL_HELD && !cell->local.reboot_is_unnoted)
         return 0;
-    cell_close(cell, ENDING_NONE);
     /* Processes die before files go: on NFS, a file that is open cannot be deleted. */
-    if (cell_drain(cell) < 0)
-        return cell_mark_stuck(cell);
+    if (!TAKE_AND_LEAVE(cell->local.is_drained, false)) {
+        cell_close(cell, ENDING_NONE);
+        if (cell_drain(cell) < 0)
+            return cell_mark_stuck(cell);
+    }
     account_close(cell, NULL);
     /* The next job need not wait for the deletion to have the slots. */
     if (wind_up(cell) < 0 || slots_resource.release(cell) < 0 || record_retire(cell) < 0)

@@ -175,11 +175,11 @@ static pid_t receive_inner_pid(int channel)
     return pid;
 }
 
-struct leaf_name step_new_leaf(void)
+struct leaf_name step_new_leaf(const char *prefix)
 {
     struct leaf_name name;
 
-    snprintf(name.text, sizeof name.text, STEP_LEAF_PREFIX "%08" PRIx32, machine_random());
+    snprintf(name.text, sizeof name.text, "%s%08" PRIx32, prefix, machine_random());
     return name;
 }
 

@@ -38,7 +38,7 @@ struct step {
 struct leaf_name {
     char text[24];
 };
-struct leaf_name step_new_leaf(void);
+struct leaf_name step_new_leaf(const char *prefix);
 
 /* Makes the process, our child, which then waits for step_release. If we die first it exits, so
  * a body never runs without its PID being known. */

@@ -112,6 +112,8 @@ static int end_cell(struct supervision *supervision, enum cell_ending ending)
     if (shared->report.exit_code == 0)
         hold_forget_wish(cell);
     cell->local.may_hand_over = true;
+    /* Reading a gauge is a step, and may have left a process. */
+    cell->local.is_drained = result == 0 && !cell->has_aside;
     return result < 0 ? cell_mark_stuck(cell) : cell_teardown(cell);
 }
 

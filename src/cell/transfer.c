@@ -91,7 +91,7 @@ static int run_copier(struct cell *cell, const struct copier *copier, const char
 int transfer(struct cell *cell, enum direction direction, const char *source,
              const char *destination)
 {
-    struct leaf_name name = step_new_leaf();
+    struct leaf_name name = step_new_leaf(STEP_LEAF_PREFIX);
     const char *leaf = direction == TRANSFER_IN ? name.text : ASIDE;
     /* On the way out it is the same for every try, so that one removes what another has left. */
     AUTO_FREE char *temporary =

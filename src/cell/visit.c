@@ -13,6 +13,7 @@
 #include "linux/interrupt.h"
 #include "record/record.h"
 #include "record/store.h"
+#include "resource/cgroup/cgroup.h"
 #include "resource/namespace/enter.h"
 
 #include <errno.h>
@@ -97,7 +98,7 @@ static void account(struct cell *cell, const struct step *step, struct report *r
 static int run_step(struct cell *cell, struct visit *visit, char **argv, struct report *report)
 {
     AUTO_FREE char *here = getcwd(NULL, 0);
-    struct leaf_name leaf = step_new_leaf();
+    struct leaf_name leaf = step_new_leaf(EXEC_LEAF_PREFIX);
     struct step step = {
         .leaf = leaf.text,
         .body = step_exec,

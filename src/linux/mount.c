@@ -8,12 +8,14 @@
 #include "linux/syscalls.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -64,6 +66,19 @@ static bool is_under_remote_mount(const char *path)
     return remote;
 }
 
+/* The quick answer, from the kernel's caches alone. Only a local disk has a major number. */
+static bool is_known_to_be_on_disk(const char *path)
+{
+    struct {
+        uint64_t flags, mode, resolve;
+    } how = {.flags = O_PATH | O_CLOEXEC, .resolve = 0x20 /* RESOLVE_CACHED */};
+    AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    struct statx status;
+
+    return fd >= 0 && statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) == 0 &&
+           status.stx_dev_major != 0;
+}
+
 /* Follows one link at a time, and stops before it would touch a server. */
 bool mount_seems_remote(const char *path)
 {
@@ -72,6 +87,9 @@ bool mount_seems_remote(const char *path)
     };
     AUTO_FREE char *rest = text_copy(path);
     size_t checked = 0;
+
+    if (is_known_to_be_on_disk(path))
+        return false;
 
     for (int links = 0; links < MOST_LINKS && !is_under_remote_mount(rest); links++) {
         char target[PATH_MAX] = "";

@@ -11,6 +11,7 @@
 /* The history loses its oldest entries, so counters over it would fall. These are gauges. */
 #define RECENT (15 * MINUTE)
 #define MOST_RECENT 1000
+#define REST_PER_CELL 20
 
 static const char *const outcomes[] = {"exited",    "signaled", "timeout", "oom",
                                        "cancelled", "error",    "ended",   "lost"};
@@ -89,10 +90,16 @@ static bool count_recent(struct cell *cell, void *context)
 
 static void write_recent(FILE *out, const struct config *config)
 {
-    struct recent recent = {0};
+    static struct recent recent;
+    static int64_t next_count;
 
-    if (history_each(config, count_recent, &recent) < 0)
-        return;
+    /* On a busy node, counting costs more than all the rest. */
+    if (clock_now() >= next_count) {
+        recent = (struct recent){0};
+        if (history_each(config, count_recent, &recent) < 0)
+            return;
+        next_count = clock_now() + (int64_t)recent.seen * REST_PER_CELL;
+    }
     declare(out, "recent_cells", "Cells that have gone in the last 15 minutes, up to 1000");
     for (size_t i = 0; i < LENGTH(outcomes); i++)
         write_series(out, "recent_cells", LABELS("outcome", outcomes[i]), recent.counts[i]);

@@ -82,7 +82,7 @@ void samples_prune(const struct config *config)
 
         if (lstat(path, &status) == 0 &&
             (store_open(config, id, &live) < 0 || !cell_is_called(live, name)))
-            strings_add(&by_age, text_format("%020lld %lld %s", (long long)status.st_mtime,
+            strings_add(&by_age, text_format("%lld %lld %s", (long long)status.st_mtime,
                                              (long long)status.st_blocks * 512, path));
     }
     strings_sort(&by_age);

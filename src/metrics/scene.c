@@ -43,7 +43,7 @@ static void subject_free(struct subject *subject)
 
 static int compare_entries(const void *entry, const void *subject)
 {
-    return strcmp(entry, ((const struct subject *)subject)->entry);
+    return strverscmp(entry, ((const struct subject *)subject)->entry);
 }
 
 static struct subject *find(const struct scene *scene, const char *entry)

@@ -212,7 +212,8 @@ struct cell {
         bool yields;        /* we are that warden */
         int mount_namespace_fd;
         int ipc_namespace_fd;
-        bool subreaper; /* all our descendants are the job's */
+        bool subreaper;  /* all our descendants are the job's */
+        bool is_drained; /* by us, just now */
         bool trial;
         bool defers_history; /* we are a keeper, and write it once nobody waits for us */
         bool reboot_is_unnoted;

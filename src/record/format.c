@@ -271,9 +271,9 @@ struct strings format_keys(void)
 
 static void decode(char *text)
 {
-    char *to = text;
+    char *to = strchrnul(text, '%');
 
-    for (const char *from = text; *from; to++) {
+    for (const char *from = to; *from; to++) {
         if (from[0] == '%' && isxdigit((unsigned char)from[1]) &&
             isxdigit((unsigned char)from[2])) {
             *to = (char)strtol((const char[]){from[1], from[2], '\0'}, NULL, 16);
@@ -327,7 +327,7 @@ void format_clear_per_boot(struct cell *cell)
 }
 
 /* Skips what is torn, and keys that a later release has added. */
-static void parse_line(char *line, struct cell *cell)
+static void parse_line(char *line, struct cell *cell, size_t *last)
 {
     char *value = strstr(line, "=\"");
     char *quote = value ? strchr(value + 2, '"') : NULL;
@@ -338,14 +338,19 @@ static void parse_line(char *line, struct cell *cell)
     decode(value + 2);
     if (text_equal(line, "boot") && cell->boot && !text_equal(cell->boot, value + 2))
         format_clear_per_boot(cell);
-    for (size_t i = 0; i < LENGTH(fields); i++)
-        if (*fields[i].key == *line && strcmp(fields[i].key, line) == 0)
-            assign(&fields[i], cell, value + 2);
+    /* Keys mostly come in the table's order, so the search goes on from the last one. */
+    for (size_t tried = 0; tried < LENGTH(fields); tried++, *last = (*last + 1) % LENGTH(fields)) {
+        if (*fields[*last].key == *line && strcmp(fields[*last].key, line) == 0) {
+            assign(&fields[*last], cell, value + 2);
+            return;
+        }
+    }
 }
 
 int64_t format_parse_notes(const char *text, size_t length, struct cell *cell)
 {
     const char *at = text;
+    size_t last = 0;
 
     for (const char *end = NULL; (end = memchr(at, '\n', length - (size_t)(at - text)));
          at = end + 1) {
@@ -353,7 +358,7 @@ int64_t format_parse_notes(const char *text, size_t length, struct cell *cell)
         enum cell_state state = cell->state;
         enum cell_ending ending = cell->ending;
 
-        parse_line(line, cell);
+        parse_line(line, cell, &last);
 
         /* Writers race without a lock, so a late note may neither reopen a cell nor change why
          * it ended. */

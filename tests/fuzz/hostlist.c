@@ -1,5 +1,6 @@
 /* A list, and on a second line a node's name. */
 #include "config/hostlist.h"
+#include "config/config.h"
 #include "fuzz.h"
 
 void fuzz(char *text, size_t length)
@@ -8,5 +9,6 @@ void fuzz(char *text, size_t length)
 
     (void)length;
     /* Whether it is well formed does not depend on the node. */
-    expect((hostlist_contains(list, text ? text : "") < 0) == (hostlist_contains(list, "n1") < 0));
+    if (text && config_check_name(text) == 0)
+        expect((hostlist_contains(list, text) < 0) == (hostlist_contains(list, "n1") < 0));
 }

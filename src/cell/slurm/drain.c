@@ -53,11 +53,11 @@ static void notice_drain(const struct cell *other, void *context)
 
 int drain_lift(struct cell *cell)
 {
-    const struct controller controller = cell_controller(cell);
-    bool still_needed = false;
-
     if (!cell->slurm.drained)
         return 0;
+
+    const struct controller controller = cell_controller(cell);
+    bool still_needed = false;
 
     AUTO_CLOSE int lock = store_lock(cell);
 

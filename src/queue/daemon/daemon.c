@@ -119,7 +119,7 @@ static void do_round(struct loop *loop)
         return;
     }
     runs_drop_ended(daemon);
-    for (struct run *run = daemon->runs; run < daemon->runs + daemon->run_count; run++) {
+    EACH_RUN (run, daemon) {
         if (TAKE_AND_LEAVE(run->is_new, false) && start_supervisors(loop, run) < 0) {
             error_prefix("job %lld", (long long)run->id);
             pause_after_failure(loop);

@@ -53,6 +53,10 @@ struct daemon {
     bool has_news;    /* something may be able to start, or has ended */
 };
 
+#define EACH_RUN(each, daemon)                                                                     \
+    for (struct run *each = (daemon)->runs;                                                        \
+         (each) && (each) < (daemon)->runs + (daemon)->run_count; (each)++)
+
 /* Zero in `wanted` is as much as the machine has. With `idle_exit`, it returns after that long with
  * no job and no client. */
 int daemon_serve(const struct config *config, const char *jobcell, struct amounts wanted,

@@ -279,7 +279,7 @@ int64_t runs_attend(struct daemon *daemon)
     int64_t next = NEVER;
     bool has_wishes = TAKE_AND_LEAVE(daemon->has_wishes, false);
 
-    for (struct run *run = daemon->runs; run < daemon->runs + daemon->run_count; run++) {
+    EACH_RUN (run, daemon) {
         if (has_wishes)
             run->must_end = SQL("SELECT wish NOT NULL FROM jobs WHERE id = ?", NUMBER(run->id));
         if (run->unsupervised)

@@ -41,7 +41,7 @@ static struct amounts free_at(const struct daemon *daemon, int64_t time)
     struct amounts room = daemon->capacity;
 
     take(&room, daemon->outside, 1);
-    for (const struct run *run = daemon->runs; run < daemon->runs + daemon->run_count; run++)
+    EACH_RUN (run, daemon)
         if (!run->is_over && run->end > time)
             take(&room, run->share, 1);
     return room;
@@ -86,7 +86,7 @@ static int compare_users(const void *left, const void *right, void *context)
     const int64_t uids[] = {*(const int64_t *)left, *(const int64_t *)right};
     int64_t lead = 0;
 
-    for (const struct run *run = daemon->runs; run < daemon->runs + daemon->run_count; run++)
+    EACH_RUN (run, daemon)
         if (!run->is_over)
             lead += run->share.of[CPUS] * ((run->uid == uids[0]) - (run->uid == uids[1]));
     if (!lead)
@@ -138,7 +138,7 @@ static int64_t sure_start(const struct daemon *daemon, struct amounts share)
 {
     int64_t earliest = NEVER;
 
-    for (const struct run *run = daemon->runs; run < daemon->runs + daemon->run_count; run++)
+    EACH_RUN (run, daemon)
         if (run->end < earliest && fits(share, free_at(daemon, run->end)))
             earliest = run->end;
     return earliest;
@@ -153,9 +153,8 @@ static void backfill(struct daemon *daemon, const struct run *reserved)
     /* Which of the jobs with no limit ends first is unknown, so they all keep what it does not
      * need. */
     take(&spare, reserved->share, 1);
-    for (const struct run *run = daemon->runs;
-         due == NEVER && run < daemon->runs + daemon->run_count; run++)
-        if (!run->is_over && run->end == NEVER)
+    EACH_RUN (run, daemon)
+        if (due == NEVER && !run->is_over && run->end == NEVER)
             take(&spare, run->share, 1);
     for (size_t user = 0; user < users.count; user++) {
         AUTO_IDS struct ids jobs = oldest_jobs(users.items[user], BACKFILL_DEPTH);

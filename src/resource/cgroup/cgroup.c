@@ -57,6 +57,8 @@ int cgroup_remove_tree(const char *top)
 {
     AUTO_STRINGS struct strings paths = {0};
 
+    if (!top || rmdir(top) == 0 || errno == ENOENT)
+        return 0;
     if (cgroup_list_tree(top, &paths) < 0)
         return -1;
     for (size_t i = paths.count; i-- > 0;)
@@ -93,6 +95,11 @@ static int acquire(struct cell *cell)
 
 static int release(struct cell *cell)
 {
+    AUTO_FREE char *job = cgroup_path(cell, HIERARCHY_UNIFIED, JOB_LEAF);
+
+    /* Usually that is all, and saves a search. */
+    if (job)
+        rmdir(job);
     /* A process leaves the cgroup's list a moment before it stops counting as a user. */
     for (struct retry retry = retry_until(clock_now() + cell->kill_timeout);
          cgroup_remove(cell, NULL) < 0 || (cell->has_aside && cgroup_remove(cell, ASIDE) < 0);)

@@ -34,6 +34,8 @@ int cgroup_apply_limits(const struct cell *cell);
 /* leaf.c: steps. */
 #define JOB_LEAF "job"
 #define STEP_LEAF_PREFIX "step-"
+/* Such a step is measured, but never killed apart from its cell. */
+#define EXEC_LEAF_PREFIX STEP_LEAF_PREFIX "exec-"
 int cgroup_make_leaf(const struct cell *cell, const char *leaf);
 /* Like child_fork. Sets `born_inside` if the child is in the unified hierarchy's leaf already. */
 pid_t cgroup_fork(const struct cell *cell, const char *leaf, bool *born_inside);

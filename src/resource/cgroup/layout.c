@@ -6,6 +6,7 @@
 #include "linux/mountinfo.h"
 
 #include <linux/magic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/vfs.h>
 
@@ -47,33 +48,58 @@ static bool is_reachable(const char *cgroup)
            (status.f_type == CGROUP_SUPER_MAGIC || status.f_type == CGROUP2_SUPER_MAGIC);
 }
 
+static void consider(const struct mount_entry *mount, const char **paths, struct layout *layout)
+{
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
+        if (!paths[hierarchy] || !is_mount_of(mount, hierarchy))
+            continue;
+
+        /* In a container the mount shows only a part of the hierarchy. */
+        const char *rest = path_within(paths[hierarchy], mount->root);
+        AUTO_FREE char *cgroup = rest ? path_join(mount->point, rest) : NULL;
+
+        if (cgroup && is_reachable(cgroup)) {
+            layout->mounts[hierarchy] = text_copy(mount->point);
+            layout->cgroups[hierarchy] = TAKE(cgroup);
+            paths[hierarchy] = NULL;
+        }
+    }
+}
+
+static bool lacks_some(const char *const *paths)
+{
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
+        if (paths[hierarchy])
+            return true;
+    return false;
+}
+
 int layout_read(const char *process, struct layout *layout)
 {
     AUTO_FREE char *membership = file_read_in(process, "cgroup");
-    AUTO_FREE char *mounts = membership ? file_read("/proc/self/mountinfo") : NULL;
     const char *paths[HIERARCHY_COUNT] = {0};
+    AUTO_FREE char *line = NULL;
+    size_t size = 0;
     struct mount_entry mount;
 
     layout_free(layout);
-    if (!mounts)
+    if (!membership)
         return -1;
     parse_membership(membership, paths);
-    for (char *cursor = mounts; mountinfo_next(&cursor, &mount);) {
-        for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
-            if (!paths[hierarchy] || layout->cgroups[hierarchy] || !is_mount_of(&mount, hierarchy))
-                continue;
 
-            /* In a container the mount shows only a part of the hierarchy. */
-            const char *rest = path_within(paths[hierarchy], mount.root);
-            AUTO_FREE char *cgroup = rest ? path_join(mount.point, rest) : NULL;
+    FILE *mounts = fopen("/proc/self/mountinfo", "re");
 
-            if (cgroup && is_reachable(cgroup)) {
-                layout->mounts[hierarchy] = text_copy(mount.point);
-                layout->cgroups[hierarchy] = TAKE(cgroup);
-            }
-        }
-    }
-    return 0;
+    if (!mounts)
+        return fail_errno("cannot open /proc/self/mountinfo");
+    /* No further than need be: thousands of cells' pins may follow. */
+    while (lacks_some(paths) && getline(&line, &size, mounts) > 0)
+        if (mountinfo_next(&(char *){line}, &mount))
+            consider(&mount, paths, layout);
+
+    int result = ferror(mounts) ? fail_errno("cannot read /proc/self/mountinfo") : 0;
+
+    fclose(mounts);
+    return result;
 }
 
 void layout_free(struct layout *layout)

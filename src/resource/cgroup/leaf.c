@@ -8,16 +8,23 @@
 
 #include <fcntl.h>
 
-/* Version 1 lets processes sit in the cell's own cgroup. The job does, where the hierarchy is
- * only there for a limit: a second memory cgroup would cost launch time. */
+/* Version 1 lets processes sit in the cell's own cgroup. Each leaf costs launch time, so a step has
+ * only those by which it is measured or killed apart from its cell. */
+static bool has_leaf(enum hierarchy hierarchy, const char *leaf)
+{
+    if (text_after(leaf, EXEC_LEAF_PREFIX))
+        return hierarchy == HIERARCHY_UNIFIED || hierarchy == HIERARCHY_CPUACCT ||
+               hierarchy == HIERARCHY_MEMORY;
+    return hierarchy == HIERARCHY_UNIFIED || !text_equal(leaf, JOB_LEAF);
+}
+
 static char *step_path(const struct cell *cell, enum hierarchy hierarchy, const char *leaf)
 {
-    bool needs_leaf = hierarchy <= HIERARCHY_FREEZER || !text_equal(leaf, JOB_LEAF);
 
     /* A new cpuset would take no process. */
     if (hierarchy == HIERARCHY_CPUSET && text_equal(leaf, ASIDE))
         return NULL;
-    return cgroup_path(cell, hierarchy, needs_leaf ? leaf : NULL);
+    return cgroup_path(cell, hierarchy, has_leaf(hierarchy, leaf) ? leaf : NULL);
 }
 
 int cgroup_make_leaf(const struct cell *cell, const char *leaf)
@@ -29,7 +36,7 @@ int cgroup_make_leaf(const struct cell *cell, const char *leaf)
         file_write_in(unified, "cgroup.subtree_control", "+memory");
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
         AUTO_FREE char *path = step_path(cell, hierarchy, leaf);
-        if (path && folder_make(path, 0755) < 0)
+        if (path && has_leaf(hierarchy, leaf) && folder_make(path, 0755) < 0)
             return -1;
     }
     return 0;

@@ -86,7 +86,10 @@ int cgroup_list_processes(const struct cell *cell, const char *leaf, struct pids
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
         AUTO_FREE char *top = cgroup_path(cell, hierarchy, leaf);
 
-        if (add_tree(top, pids) < 0)
+        bool is_empty = top && hierarchy == HIERARCHY_UNIFIED &&
+                        file_read_number(top, "cgroup.events", "populated") == 0;
+
+        if (!is_empty && add_tree(top, pids) < 0)
             return -1;
     }
     if (add_adopted(cell, leaf, pids) < 0)
