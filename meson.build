@@ -92,7 +92,7 @@ if scdoc.found()
   subdir('man')
 endif
 
-if get_option('fuzz')
+if get_option('fuzz') or get_option('tests').enabled()
   subdir('tests/fuzz')
 endif
 

@@ -53,7 +53,7 @@ def created(bed: Bed, count: int) -> Iterator[None]:
     with ExitStack() as cells:
         for index in range(count):
             subprocess.run([bed.jobcell, "create", str(index)], check=True)
-            cells.callback(subprocess.run, [bed.jobcell, "destroy", str(index)])
+            cells.callback(subprocess.call, [bed.jobcell, "destroy", str(index)])
         yield
 
 

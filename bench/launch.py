@@ -55,7 +55,7 @@ def works(name: str, launcher: list[str]) -> bool:
 
 
 def time_launches(bed: Bed) -> dict[str, float]:
-    launchers = {
+    launchers: dict[str, list[str]] = {
         "jobcell run": [bed.jobcell, "run", "--"],
         f"jobcell run {LIMITS}": [bed.jobcell, "run", *LIMITS.split(), "--"],
         "bwrap": BWRAP,

@@ -78,7 +78,8 @@ def test_top_follows_each_cell_from_look_to_look(node):
     ids = ["8", "9", "10", "11", "100"]
     for id in ids:
         node.jobcell("create", id)
-    assert {c["id"]: c["cpus"] for c in node.json("top", "--interval=100ms")} == dict.fromkeys(ids, 0)
+    top = node.json("top", "--interval=100ms")
+    assert {cell["id"]: cell["cpus"] for cell in top} == dict.fromkeys(ids, 0)
     for id in ids:
         node.jobcell("destroy", id)
 

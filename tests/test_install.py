@@ -14,7 +14,7 @@ from support.metrics import need
 from support.sandbox import SOURCE
 
 # These two are what runs this test and the next.
-BUT_NOT_AGAIN = 'make() { case $1 in test | deb) command make -n $1 ;; *) command make "$@" ;; esac; }'
+BUT_NOT_AGAIN = 'make() { case $1 in test | deb) set -- -n $1; esac; command make "$@"; }'
 
 
 @pytest.mark.slow

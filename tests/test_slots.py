@@ -35,7 +35,8 @@ def test_only_roots_own_cell_sees_gpus_that_it_did_not_ask_for(node):
     gpus = node.add_gpus()
     assert node.sh(TRY).out.split() == gpus
     assert node.sh(TRY, "--gpus", 0).out == "\n"
-    assert node.sh(f'{TRY}; echo "[${{CUDA_VISIBLE_DEVICES-unset}}]"', "--user", USER).out == "\n[]\n"
+    visible = f'{TRY}; echo "[${{CUDA_VISIBLE_DEVICES-unset}}]"'
+    assert node.sh(visible, "--user", USER).out == "\n[]\n"
 
 
 def test_a_cell_inside_a_cell_chooses_among_its_gpus(node):

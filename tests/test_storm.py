@@ -40,6 +40,8 @@ def test_a_storm_over_200_cells_leaves_nothing(node):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
 
+    # LeakSanitizer's helper has our name, and a process that loses it spins for ever.
+    node.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     node.configure("Grace=100ms")
     with neighbour(node) as observer:
         for id in ids:
@@ -55,15 +57,18 @@ def test_a_storm_over_200_cells_leaves_nothing(node):
         for _ in range(600):
             chance.choice(actions)(chance.choice(ids))
 
+        left = []
+
         def calm():
-            over = all(command.poll() is not None for command in commands)
+            running = [command.args for command in commands if command.poll() is None]
             cells = {id for id, state in node.states().items() if state == "live"} - {"neighbour"}
             for destroy in [node.start("destroy", id) for id in cells]:
                 destroy.finish()
             node.jobcell("sweep")
-            return over and not cells
+            left[:] = [*running, *cells]
+            return not left
 
-        linux.wait_for(calm)
+        linux.wait_for(calm, left)
         assert observer.look_when_calm() == observer.before
 
 

@@ -1,6 +1,7 @@
 """A job on a real terminal, under a real interactive shell."""
 
 import os
+import termios
 
 import pytest
 

@@ -235,7 +235,7 @@ void report_write(int fd, const struct cell *cell, const struct report *report)
     json_count(&json, "signal", report->signal);
     json_ratio(&json, "wall_seconds", report->wall, SECOND);
     usage_json(&json, &report->usage);
-    if (report->usage.of[FIGURE_SCRATCH] < 0 || !cell->limits.scratch)
+    if (!cell || !cell->limits.scratch || report->usage.of[FIGURE_SCRATCH] < 0)
         json_string(&json, "scratch_limit_hit", NULL);
     else
         json_bool(&json, "scratch_limit_hit", report->scratch_is_full);

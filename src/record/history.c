@@ -35,13 +35,13 @@ char *history_prepare(const char *data_dir, const char *node)
 /* Of those who find the file full, one moves it. */
 static void rotate(int fd, const char *path, int64_t limit)
 {
-    AUTO_FREE char *old = text_format("%s.old", path);
+    AUTO_FREE char *aside = text_format("%s.old", path);
     struct stat ours;
     struct stat named;
 
     if (fstat(fd, &ours) == 0 && ours.st_size >= limit && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
         stat(path, &named) == 0 && named.st_ino == ours.st_ino)
-        rename(path, old);
+        rename(path, aside);
 }
 
 int history_write(const struct cell *cell)

@@ -4,5 +4,7 @@ if has_queue
 endif
 
 foreach name, library : fuzzers
-  executable(name, name + '.c', 'fuzz.c', dependencies: library, link_args: '-fsanitize=fuzzer')
+  # Without libFuzzer they are only compiled, for the compiler's and the linter's checks.
+  build_target(name, name + '.c', 'fuzz.c', dependencies: library, link_args: '-fsanitize=fuzzer',
+               target_type: get_option('fuzz') ? 'executable' : 'static_library')
 endforeach

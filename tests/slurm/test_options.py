@@ -72,7 +72,6 @@ def test_a_job_that_is_submitted_from_inside_another_has_none_of_its_options(sta
     assert (cluster.output(child), cluster.root("cat result")) == ("", "parent\n")
 
 
-@pytest.mark.parametrize("mode", ["both"])
 def test_the_manuals_examples_run(start_cluster, mode):
     cluster = start_cluster(mode, "Overcommit=yes")
     cluster.root("printf '#!/bin/sh\\ncp /tmp/input /tmp/out' >job.sh; echo data >input")

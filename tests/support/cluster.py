@@ -85,7 +85,8 @@ class Cluster(contextlib.ExitStack):
         self.plugins.mkdir()
         for plugin in BUILD.glob("plugins/*.so"):
             shutil.copy(plugin, self.plugins)
-        for path in [BUILD / "jobcell", BUILD / "jobcell-metrics", *BUILD.glob("tests/programs/*-ring")]:
+        rings = BUILD.glob("tests/programs/*-ring")
+        for path in [BUILD / "jobcell", BUILD / "jobcell-metrics", *rings]:
             shutil.copy(path, self.folder)
 
     def start(self, settings, lines):

@@ -49,7 +49,7 @@ def run_tests(guest, callers, arguments, *options, before="", share=0, kinds=())
     settings.update(SHARE=share, KINDS=" ".join(kinds))
     words = [f"JOBCELL_TEST_{name}={value}" for name, value in settings.items()]
     words += [*shlex.split(before), "/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:xdist"]
-    words += ["--color=no", "--assert=plain", *arguments]
+    words += ["--color=no", "--assert=plain", "--durations=5", *arguments]
     printed = boot(f"env {shlex.join(words)}", *options)
     assert printed.endswith(" 0 failed, 0 skipped\n"), printed
     print(printed)

@@ -79,7 +79,7 @@ static double top_for(double value, enum scale scale)
 static void write_value(FILE *out, double value, enum scale scale)
 {
     if (scale == BYTES)
-        fputs(size_format((int64_t)value).text, out);
+        fputs(size_format((int64_t)MIN(value, 0x1p62)).text, out);
     else
         fprintf(out, scale == PERCENT ? "%.0f%%" : "%g", scale == PERCENT ? 100 * value : value);
 }
