@@ -61,6 +61,8 @@ def test_what_the_manual_names_exists(options):
         assert f"\n{target}:" in (SOURCE / "Makefile").read_text()
     for path in re.findall(r"`((?:src|tests|scripts|bench|packaging)/[\w./-]+)", MANUAL):
         assert (SOURCE / path).exists()
+    for path in re.findall(r"`(\w+/[\w/]+\.[ch])`", MANUAL):
+        assert (SOURCE / path).exists() or (SOURCE / "src" / path).exists()
     tests = "".join(path.read_text() for path in (SOURCE / "tests").rglob("test_*.*"))
     for name in re.findall(r"`test_(\w+)`", MANUAL):
         assert f"def test_{name}(" in tests or f"TEST({name})" in tests, name

@@ -48,8 +48,8 @@ def run_tests(guest, callers, arguments, *options, before="", share=0, kinds=())
     settings = {"BUILD": BUILD, "GUEST": guest, "CALLERS": " ".join(callers), "PATIENCE": 240}
     settings.update(SHARE=share, KINDS=" ".join(kinds))
     words = [f"JOBCELL_TEST_{name}={value}" for name, value in settings.items()]
-    words += [*shlex.split(before), "/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:xdist"]
-    words += ["--color=no", "--assert=plain", "--durations=5", *arguments]
+    words += ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", *shlex.split(before), "/usr/bin/python3", "-B"]
+    words += ["-m", "pytest", "--color=no", "--assert=plain", *arguments]
     printed = boot(f"env {shlex.join(words)}", *options)
     assert printed.endswith(" 0 failed, 0 skipped\n"), printed
     print(printed)
