@@ -26,14 +26,24 @@ int loop_probe(void)
     return control < 0 ? -1 : 0;
 }
 
-static int configure(int device, int file)
+/*
+ * Direct I/O keeps the data from being cached twice. The loop driver believes an overlay that
+ * offers it, and then fails every read if the file system beneath has none.
+ */
+static uint32_t direct_io_flag(const char *file)
 {
-    /* Direct I/O keeps the data from being cached twice. */
+    AUTO_CLOSE int fd = open(file, O_RDWR | O_DIRECT | O_NOFOLLOW | O_CLOEXEC);
+
+    return fd < 0 ? 0 : LO_FLAGS_DIRECT_IO;
+}
+
+static int configure(int device, int file, uint32_t flags)
+{
     struct {
         uint32_t fd, block_size;
         struct loop_info64 info;
         uint64_t reserved[8];
-    } settings = {(uint32_t)file, 4096, {.lo_flags = LO_FLAGS_AUTOCLEAR | LO_FLAGS_DIRECT_IO}};
+    } settings = {(uint32_t)file, 4096, {.lo_flags = LO_FLAGS_AUTOCLEAR | flags}};
 
     if (ioctl(device, CONFIGURE, &settings) == 0)
         return 0;
@@ -64,7 +74,7 @@ int loop_attach(const char *file)
         AUTO_FREE char *path = text_format("/dev/loop%d", number);
         AUTO_CLOSE int device = number < 0 ? -1 : open(path, O_RDWR | O_CLOEXEC);
 
-        if (device >= 0 && configure(device, backing) == 0)
+        if (device >= 0 && configure(device, backing, direct_io_flag(file)) == 0)
             return TAKE_FD(device);
         if (errno != EBUSY && errno != ENXIO)
             break;
