@@ -42,7 +42,8 @@ test:
 test-sanitized:
 	@scripts/need $(TESTING)
 	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
-	@tests/run $(BUILD)-sanitized -m 'not vm and not slow' -k 'not slurm/ or both or sweeps'
+	@JOBCELL_TEST_SHARE=0.004 tests/run $(BUILD)-sanitized -m 'not vm and not slow' \
+	    -k 'not slurm/ or both or sweeps'
 
 crash-test:
 	@scripts/need $(TESTING)
