@@ -31,7 +31,7 @@ struct scene {
 };
 
 #define EACH_SUBJECT(each, scene)                                                                  \
-    for (struct subject *(each) = (scene)->subjects;                                                 \
+    for (struct subject * (each) = (scene)->subjects;                                              \
          (scene)->count && (each) < (scene)->subjects + (scene)->count; (each)++)
 
 /* Waits for the slow probes until the deadline; a later look collects those that are late. A

@@ -54,7 +54,7 @@ struct daemon {
 };
 
 #define EACH_RUN(each, daemon)                                                                     \
-    for (struct run *(each) = (daemon)->runs;                                                        \
+    for (struct run * (each) = (daemon)->runs;                                                     \
          (each) && (each) < (daemon)->runs + (daemon)->run_count; (each)++)
 
 /* Zero in `wanted` is as much as the machine has. With `idle_exit`, it returns after that long with
