@@ -85,17 +85,23 @@ def test_row_2_a_job_that_ends_while_slurmd_is_down_is_cleaned(start_cluster, mo
     assert cluster.output(other) == "data\n"
 
 
+def wait_for_200(cluster, listing):
+    """A busy machine may take minutes over them all, so only a lack of progress fails."""
+    for count in range(10, 201, 10):
+        cluster.wait(f"[ $({listing} | wc -l) -ge {count} ] && echo there")
+
+
 @pytest.mark.slow
 def test_row_12_an_array_of_200_at_its_time_limit_leaves_nothing(start_cluster):
     wide = ["PartitionName=wide Nodes=n1,n2 OverSubscribe=FORCE:8 State=UP"]
     cluster = start_cluster("both", slurm=wide)
     script = "tail -f $(mktemp) & touch $SLURM_ARRAY_TASK_ID.up; wait"
     cluster.user(f"sbatch -p wide -a 1-200 -t 10 -o /dev/null --wrap '{script}'")
-    cluster.wait("[ $(ls | wc -l) = 200 ] && echo all")
+    wait_for_200(cluster, "ls")
     assert cluster.root("ls -d $BASE/n?/*/tmp/tmp.* | wc -l") == "200\n"
     # Slurm's shortest limit is a minute, so the end is brought forward.
     cluster.root("scontrol update jobid=1 endtime=now+2")
-    cluster.wait("[ $(squeue -hr -t timeout | wc -l) = 200 ] && echo all")
+    wait_for_200(cluster, "squeue -hr -t timeout")
 
 
 def test_a_sites_job_container_conf_works(start_cluster):
