@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -12,6 +13,13 @@ from support import backends  # noqa: E402
 from support.node import Node  # noqa: E402
 from support.queue import Queue  # noqa: E402
 from support.sandbox import BUILD, GUEST, Sandbox  # noqa: E402
+
+
+def pytest_configure():
+    # nohup and a script's & ignore these, and every job would inherit that.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def pytest_generate_tests(metafunc):
