@@ -17,7 +17,8 @@ first command starts a daemon of their own. Running jobs go on through a
 daemon's crash, restart or upgrade.
 
 Slurm's commands (sbatch, srun, squeue, sacct, scancel, sinfo, scontrol and
-sacctmgr) are in libexec/jobcell/slurm-compat.
+sacctmgr) are in libexec/jobcell/slurm-compat. Each lists its options with
+*--help*.
 
 # COMMANDS
 

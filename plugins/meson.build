@@ -31,6 +31,8 @@ if release.startswith('0x1605') # 22.05
   plugins += {'job_container_jobcell_tmpfs': ['job_container.c']}
 elif slurm_source != ''
   plugins += {'namespace_jobcell_tmpfs': ['namespace.c']}
+else
+  warning('This Slurm gets only the SPANK plugin; for 26.05, set slurm_source to get both.')
 endif
 
 foreach name, sources : plugins

@@ -33,7 +33,8 @@ class Collector:
         node.observer.before.add(f"process {self.process.pid}")
 
     def await_log(self, part):
-        assert part in self.process.stderr.readline().decode()
+        line = self.process.stderr.readline().decode()
+        assert part in line and "hunter2" not in line
 
     def stop(self):
         self.process.terminate()

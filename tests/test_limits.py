@@ -1,5 +1,7 @@
 """Limits hold, and say so in one line."""
 
+import time
+
 import pytest
 
 from support.callers import ALL, BOTH, LIMITED
@@ -87,6 +89,12 @@ def test_the_read_limit_holds(node):
         pytest.skip("needs the v1 blkio controller")
     node.sh("dd if=/dev/urandom of=data bs=1M count=1 conv=fsync status=none")
     assert dd_seconds(node, "--io-read", "if=data of=/dev/null iflag=direct") > 0.6
+    read = "dd if=data of=/dev/null iflag=direct bs=64k status=none"
+    started = time.monotonic()
+    node.sh("true", "--io-read", "1M", "--prolog", read)
+    assert time.monotonic() - started > 0.6
+    nested = node.sh("jobcell run --io-read 1G true", "--io-read", "1M", status=125)
+    assert "would get round the read limit" in nested.err
     assert "buffered writes" in node.sh("true", "--io-write", "1M", status=125).err
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 
@@ -147,3 +148,8 @@ def test_a_bad_report_path_costs_no_job(node):
 @pytest.mark.callers(BOTH)
 def test_any_umask_will_do(node):
     assert node.sh("umask", umask=0o777).out == "0777\n"
+
+
+def test_a_command_whose_program_is_not_installed_says_what_to_do(node):
+    alone = shutil.copy(node.programs / "jobcell", node.work)
+    assert "jobcell-queue: install its package" in node.spawn(alone, "queue").finish(2).err

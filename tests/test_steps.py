@@ -62,7 +62,7 @@ def test_ipc_is_pinned_even_if_the_state_folder_is_private(node):
 @pytest.mark.callers(LIMITED)
 def test_steps_share_the_limits_and_are_each_accounted_for(node):
     node.require_limits()
-    node.jobcell("create", "job", "--mem", "64M")
+    node.jobcell("create", "job", "--mem", "64M", "--cpus", 1)
     idle = node.start_step(":")
     node.jobcell("exec", "job", "--report", "report.json", "perl", "-e", "1 while (times)[0] < 0.3")
     hog = node.jobcell("exec", "job", "perl", "-e", "$n = 200e6; $x = q(a) x $n", status=137)

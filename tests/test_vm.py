@@ -19,7 +19,7 @@ def test_under_systemd_from_a_login():
 
 def test_under_systemd_on_cgroup_v1():
     legacy = "systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1"
-    some = ["-m", "cgroups", "-k", "messy or memory or both or later_step"]
+    some = ["-m", "cgroups", "-k", "messy or memory or both or later_step or each_accounted"]
     vm.run_tests("systemd", ["root"], some, "-s", "-k", legacy, before=vm.LOGIN)
 
 

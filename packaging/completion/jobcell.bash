@@ -6,7 +6,7 @@ _jobcell_offer() {
 }
 
 _jobcell() {
-    local program=${COMP_WORDS[0]} command=${COMP_WORDS[1]} word=${COMP_WORDS[COMP_CWORD]}
+    local program=${COMP_WORDS[0]/#\~\//$HOME/} command=${COMP_WORDS[1]} word=${COMP_WORDS[COMP_CWORD]}
     local before=${COMP_WORDS[COMP_CWORD - 1]} ids
 
     COMPREPLY=()

@@ -106,7 +106,11 @@ static int hand_to(const char *name, char **words, const struct invocation *invo
     strings_add(&argv, NULL);
     signals_restore();
     execv(program, argv.items);
-    error_set_errno("cannot run %s, which has that command", program);
+    if (errno == ENOENT)
+        error_set(0, "that command needs %s: install its package, or build with its libraries",
+                  program);
+    else
+        error_set_errno("cannot run %s, which has that command", program);
     return command_fail(EXIT_USAGE);
 }
 

@@ -66,7 +66,8 @@ static bool is_under_remote_mount(const char *path)
     return remote;
 }
 
-/* The quick answer, from the kernel's caches alone. Only a local disk has a major number. */
+/* The quick answer, from the kernel's caches alone. Lustre makes up a device number, so it must be
+ * that of a real block device. */
 static bool is_known_to_be_on_disk(const char *path)
 {
     struct {
@@ -75,8 +76,13 @@ static bool is_known_to_be_on_disk(const char *path)
     AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
     struct statx status;
 
-    return fd >= 0 && statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) == 0 &&
-           status.stx_dev_major != 0;
+    if (fd < 0 || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) < 0)
+        return false;
+
+    AUTO_FREE char *device =
+        text_format("/sys/dev/block/%u:%u", status.stx_dev_major, status.stx_dev_minor);
+
+    return lstat(device, &(struct stat){0}) == 0;
 }
 
 /* Follows one link at a time, and stops before it would touch a server. */

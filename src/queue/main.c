@@ -5,6 +5,7 @@
 #include "linux/signals.h"
 #include "queue/commands/commands.h"
 #include "queue/compat/compat.h"
+#include "queue/compat/flags.h"
 
 #include <stdio.h>
 
@@ -12,26 +13,33 @@ static const struct command *const commands[] = {&submit_command, &queue_command
                                                  &logs_command,   &cancel_command, &drain_command,
                                                  &resume_command, &daemon_command, NULL};
 
-static const struct {
-    const char *name;
-    int (*main)(char **words);
-} slurm_commands[] = {{"sbatch", sbatch},     {"srun", srun},        {"squeue", squeue},
-                      {"sacct", sacct},       {"scancel", scancel},  {"sinfo", sinfo},
-                      {"scontrol", scontrol}, {"sacctmgr", sacctmgr}};
+static const struct slurm_command *const slurm_commands[] = {
+    &sbatch_command,  &srun_command,  &squeue_command,   &sacct_command,
+    &scancel_command, &sinfo_command, &scontrol_command, &sacctmgr_command};
 
-static int speak_slurm(const char *name, int (*command)(char **words), char **words)
+static int print_help(const struct slurm_command *command)
+{
+    printf("Usage: %s [OPTION...] %s\n\n"
+           "This is jobcell's queue. It takes these options of Slurm " SLURM_RELEASE ":\n",
+           command->name, command->operands);
+    flags_print(command->flags);
+    return 0;
+}
+
+static int speak_slurm(const struct slurm_command *command, char **words)
 {
     fds_reserve_standard();
     signals_init();
     if (*words && text_has_word("-V --version", " ", *words))
         return puts("slurm " SLURM_RELEASE " (jobcell " JOBCELL_VERSION ")") < 0;
 
-    int status = command(words);
+    int status = *words && text_has_word("--help --usage", " ", *words) ? print_help(command)
+                                                                        : command->main(words);
 
     if (status < 0) {
         AUTO_FREE char *message = text_printable(error_text());
 
-        fprintf(stderr, "%s: error: %s\n", name, message);
+        fprintf(stderr, "%s: error: %s\n", command->name, message);
     }
     return status < 0 || fflush(stdout) != 0 ? 1 : status;
 }
@@ -39,12 +47,12 @@ static int speak_slurm(const char *name, int (*command)(char **words), char **wo
 int main(int argc, char **argv)
 {
     for (size_t i = 0; argc > 0 && i < LENGTH(slurm_commands); i++) {
-        const char *name = slurm_commands[i].name;
+        const char *name = slurm_commands[i]->name;
 
         if (text_equal(path_name(argv[0]), name))
-            return speak_slurm(name, slurm_commands[i].main, argv + 1);
+            return speak_slurm(slurm_commands[i], argv + 1);
         if (text_equal(argv[1], name))
-            return speak_slurm(name, slurm_commands[i].main, argv + 2);
+            return speak_slurm(slurm_commands[i], argv + 2);
     }
     return command_main(commands, argc, argv);
 }

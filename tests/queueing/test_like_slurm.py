@@ -79,3 +79,8 @@ def test_what_cannot_be_honoured_is_refused_by_name(queue):
     ]:
         assert message in queue.sh(f"sbatch {options} --wrap true", 1).err
     assert queue.jobs() == {}
+
+
+def test_help_lists_the_options_that_are_taken(queue):
+    lines = queue.sh("sbatch --help; squeue --usage").out.splitlines()
+    assert {"  -a, --array=VALUE", "      --exclusive[=VALUE]", "  -h, --noheader"} <= set(lines)

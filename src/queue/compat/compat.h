@@ -1,16 +1,17 @@
-/* Slurm's commands, on the queue. Each takes the words after its name, and returns its exit status,
- * or -1 and an error. */
+/* Slurm's commands, on the queue. */
 #pragma once
 
 /* The release whose behaviour they follow. */
 #define SLURM_RELEASE "22.05.8"
 #define PARTITION "main"
 
-int sbatch(char **words);
-int srun(char **words);
-int squeue(char **words);
-int sacct(char **words);
-int scancel(char **words);
-int sinfo(char **words);
-int scontrol(char **words);
-int sacctmgr(char **words);
+struct slurm_command {
+    const char *name;
+    const char *operands;
+    const char *flags; /* as flags_parse takes them */
+    /* Takes the words after the name. Returns the exit status, or -1 and an error. */
+    int (*main)(char **words);
+};
+
+extern const struct slurm_command sbatch_command, srun_command, squeue_command, sacct_command,
+    scancel_command, sinfo_command, scontrol_command, sacctmgr_command;

@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -102,6 +103,22 @@ int flags_parse(const char *known, char **words, bool first_ends, struct strings
         }
     }
     return 0;
+}
+
+void flags_print(const char *known)
+{
+    AUTO_STRINGS struct strings entries = strings_split(known, " ");
+
+    STRINGS_EACH (entry, &entries) {
+        int length = (int)name_length(entry);
+        const char *value = kind_of(entry) == '?' ? "[=VALUE]" : "";
+
+        if (entry[length] == ',')
+            printf("  -%c, ", entry[length + 1]);
+        else
+            printf("      ");
+        printf("--%.*s%s\n", length, entry, kind_of(entry) == '=' ? "=VALUE" : value);
+    }
 }
 
 bool flags_has(const struct strings *flags, const char *name)

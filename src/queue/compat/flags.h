@@ -10,6 +10,8 @@
  * to `operands`; with `first_ends`, the first of them ends the options. */
 int flags_parse(const char *known, char **words, bool first_ends, struct strings *flags,
                 struct strings *operands);
+/* Lists them for --help. */
+void flags_print(const char *known);
 bool flags_has(const struct strings *flags, const char *name);
 /* Every value of an option, split at commas. */
 struct strings flags_list(const struct strings *flags, const char *name);

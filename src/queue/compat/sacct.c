@@ -19,6 +19,7 @@
     "jobs,j= format,o= fields= parsable,p parsable2,P noheader,n allocations,X brief,b user,u= "   \
     "allusers,a name= states,s= state= "                                                           \
     "partition,r= starttime,S= endtime,E= clusters,M= delimiter="
+#define MANAGER_FLAGS "noheader,n associations,s parsable,p parsable2,P"
 #define USUAL "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
 
 struct table {
@@ -118,7 +119,7 @@ static int parse_date(const char *text, int64_t *time)
     return text ? fail("cannot honour the time '%s'", text) : 0;
 }
 
-int sacct(char **words)
+static int sacct(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
@@ -158,14 +159,13 @@ static void add_account(const struct strings *job, void *accounts)
 }
 
 /* Accounts are only labels, so a user has those that they have used. */
-int sacctmgr(char **words)
+static int sacctmgr(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
     AUTO_STRINGS struct strings accounts = strings_split("default", " ");
 
-    if (flags_parse("noheader,n associations,s parsable,p parsable2,P", words, false, &flags,
-                    &operands) < 0)
+    if (flags_parse(MANAGER_FLAGS, words, false, &flags, &operands) < 0)
         return -1;
     if (operands.count < 2 || !text_has_word("list show", " ", operands.items[0]) ||
         !text_after(operands.items[1], "user"))
@@ -179,3 +179,7 @@ int sacctmgr(char **words)
         puts(account);
     return 0;
 }
+
+const struct slurm_command sacct_command = {"sacct", "", FLAGS, sacct};
+
+const struct slurm_command sacctmgr_command = {"sacctmgr", "list user", MANAGER_FLAGS, sacctmgr};

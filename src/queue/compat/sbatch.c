@@ -104,7 +104,7 @@ static int describe(const struct strings *flags, struct spec *spec)
     return allocation_describe(flags, spec);
 }
 
-int sbatch(char **words)
+static int sbatch(char **words)
 {
     AUTO_SPEC struct spec spec = {0};
     AUTO_STRINGS struct strings flags = {0};
@@ -123,3 +123,5 @@ int sbatch(char **words)
     fflush(stdout);
     return flags_has(&flags, "wait") ? client_wait(job, false) : 0;
 }
+
+const struct slurm_command sbatch_command = {"sbatch", "[SCRIPT [ARGUMENT...]]", FLAGS, sbatch};

@@ -64,7 +64,7 @@ static int choose_jobs(struct strings *flags, const struct strings *operands, st
     return fields_each_job(flags, false, add_job, jobs);
 }
 
-int scancel(char **words)
+static int scancel(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
@@ -90,3 +90,5 @@ int scancel(char **words)
             result = -1;
     return result;
 }
+
+const struct slurm_command scancel_command = {"scancel", "[ID...]", FLAGS, scancel};

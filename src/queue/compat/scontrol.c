@@ -8,6 +8,8 @@
 
 #include <stdio.h>
 
+#define FLAGS "oneliner,o details,d quiet,Q"
+
 struct showing {
     const char *line_break;
     int count;
@@ -62,13 +64,13 @@ static int show(const char *what, const char *name, bool one_line)
     return 0;
 }
 
-int scontrol(char **words)
+static int scontrol(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
     AUTO_STRINGS struct strings details = {0};
 
-    if (flags_parse("oneliner,o details,d quiet,Q", words, false, &flags, &operands) < 0)
+    if (flags_parse(FLAGS, words, false, &flags, &operands) < 0)
         return -1;
 
     const char *verb = operands.count > 1 ? operands.items[0] : "";
@@ -88,3 +90,6 @@ int scontrol(char **words)
     }
     return 0;
 }
+
+const struct slurm_command scontrol_command = {"scontrol", "show|hold|release|requeue ...", FLAGS,
+                                               scontrol};

@@ -51,7 +51,7 @@ static char *value_of(char letter, const void *context)
     return NULL;
 }
 
-int sinfo(char **words)
+static int sinfo(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
@@ -67,3 +67,5 @@ int sinfo(char **words)
         return -1;
     return format_print(format, value_of, &node);
 }
+
+const struct slurm_command sinfo_command = {"sinfo", "", FLAGS, sinfo};

@@ -86,7 +86,7 @@ static void print_job(const struct strings *job, void *context)
     table->to = task;
 }
 
-int squeue(char **words)
+static int squeue(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
@@ -108,3 +108,5 @@ int squeue(char **words)
     print_gathered(&table);
     return result | table.result;
 }
+
+const struct slurm_command squeue_command = {"squeue", "", FLAGS, squeue};

@@ -195,7 +195,7 @@ static int queue_self(const struct strings *flags, char **words, const char *com
     return id < 0 ? fail_in("Unable to allocate resources") : client_wait(job, true);
 }
 
-int srun(char **words)
+static int srun(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings command = {0};
@@ -210,3 +210,5 @@ int srun(char **words)
     return getenv("SLURM_JOB_ID") ? run_step(&flags, command.items)
                                   : queue_self(&flags, words, command.items[0]);
 }
+
+const struct slurm_command srun_command = {"srun", "COMMAND...", FLAGS, srun};

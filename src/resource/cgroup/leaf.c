@@ -12,15 +12,18 @@
  * only those by which it is measured or killed apart from its cell. */
 static bool has_leaf(enum hierarchy hierarchy, const char *leaf)
 {
+    /* Its limit does not reach a child. */
+    if (hierarchy == HIERARCHY_IO && !text_equal(leaf, ASIDE))
+        return false;
+    /* cpu and cpuacct are most often one mount, and the step would be moved out of its leaf. */
     if (text_after(leaf, EXEC_LEAF_PREFIX))
         return hierarchy == HIERARCHY_UNIFIED || hierarchy == HIERARCHY_CPUACCT ||
-               hierarchy == HIERARCHY_MEMORY;
+               hierarchy == HIERARCHY_CPU || hierarchy == HIERARCHY_MEMORY;
     return hierarchy == HIERARCHY_UNIFIED || !text_equal(leaf, JOB_LEAF);
 }
 
 static char *step_path(const struct cell *cell, enum hierarchy hierarchy, const char *leaf)
 {
-
     /* A new cpuset would take no process. */
     if (hierarchy == HIERARCHY_CPUSET && text_equal(leaf, ASIDE))
         return NULL;

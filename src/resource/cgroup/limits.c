@@ -82,8 +82,17 @@ static int limit_disks(const char *cgroup, const char *file, const char *key, in
 
 static int limit_reads(const char *cgroup, bool unified, int64_t rate)
 {
-    return unified ? limit_disks(cgroup, "io.max", "rbps=", rate)
-                   : limit_disks(cgroup, "blkio.throttle.read_bps_device", "", rate);
+    static const char file[] = "blkio.throttle.read_bps_device";
+    AUTO_FREE char *parent = path_parent(cgroup);
+
+    if (unified)
+        return limit_disks(cgroup, "io.max", "rbps=", rate);
+
+    AUTO_FREE char *outer_limit = file_read_in(parent, file);
+
+    return outer_limit && *outer_limit
+               ? fail("on cgroup v1, it would get round the read limit of %s", parent)
+               : limit_disks(cgroup, file, "", rate);
 }
 
 static int limit_writes(const char *cgroup, bool unified, int64_t rate)
