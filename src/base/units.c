@@ -8,7 +8,9 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define LARGEST_SIZE (INT64_C(1) << 60)
 #define LONGEST_DURATION (36525 * DAY)
@@ -150,6 +152,13 @@ int count_parse(const char *text, int64_t *count)
         return fail("'%s' is too large", text);
     *count = (int64_t)number;
     return 0;
+}
+
+int64_t number_read(const char *text, char **end)
+{
+    int64_t number = strtoll(text, end, 10);
+
+    return MAX(-LARGEST_SIZE, MIN(number, LARGEST_SIZE));
 }
 
 int thousandths_parse(const char *text, int64_t *thousandths)

@@ -13,6 +13,9 @@ int size_parse(const char *text, int64_t *bytes);
 int duration_parse(const char *text, int64_t *milliseconds);
 /* A whole number from 0 to 2^32 - 1. */
 int count_parse(const char *text, int64_t *count);
+/* strtoll for what we wrote ourselves. If it was damaged, a few such numbers still add up without
+ * overflow. */
+int64_t number_read(const char *text, char **end);
 /* A number with an optional fraction, in thousandths. */
 int thousandths_parse(const char *text, int64_t *thousandths);
 

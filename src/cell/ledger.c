@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "record/record.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -25,9 +25,9 @@ struct ledger_entry ledger_read(char *item)
 {
     struct ledger_entry entry;
 
-    entry.exit_code = strtoll(item, &item, 10);
-    entry.started = strtoll(item, &item, 10);
-    entry.wall = strtoll(item, &item, 10);
+    entry.exit_code = number_read(item, &item);
+    entry.started = number_read(item, &item);
+    entry.wall = number_read(item, &item);
     item += *item == ' ';
     entry.usage = usage_parse(item);
     item += strcspn(item, " ");

@@ -1,6 +1,7 @@
 #include "record/format.h"
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "config/config.h"
 
 #include <ctype.h>
@@ -300,7 +301,7 @@ static void assign(const struct field *field, struct cell *cell, char *value)
         strings_add(member, text_copy(value));
         break;
     case NUMBER:
-        *(int64_t *)member = strtoll(value, NULL, 10);
+        *(int64_t *)member = number_read(value, NULL);
         break;
     case FLAG:
         *(bool *)member = *value == '1';
