@@ -82,6 +82,11 @@ def test_every_option_and_key_is_in_the_manual_and_the_man_pages(node, options):
         assert word in MAN and word in MANUAL, word
 
 
+def test_the_chart_shows_the_manuals_figures():
+    drawn = subprocess.check_output([SOURCE / "bench/chart"], text=True)
+    assert drawn == (SOURCE / "docs/launch.svg").read_text() and drawn.count(" ms<") == 5
+
+
 def test_the_packages_have_the_programs_version():
     version = jobcell("--version").split()[1]
     assert (SOURCE / "packaging/debian/changelog").read_text().startswith(f"jobcell ({version})")
