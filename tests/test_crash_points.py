@@ -102,6 +102,7 @@ def test_every_crash_point_ends_clean(node, name, record_property):
     node.jobcell("run", *options(node), "true")
 
 
+@pytest.mark.slow
 def test_the_sweep_catches_a_cgroup_that_is_made_before_it_is_recorded(node):
     source = shutil.copytree(SOURCE / "src", node.sandbox.folder / "src")
     place = source / "resource/cgroup/place.c"

@@ -67,6 +67,7 @@ def test_row_10_child_cgroups_go_with_the_cell(node):
 
 
 @pytest.mark.callers(["root", "user"])
+@pytest.mark.slow
 def test_row_12_hundreds_of_array_jobs_leave_nothing(node):
     script = """
         f=$(mktemp); mkdir -p $TMPDIR/env/lib/a $TMPDIR/env/lib/b

@@ -55,6 +55,7 @@ def test_mpi_runs_out_of_memory(node, mpi):
 
 
 @pytest.mark.callers(["root", "user"])
+@pytest.mark.slow
 def test_jobcell_builds_itself(node, source):
     assert node.sh(BUILD).out == "building\n" + node.jobcell("--version").out
 

@@ -22,6 +22,7 @@ enum field_type {
     TEXT,
     LIST,
     NUMBER,
+    TIME, /* a number that reports add and subtract */
     FLAG,
     WORD,
     PROCESS
@@ -57,7 +58,7 @@ static const struct field fields[] = {
     {FIELD("user", TEXT, user.name)},
     {FIELD("uid", NUMBER, user.uid)},
     {FIELD("gid", NUMBER, user.gid)},
-    {FIELD("created", NUMBER, created)},
+    {FIELD("created", TIME, created)},
     {FIELD("lasting", FLAG, lasting)},
     {FIELD("queued", FLAG, queued)},
     {FIELD("limit.memory", NUMBER, limits.memory)},
@@ -146,20 +147,20 @@ static const struct field fields[] = {
     {FIELD("stage_out", WORD, stage_out), .words = stage_out_names},
     {FIELD("keep", FLAG, keep)},
     {FIELD("step_failed", FLAG, step_failed)},
-    {FIELD("held_since", NUMBER, held_since)},
+    {FIELD("held_since", TIME, held_since)},
     {FIELD("held_bytes", NUMBER, held_bytes)},
     {FIELD("hold_untold", FLAG, hold_untold)},
     {FIELD("deleting", FLAG, deleting)},
     {FIELD("stuck_since", NUMBER, stuck_since), .per_boot = true},
 
-    {FIELD("account.started", NUMBER, account.started)},
-    {FIELD("account.preparation", NUMBER, account.preparation)},
-    {FIELD("account.ended", NUMBER, account.ended)},
+    {FIELD("account.started", TIME, account.started)},
+    {FIELD("account.preparation", TIME, account.preparation)},
+    {FIELD("account.ended", TIME, account.ended)},
     {FIELD("account.outcome", TEXT, account.outcome)},
     {FIELD("account.exit_code", TEXT, account.exit_code)},
     {FIELD("account.usage", TEXT, account.usage)},
     {FIELD("account.deleted", NUMBER, account.deleted)},
-    {FIELD("account.released", NUMBER, account.released)},
+    {FIELD("account.released", TIME, account.released)},
     {FIELD("slurm.is_job", FLAG, slurm.is_job)},
     {FIELD("slurm.run", TEXT, slurm.run)},
     {FIELD("slurm.spans_nodes", FLAG, slurm.spans_nodes)},
@@ -207,6 +208,7 @@ static void write_field(FILE *out, const struct field *field, const struct cell 
         value = *(char *const *)member ? *(char *const *)member : "";
         break;
     case NUMBER:
+    case TIME:
         if (*(const int64_t *)member)
             snprintf(digits, sizeof digits, "%" PRId64, *(const int64_t *)member);
         break;
@@ -301,6 +303,9 @@ static void assign(const struct field *field, struct cell *cell, char *value)
         strings_add(member, text_copy(value));
         break;
     case NUMBER:
+        *(int64_t *)member = strtoll(value, NULL, 10);
+        break;
+    case TIME:
         *(int64_t *)member = number_read(value, NULL);
         break;
     case FLAG:
