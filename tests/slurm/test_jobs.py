@@ -94,7 +94,8 @@ def wait_for_200(cluster, listing):
 @pytest.mark.slow
 def test_row_12_an_array_of_200_at_its_time_limit_leaves_nothing(start_cluster):
     wide = ["PartitionName=wide Nodes=n1,n2 OverSubscribe=FORCE:8 State=UP"]
-    cluster = start_cluster("both", slurm=wide)
+    # When a launch takes over 10 s, as on a busy machine, Slurm would requeue it for two minutes.
+    cluster = start_cluster("both", slurm=[*wide, "MessageTimeout=90", "BatchStartTimeout=90"])
     script = "tail -f $(mktemp) & touch $SLURM_ARRAY_TASK_ID.up; wait"
     cluster.user(f"sbatch -p wide -a 1-200 -t 10 -o /dev/null --wrap '{script}'")
     wait_for_200(cluster, "ls")
