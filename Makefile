@@ -3,12 +3,14 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 3
+LINT_NODES ?= 20000
 
 # What is built where its libraries are there. Without root they are only named.
 OPTIONAL = queue influx man
-TESTING = build test slurm deb $(OPTIONAL)
+TESTING = build test slurm $(OPTIONAL)
 
-.PHONY: all install deb demo slurm-demo test test-sanitized crash-test fuzz lint format bench clean
+.PHONY: all install deb demo slurm-demo bench clean
+.PHONY: test test-long test-sanitized crash-test fuzz lint format
 .NOTPARALLEL:
 
 all:
@@ -37,11 +39,17 @@ test:
 	@scripts/need $(TESTING)
 	@scripts/clients
 	@scripts/build $(BUILD) -Dtests=enabled
-	@tests/run $(BUILD)
+	@tests/run $(BUILD) -m 'not long'
+
+test-long:
+	@scripts/need $(TESTING) deb long
+	@scripts/build $(BUILD) -Dtests=enabled
+	@tests/run $(BUILD) -m long
 
 test-sanitized:
 	@scripts/need $(TESTING)
-	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined
+	@scripts/build $(BUILD)-sanitized -Dtests=enabled -Db_sanitize=address,undefined \
+	    -Doptimization=0
 	@JOBCELL_TEST_SHARE=0.004 tests/run $(BUILD)-sanitized -m 'not vm and not slow' \
 	    -k 'not slurm/ or both or sweeps'
 
@@ -56,7 +64,7 @@ fuzz:
 
 lint:
 	@scripts/need build lint
-	@scripts/lint $(BUILD)-lint
+	@scripts/lint $(BUILD)-lint $(LINT_NODES)
 
 format:
 	@scripts/need format

@@ -57,6 +57,7 @@ def repack(package, folder):
         subprocess.run(["dpkg-deb", "-Znone", "-b", files, folder], check=True)
 
 
+@pytest.mark.long
 @pytest.mark.vm
 def test_the_packages_are_clean_and_install_upgrade_and_go_under_systemd():
     need("dh", "lintian", "slurmd")

@@ -17,12 +17,14 @@ def test_under_systemd_from_a_login():
     vm.run_tests("systemd", ["root", "user-delegated"], ["-m", "cgroups"], "-s", before=vm.LOGIN)
 
 
+@pytest.mark.long
 def test_under_systemd_on_cgroup_v1():
     legacy = "systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1"
     some = ["-m", "cgroups", "-k", "messy or memory or both or later_step or each_accounted"]
     vm.run_tests("systemd", ["root"], some, "-s", "-k", legacy, before=vm.LOGIN)
 
 
+@pytest.mark.long
 def test_crash_points_on_pure_cgroup_v2():
     vm.run_tests("v2", ["root-v2"], ["test_crash_points.py", "-k", "every"], share=0.004)
 
@@ -34,6 +36,7 @@ def test_on_real_storage(kinds):
         vm.run_tests("storage", ["root"], files, *disks, before="guest/storage", kinds=kinds)
 
 
+@pytest.mark.long
 def test_slurm_on_pure_cgroup_v2():
     some = "child and container or scancel and both or cancelled_job and spank"
     vm.run_tests("v2", ["root"], ["slurm/test_jobs.py", "-k", some])

@@ -91,6 +91,7 @@ def test_dask_jobqueue(queue, python):
     assert set(queue.states().values()) <= {"CANCELLED", "COMPLETED"}
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_snakemake(node, queue):
     """It asks about three jobs in 100 s at most, whatever its options say."""
