@@ -6,7 +6,7 @@ import pytest
 
 from support import vm
 
-pytestmark = pytest.mark.vm
+pytestmark = [pytest.mark.vm, pytest.mark.long]
 
 SCRIPT = "JOBCELL_TEST_KINDS=nfs guest/storage guest/power-cut"
 

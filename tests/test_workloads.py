@@ -70,12 +70,14 @@ def test_a_build_killed_midway(node, source):
 
 
 @pytest.mark.callers(["root", "user"])
+@pytest.mark.slow
 def test_a_build_times_out(node, source):
     again = f"while rm -rf $TMPDIR/build; do {BUILD}; done"
     node.sh(again, "--time", "4s", status=124)
 
 
 @pytest.mark.callers(["root", "user-delegated"])
+@pytest.mark.slow
 def test_a_build_runs_out_of_memory(node, source):
     node.require_limits()
     crowded = BUILD.replace("-j 4", "-j 40")
