@@ -18,7 +18,6 @@ pytestmark = pytest.mark.crash
 QUIET = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
 
 
-@pytest.mark.slow
 def test_a_storm_over_200_cells_leaves_nothing(node):
     chance = random.Random(SEED)
     ids = [f"c{number}" for number in range(200)]
