@@ -181,7 +181,7 @@ int cell_teardown(struct cell *cell)
     if (hand_over(cell))
         return 0;
     /* If we claimed the cell before its warden could, that still has the mount namespace open. */
-    if (cell->deleting && cell->state != CELL_STUCK)
+    if (cell_is_handed_over(cell))
         warden_dismiss(cell);
     if (release_resources(cell, true) < 0 || drain_lift(cell) < 0)
         return cell_mark_stuck(cell);

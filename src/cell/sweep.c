@@ -39,8 +39,7 @@ static int claim_and_tear_down(struct cell *cell, bool releases_hold)
 {
     if (cell_claim(cell, clock_now() + cell_teardown_patience(cell)) < 0)
         return -1;
-    if (record_is_gone(cell) ||
-        (cell->local.may_hand_over && cell->deleting && cell->state != CELL_STUCK))
+    if (record_is_gone(cell) || (cell->local.may_hand_over && cell_is_handed_over(cell)))
         return 0;
     return releases_hold && hold_release(cell) < 0 ? -1 : cell_teardown(cell);
 }

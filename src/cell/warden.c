@@ -51,7 +51,7 @@ static _Noreturn void watch(struct cell *cell)
     if (process_ref_of(getpid(), &cell->warden) < 0 || record_note(cell, &cell->warden) < 0 ||
         record_reopen(cell) < 0)
         _exit(1);
-    bool deletes = cell->deleting && cell->state != CELL_STUCK;
+    bool deletes = cell_is_handed_over(cell);
     int kept[] = {cell->local.record_fd, deletes ? cell->local.mount_namespace_fd : -1};
 
     daemon_detach("jobcell-warden", kept, LENGTH(kept));

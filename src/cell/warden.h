@@ -7,5 +7,5 @@
 
 /* Replaces the cell's warden, unless we are it. */
 int warden_start(struct cell *cell);
-/* Under the teardown lock, when nothing is left to come back for. */
+/* When nothing is left to come back for, or the caller takes over its work. */
 void warden_dismiss(struct cell *cell);

@@ -56,6 +56,11 @@ bool cell_is_closed(const struct cell *cell)
     return cell->state >= CELL_STOPPING;
 }
 
+bool cell_is_handed_over(const struct cell *cell)
+{
+    return cell->deleting && cell->state != CELL_STUCK;
+}
+
 bool cell_is_for_other_user(const struct cell *cell)
 {
     return cell->user.uid != geteuid();

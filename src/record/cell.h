@@ -236,6 +236,8 @@ const char *cell_state_name(enum cell_state state);
 void cell_disown(struct cell *cell);
 /* Whether it takes no more steps. */
 bool cell_is_closed(const struct cell *cell);
+/* Whether it was left to be deleted in the background, and has not got stuck since. */
+bool cell_is_handed_over(const struct cell *cell);
 /* Whether root built it for somebody else. */
 bool cell_is_for_other_user(const struct cell *cell);
 

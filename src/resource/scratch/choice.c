@@ -108,7 +108,7 @@ static void add_promise(const struct cell *other, void *context)
     if (!backend || backend->supply != promises->supply ||
         (backend->supply == SUPPLY_BASE_DISK && !text_equal(other->base, promises->cell->base)))
         return;
-    promises->some_is_coming_back |= other->deleting && other->state != CELL_STUCK;
+    promises->some_is_coming_back |= cell_is_handed_over(other);
     /* The files of a cell that has ended are on the disk, whose free space shows them. */
     if (other->granted &&
         (backend->supply == SUPPLY_VOLUME_GROUP || !(other->deleting || other->held_since)))
