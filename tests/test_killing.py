@@ -32,7 +32,7 @@ def test_row_6_stubborn_processes_die_at_the_time_limit(node):
 @pytest.mark.callers(ISOLATED)
 def test_row_6_a_fork_storm_dies(node):
     job = node.jobcell("run", "--time", "500ms", "--grace", "100ms", "fork-storm", status=124)
-    assert job.err.count("\n") == 1
+    assert job.err.count("\n") == 1, job.err
 
 
 @pytest.mark.cgroups
