@@ -84,7 +84,7 @@ def test_background_deletion_leaves_nothing(node, scratch):
 
 @pytest.mark.kinds(["dir"])
 def test_a_sweep_that_gets_there_before_the_background_deleter_finishes_the_cell(node, scratch):
-    node.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # it needs ptrace for itself
+    node.do_without_leak_sanitizer()
     # As root, only the warden goes to the root folder, and it does so before it claims the cell.
     tracer = ["strace", "-fo", "trace", "-P", "/", "-e", "inject=chdir:signal=STOP"]
     job = node.spawn(*tracer, "jobcell", "run", *scratch, "--background-delete", "true")

@@ -187,8 +187,8 @@ def test_row_2_a_job_that_ended_unwatched_is_swept_and_live_ones_are_not(node):
 def test_row_2_a_probe_that_fails_never_costs_a_live_job(node, call):
     job = node.start_job(then="read line; cat /tmp/a/b/file")
     faults = ["-P", node.state / NAME / "job", "-e", f"inject={call}:error=EIO"]
-    env = {"ASAN_OPTIONS": "detect_leaks=0"}
-    sweep = node.spawn("strace", "-f", *faults, "jobcell", "sweep", env=env).finish(None)
+    node.do_without_leak_sanitizer()
+    sweep = node.spawn("strace", "-f", *faults, "jobcell", "sweep").finish(None)
     assert "INJECTED" in sweep.err
     assert job.release().out == "data\n"
 

@@ -41,7 +41,7 @@ def test_a_storm_over_200_cells_leaves_nothing(node):
                 os.kill(pid, signal.SIGKILL)
 
     # LeakSanitizer's helper has our name, and a process that loses it spins for ever.
-    node.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+    node.do_without_leak_sanitizer()
     node.configure("Grace=100ms")
     with neighbour(node) as observer:
         for id in ids:

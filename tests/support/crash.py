@@ -27,8 +27,7 @@ class Sweep:
         self.node = node
         self.scenario = scenario
         self.jobcell = jobcell or node.programs / "jobcell"
-        # LeakSanitizer needs ptrace for itself.
-        node.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+        node.do_without_leak_sanitizer()
         node.configure("Grace=100ms")
 
     def trace(self, *fault):

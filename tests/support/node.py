@@ -67,6 +67,10 @@ class Node:
         self.config.write_text("\n".join(["SweepInterval=0", *lines, *self.settings, ""]))
         self.config.chmod(0o644)
 
+    def do_without_leak_sanitizer(self):
+        """A test that traces jobcell must, since LeakSanitizer needs ptrace for itself."""
+        self.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+
     def spawn(self, *words, prefix=None, env=None, **options):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         options = {**pipes, "cwd": self.work, "start_new_session": True, **options}
