@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "cell/hooks.h"
-#include "cell/staging.h"
+#include "cell/results/staging.h"
 #include "linux/machine.h"
 #include "record/store.h"
 #include "resource/scratch/scratch.h"

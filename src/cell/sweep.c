@@ -3,9 +3,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "cell/hold.h"
 #include "cell/life.h"
-#include "cell/slurm/watch.h"
+#include "cell/results/hold.h"
 #include "cell/survey.h"
 #include "cell/warden.h"
 #include "linux/daemon.h"
@@ -14,6 +13,7 @@
 #include "record/store.h"
 #include "resource/scratch/label.h"
 #include "resource/scratch/scratch.h"
+#include "slurm/watch.h"
 
 #include <signal.h>
 #include <unistd.h>

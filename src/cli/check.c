@@ -1,7 +1,7 @@
-#include "cell/slurm/watch.h"
 #include "cell/survey.h"
-#include "cli/describe.h"
-#include "cli/options.h"
+#include "command/describe.h"
+#include "command/options.h"
+#include "slurm/watch.h"
 
 static void print_if_troubled(struct cell *cell, enum cell_state state, void *context)
 {

@@ -1,8 +1,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "cli/describe.h"
-#include "cli/options.h"
+#include "command/describe.h"
+#include "command/options.h"
 #include "config/keys.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "base/memory.h"
-#include "cell/lasting.h"
-#include "cli/command.h"
-#include "cli/options.h"
+#include "cell/persistent.h"
+#include "command/command.h"
+#include "command/options.h"
 
 static int create(const struct invocation *invocation)
 {

@@ -1,5 +1,5 @@
 #include "cell/sweep.h"
-#include "cli/options.h"
+#include "command/options.h"
 
 static int destroy(const struct invocation *invocation)
 {

@@ -4,8 +4,8 @@
 #include "base/units.h"
 #include "cell/life.h"
 #include "cell/sweep.h"
-#include "cli/describe.h"
-#include "cli/options.h"
+#include "command/describe.h"
+#include "command/options.h"
 #include "resource/cgroup/cgroup.h"
 
 #include <string.h>

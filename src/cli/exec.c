@@ -1,8 +1,8 @@
+#include "cell/supervisor/exec.h"
 #include "base/memory.h"
-#include "cell/report.h"
-#include "cell/step.h"
-#include "cell/visit.h"
-#include "cli/command.h"
+#include "cell/accounting/report.h"
+#include "cell/steps/step.h"
+#include "command/command.h"
 
 #include <unistd.h>
 

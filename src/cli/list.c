@@ -1,6 +1,6 @@
 #include "cell/survey.h"
-#include "cli/describe.h"
-#include "cli/options.h"
+#include "command/describe.h"
+#include "command/options.h"
 
 struct listing {
     bool as_json;

@@ -1,5 +1,5 @@
 /* The commands of `jobcell`. */
-#include "cli/command.h"
+#include "command/command.h"
 
 #define ELSEWHERE(where, word, text)                                                               \
     (&(const struct command){.name = (word), .summary = (text), .program = (where)})

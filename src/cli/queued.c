@@ -4,10 +4,10 @@
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "cell/front.h"
-#include "cell/report.h"
-#include "cell/spec.h"
-#include "cli/command.h"
+#include "cell/accounting/report.h"
+#include "cell/supervisor/front.h"
+#include "command/command.h"
+#include "job/spec.h"
 
 #include <errno.h>
 #include <fcntl.h>

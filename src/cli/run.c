@@ -1,8 +1,8 @@
 #include "base/memory.h"
-#include "cell/front.h"
-#include "cell/report.h"
-#include "cell/step.h"
-#include "cli/options.h"
+#include "cell/accounting/report.h"
+#include "cell/steps/step.h"
+#include "cell/supervisor/front.h"
+#include "command/options.h"
 #include <string.h>
 
 static const struct setting options[] = {

@@ -1,6 +1,6 @@
-#include "cell/staging.h"
-#include "cell/visit.h"
-#include "cli/command.h"
+#include "cell/results/staging.h"
+#include "cell/supervisor/exec.h"
+#include "command/command.h"
 
 static int stage(const struct invocation *invocation)
 {

@@ -1,7 +1,7 @@
 #include "cell/sweep.h"
 #include "base/log.h"
-#include "cli/describe.h"
-#include "cli/options.h"
+#include "command/describe.h"
+#include "command/options.h"
 
 #include <stdlib.h>
 #include <unistd.h>

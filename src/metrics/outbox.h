@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "metrics/chore.h"
+#include "metrics/worker.h"
 
 struct outbox {
     struct strings batches; /* oldest first */

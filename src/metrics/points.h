@@ -1,7 +1,7 @@
 /* Usage as points in InfluxDB's line protocol. */
 #pragma once
 
-#include "metrics/scene.h"
+#include "metrics/snapshot.h"
 
 /* One for the node, and one for each live cell. */
 void points_write_scene(FILE *out, const struct scene *scene);

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "cell/ledger.h"
-#include "resource/members.h"
+#include "cell/steps/ledger.h"
+#include "resource/members/members.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "linux/tree_size.h"
-#include "resource/members.h"
+#include "resource/members/members.h"
 #include "resource/scratch/scratch.h"
 
 #include <sched.h>

@@ -1,7 +1,7 @@
 /* A scene in Prometheus's text format. */
 #pragma once
 
-#include "metrics/scene.h"
+#include "metrics/snapshot.h"
 
 /* The caller may add figures of its own with prometheus_single. */
 void prometheus_write(FILE *out, const struct scene *scene);

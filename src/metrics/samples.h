@@ -1,7 +1,7 @@
 /* A cell's usage over time, in DATA/NODE/samples/ID@GENERATION. */
 #pragma once
 
-#include "metrics/scene.h"
+#include "metrics/snapshot.h"
 
 /* Stores what the last look brought. An older cell gets fewer lines, each with the highest figures
  * since the one before, so that a month takes some five thousand. */

@@ -4,10 +4,10 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "job/pattern.h"
 #include "linux/event.h"
 #include "linux/machine.h"
 #include "queue/connection.h"
-#include "queue/pattern.h"
 #include "queue/wire.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * when it is needed. A daemon that is restarting is waited for. */
 #pragma once
 
-#include "cell/spec.h"
+#include "job/spec.h"
 
 /* `job` may be NULL, as may the other two. */
 int client_ask(const char *operation, const char *job, const struct strings *details,

@@ -103,7 +103,7 @@ struct slurm_ties {
     char *cgroup;              /* the job's, relative to each hierarchy's root */
     struct strings adopted;    /* see cgroup/adopted.h */
     bool superseded;           /* a later run has that cgroup now */
-    struct strings idle_steps; /* see cell/slurm/watch.c */
+    struct strings idle_steps; /* see slurm/watch.c */
     bool drained;              /* the node, for this cell's sake */
 };
 
@@ -188,7 +188,7 @@ struct cell {
     int64_t stuck_since;
     int64_t deadline;     /* a lasting cell's time limit */
     bool rebooted;        /* since it was built */
-    struct strings steps; /* see cell/ledger.h */
+    struct strings steps; /* see cell/steps/ledger.h */
     enum stage_out stage_out;
     bool keep; /* --keep-on-failure, from the job's start until it has succeeded */
     bool step_failed;

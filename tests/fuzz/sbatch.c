@@ -1,10 +1,10 @@
 /* A batch script, from its #SBATCH lines to the job that they describe. */
 #include "base/items.h"
 #include "fuzz.h"
+#include "job/pattern.h"
 #include "queue/array.h"
 #include "queue/compat/allocation.h"
 #include "queue/compat/flags.h"
-#include "queue/pattern.h"
 
 void fuzz(char *text, size_t length)
 {

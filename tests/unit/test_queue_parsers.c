@@ -1,10 +1,10 @@
 /* What the queue reads from its users: arrays, Slurm's times, #SBATCH lines, patterns and specs. */
 #include "base/clock.h"
 #include "base/items.h"
-#include "cell/spec.h"
+#include "job/pattern.h"
+#include "job/spec.h"
 #include "queue/array.h"
 #include "queue/compat/flags.h"
-#include "queue/pattern.h"
 
 #include "support.h"
 

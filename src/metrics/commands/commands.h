@@ -1,7 +1,7 @@
 /* The subcommands of `jobcell-metrics`. */
 #pragma once
 
-#include "cli/command.h"
+#include "command/command.h"
 
 extern const struct command top_command, history_command, report_command, metrics_command,
     collect_command, sample_command;

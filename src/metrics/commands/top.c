@@ -2,11 +2,11 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "cli/describe.h"
-#include "cli/options.h"
+#include "command/describe.h"
+#include "command/options.h"
 #include "linux/event.h"
 #include "metrics/commands/commands.h"
-#include "metrics/scene.h"
+#include "metrics/snapshot.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

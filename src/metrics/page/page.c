@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "cell/hold.h"
+#include "cell/results/hold.h"
 #include "metrics/page/html.h"
 #include "metrics/past.h"
 #include "resource/scratch/scratch.h"

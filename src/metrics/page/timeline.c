@@ -2,7 +2,7 @@
 #include "metrics/page/html.h"
 
 #include "base/units.h"
-#include "cell/ledger.h"
+#include "cell/steps/ledger.h"
 #include "metrics/past.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The queue's subcommands of `jobcell`. */
 #pragma once
 
-#include "cli/command.h"
+#include "command/command.h"
 
 extern const struct command daemon_command, submit_command, queue_command, wait_command,
     cancel_command, logs_command, drain_command, resume_command;

@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "cell/step.h"
-#include "cli/options.h"
+#include "cell/steps/step.h"
+#include "command/options.h"
 #include "queue/client.h"
 #include "queue/commands/commands.h"
 

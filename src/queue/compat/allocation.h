@@ -1,7 +1,7 @@
 /* The options that sbatch and srun share: what a job asks for. */
 #pragma once
 
-#include "cell/spec.h"
+#include "job/spec.h"
 
 /* Those from `account` on only label a job, or tune what one machine has no choice in. */
 #define ALLOCATION_FLAGS                                                                           \

@@ -3,6 +3,7 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "job/pattern.h"
 #include "linux/fds.h"
 #include "linux/process.h"
 #include "linux/signals.h"
@@ -10,7 +11,6 @@
 #include "queue/compat/allocation.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
-#include "queue/pattern.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "job/pattern.h"
 #include "linux/lock.h"
 #include "queue/daemon/database.h"
-#include "queue/pattern.h"
 #include "queue/wire.h"
 
 #include <errno.h>

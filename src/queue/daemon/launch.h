@@ -5,7 +5,7 @@
  * started, whether it is still watched, and how it ended. */
 #pragma once
 
-#include "cell/spec.h"
+#include "job/spec.h"
 #include "queue/daemon/daemon.h"
 
 char *run_file_path(const struct daemon *daemon, int64_t id);

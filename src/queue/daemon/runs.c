@@ -12,7 +12,7 @@
 #include "queue/daemon/launch.h"
 #include "record/record.h"
 #include "record/store.h"
-#include "resource/members.h"
+#include "resource/members/members.h"
 
 #include <errno.h>
 #include <fcntl.h>

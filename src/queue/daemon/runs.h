@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cell/spec.h"
+#include "job/spec.h"
 #include "queue/daemon/daemon.h"
 #include "queue/wire.h"
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
-#include "cell/spec.h"
+#include "job/spec.h"
 #include "linux/trust.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "linux/mount.h"
-#include "resource/members.h"
+#include "resource/members/members.h"
 #include "resource/namespace/pin.h"
 
 #include <errno.h>

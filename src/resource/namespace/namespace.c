@@ -11,7 +11,7 @@
 #include "linux/mount.h"
 #include "record/record.h"
 #include "resource/cgroup/cgroup.h"
-#include "resource/members.h"
+#include "resource/members/members.h"
 #include "resource/namespace/enter.h"
 #include "resource/namespace/holder.h"
 #include "resource/namespace/pin.h"

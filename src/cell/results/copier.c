@@ -1,0 +1,197 @@
+#include "cell/results/copier.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/fds.h"
+#include "linux/signals.h"
+#include "linux/tree_size.h"
+#include "resource/namespace/namespace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static struct copy_state *state_to_cancel;
+
+/* The alarm interrupts a call that began just after the flag was set. */
+static void cancel(int number)
+{
+    (void)number;
+    state_to_cancel->cancelled = true;
+    alarm(1);
+}
+
+static void cancel_on_signals(struct copy_state *state)
+{
+    static const int numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGALRM};
+
+    state_to_cancel = state;
+    signals_reset();
+    signal(SIGXFSZ, SIG_IGN);
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = cancel}, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+static bool ends_in_slash(const char *path)
+{
+    return path[strlen(path) - 1] == '/';
+}
+
+/* "." for a source that has no name of its own: its contents are then added to the folder. */
+static char *name_of_source(const char *source)
+{
+    AUTO_STRINGS struct strings parts = strings_split(source, "/");
+    const char *last = parts.count ? parts.items[parts.count - 1] : ".";
+
+    return text_copy(path_is_dot(last) ? "." : last);
+}
+
+static int open_source(const void *path)
+{
+    int fd = text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY);
+
+    return fd < 0 ? fail_errno("cannot open %s", (const char *)path) : fd;
+}
+
+static char *folder_of(const char *destination)
+{
+    return ends_in_slash(destination) ? text_copy(destination) : path_parent(destination);
+}
+
+static int open_folder_of(const void *destination)
+{
+    AUTO_FREE char *folder = folder_of(destination);
+
+    if (ends_in_slash(destination))
+        mkdir(folder, 0777);
+    int fd = open(folder, O_PATH | O_DIRECTORY);
+    return fd < 0 ? fail_errno("cannot open %s", folder) : fd;
+}
+
+/* Root's sweep may be the one to copy, and the job's links may lead through /proc/self. */
+static int open_results_folder(const struct cell *cell, const char *destination)
+{
+    if (cell_is_for_other_user(cell))
+        fds_silence(STDIN_FILENO, STDERR_FILENO);
+    if (chdir("/") < 0)
+        return fail_errno("cannot enter /");
+    return user_act_as(&cell->user, open_folder_of, destination);
+}
+
+int copier_open_on_host(const struct cell *cell, const struct step *step)
+{
+    const struct copier *copier = step->context;
+    int fd = -1;
+
+    /* Opening a FIFO may block, and nothing needs tidying yet. */
+    signals_reset();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (copier->direction == TRANSFER_SPILL)
+        fd = open_folder_of(copier->destination);
+    else if (copier->direction == TRANSFER_OUT)
+        fd = open_results_folder(cell, copier->destination);
+    else
+        fd = user_act_as(&cell->user, open_source, copier->only_tidies ? "/" : copier->source);
+    if (fd >= 0)
+        return fd;
+    copier->outcome->error = *error_current();
+    _exit(1);
+}
+
+/* A cell without namespaces has only its TMPDIR for /tmp. */
+static char *path_in_cell(const struct cell *cell, const char *path)
+{
+    AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
+
+    if (cell->mount_namespace || !path_within(path, "/tmp"))
+        return text_copy(path);
+    return text_format("%s%s", tmpdir, path + strlen("/tmp"));
+}
+
+/* A stream may have no end, and a teardown must. */
+static int open_result(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return fail("%s is neither a plain file nor a folder", path);
+    return open_source(path);
+}
+
+static int open_in_cell(const struct cell *cell, const struct copier *copier)
+{
+    bool inwards = copier->direction == TRANSFER_IN;
+    AUTO_FREE char *path = path_in_cell(cell, inwards ? copier->destination : copier->source);
+    AUTO_FREE char *folder = folder_of(path);
+
+    if (!inwards)
+        return open_result(copier->only_tidies ? "/" : path);
+    return folder_make_all(folder, 0755) < 0 ? -1 : open_folder_of(path);
+}
+
+static void measure(const struct copier *copier, int source, const struct stat *status)
+{
+    struct tree_size size = {.bytes = S_ISREG(status->st_mode) ? status->st_size : 0};
+
+    if (copier->measures && S_ISDIR(status->st_mode) && fchdir(source) == 0)
+        tree_measure(".", &size, &copier->outcome->state.steps);
+    copier->outcome->total = size.bytes;
+}
+
+static int copy_or_tidy(const struct copier *copier, int source, int folder)
+{
+    AUTO_FREE char *source_name = name_of_source(copier->source);
+    bool into = ends_in_slash(copier->destination);
+    const char *name = into ? "." : path_name(copier->destination);
+    AUTO_CLOSE int existing = openat(folder, name, O_PATH | O_DIRECTORY);
+
+    struct stat status;
+
+    if (copier->only_tidies) {
+        if (existing >= 0)
+            copy_tidy(existing, copier->temporary, &copier->outcome->state);
+        return copy_tidy(folder, copier->temporary, &copier->outcome->state);
+    }
+    if (fstat(source, &status) < 0)
+        return fail_errno("cannot look at %s", copier->source);
+    into |= existing >= 0 && (copier->direction == TRANSFER_IN || !S_ISDIR(status.st_mode));
+    if (into && text_equal(copier->source, "-"))
+        return fail("%s is a folder; give standard input a file's name", copier->destination);
+    measure(copier, source, &status);
+    return copy_run(&(struct copy){
+        .source = source,
+        .source_path = text_equal(copier->source, "-") ? "standard input" : copier->source,
+        .folder = into ? existing : folder,
+        .name = into ? source_name : name,
+        .temporary = copier->temporary,
+        .durable = copier->direction != TRANSFER_IN,
+        .lenient = copier->direction == TRANSFER_SPILL,
+        .state = &copier->outcome->state,
+    });
+}
+
+int copier_main(const struct cell *cell, const struct step *step)
+{
+    const struct copier *copier = step->context;
+    bool inwards = copier->direction == TRANSFER_IN;
+
+    cancel_on_signals(&copier->outcome->state);
+    AUTO_CLOSE int in_cell = open_in_cell(cell, copier);
+
+    if (in_cell < 0 && error_code() == ENOENT && !inwards && cell->slurm.spans_nodes) {
+        copier->outcome->succeeded = true;
+        return 0;
+    }
+    if (in_cell < 0 || copy_or_tidy(copier, inwards ? step->host_fd : in_cell,
+                                    inwards ? in_cell : step->host_fd) < 0) {
+        copier->outcome->error = *error_current();
+        return 1;
+    }
+    copier->outcome->succeeded = true;
+    return 0;
+}

@@ -1,0 +1,137 @@
+#include "job/spec.h"
+
+#include "base/items.h"
+#include "base/memory.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+/* Sums of a few thousand such numbers cannot overflow. */
+#define LARGEST_NUMBER (INT64_C(1) << 50)
+
+static const struct field {
+    const char *key;
+    enum {
+        TEXT,
+        LIST,
+        NUMBER,
+        FLAG
+    } type;
+    size_t offset;
+} fields[] = {
+    {"id", TEXT, offsetof(struct spec, request.id)},
+    {"user", TEXT, offsetof(struct spec, request.user)},
+    {"memory", NUMBER, offsetof(struct spec, request.limits.memory)},
+    {"cpu", NUMBER, offsetof(struct spec, request.limits.cpu_thousandths)},
+    {"pids", NUMBER, offsetof(struct spec, request.limits.pids)},
+    {"time", NUMBER, offsetof(struct spec, request.limits.time)},
+    {"scratch", NUMBER, offsetof(struct spec, request.limits.scratch)},
+    {"shm", NUMBER, offsetof(struct spec, request.limits.shm)},
+    {"gpus", NUMBER, offsetof(struct spec, request.gpus)},
+    {"grace", NUMBER, offsetof(struct spec, request.grace)},
+    {"backend", TEXT, offsetof(struct spec, request.backend)},
+    {"dir", LIST, offsetof(struct spec, request.dirs)},
+    {"prolog", TEXT, offsetof(struct spec, request.prolog)},
+    {"epilog", TEXT, offsetof(struct spec, request.epilog)},
+    {"stage_in", LIST, offsetof(struct spec, request.stage_ins)},
+    {"stage_out", LIST, offsetof(struct spec, request.stage_outs)},
+    {"keep_on_failure", FLAG, offsetof(struct spec, request.keep_on_failure)},
+    {"variable", LIST, offsetof(struct spec, request.environment)},
+    {"argument", LIST, offsetof(struct spec, argv)},
+    {"script", TEXT, offsetof(struct spec, script)},
+    {"work_dir", TEXT, offsetof(struct spec, work_dir)},
+    {"input", TEXT, offsetof(struct spec, input)},
+    {"output", TEXT, offsetof(struct spec, output)},
+    {"error", TEXT, offsetof(struct spec, error)},
+    {"cores", TEXT, offsetof(struct spec, request.cores)},
+    {"fenced", FLAG, offsetof(struct spec, fenced)},
+    {"bind", FLAG, offsetof(struct spec, request.bind)},
+    {"read_rate", NUMBER, offsetof(struct spec, request.limits.read_rate)},
+    {"write_rate", NUMBER, offsetof(struct spec, request.limits.write_rate)},
+    {"summary", FLAG, offsetof(struct spec, request.summary)},
+    {"sample_interval", NUMBER, offsetof(struct spec, request.sample_interval)},
+    {"token", TEXT, offsetof(struct spec, token)},
+    {"name", TEXT, offsetof(struct spec, name)},
+    {"partition", TEXT, offsetof(struct spec, partition)},
+    {"account", TEXT, offsetof(struct spec, account)},
+    {"comment", TEXT, offsetof(struct spec, comment)},
+    {"array", TEXT, offsetof(struct spec, array)},
+    {"dependency", TEXT, offsetof(struct spec, dependency)},
+    {"umask", NUMBER, offsetof(struct spec, umask)},
+    {"warning_signal", NUMBER, offsetof(struct spec, warning_signal)},
+    {"warning_lead", NUMBER, offsetof(struct spec, warning_lead)},
+    {"append", FLAG, offsetof(struct spec, append)},
+    {"attached", FLAG, offsetof(struct spec, attached)},
+    {"cancel_if_doomed", FLAG, offsetof(struct spec, cancel_if_doomed)},
+    {"hold", FLAG, offsetof(struct spec, hold)},
+    {"requeue", FLAG, offsetof(struct spec, requeue)},
+    {"whole_node", FLAG, offsetof(struct spec, whole_node)},
+    {"speaks_slurm", FLAG, offsetof(struct spec, speaks_slurm)},
+    {"warns_script", FLAG, offsetof(struct spec, warns_script)},
+};
+
+void spec_write(const struct spec *spec, struct strings *items)
+{
+    for (const struct field *field = fields; field < fields + LENGTH(fields); field++) {
+        const void *member = (const char *)spec + field->offset;
+
+        if (field->type == TEXT)
+            items_add(items, field->key, *(char *const *)member);
+        else if (field->type == NUMBER && *(const int64_t *)member)
+            items_add_number(items, field->key, *(const int64_t *)member);
+        else if (field->type == FLAG && *(const bool *)member)
+            items_add(items, field->key, "1");
+        else if (field->type == LIST)
+            STRINGS_EACH (item, (const struct strings *)member)
+                items_add(items, field->key, item);
+    }
+}
+
+static int assign(const struct field *field, const char *value, struct spec *spec)
+{
+    void *member = (char *)spec + field->offset;
+    char *end = NULL;
+
+    if (field->type == TEXT) {
+        text_replace(member, text_copy(value));
+    } else if (field->type == LIST) {
+        strings_add(member, text_copy(value));
+    } else if (field->type == FLAG) {
+        *(bool *)member = true;
+    } else {
+        int64_t number = *(int64_t *)member = strtoll(value, &end, 10);
+
+        /* A grace of -1 leaves the choice to the config. */
+        if (*end || number < (member == &spec->request.grace ? -1 : 0) || number > LARGEST_NUMBER)
+            return fail("the job's %s is out of range", field->key);
+    }
+    return 0;
+}
+
+int spec_read(const struct strings *items, struct spec *spec)
+{
+    *spec = (struct spec){0};
+    STRINGS_EACH (item, items) {
+        for (const struct field *field = fields; field < fields + LENGTH(fields); field++) {
+            const char *value = *item == *field->key ? item_value(item, field->key) : NULL;
+
+            if (value && assign(field, value, spec) < 0)
+                return -1;
+        }
+    }
+    if (!spec->work_dir || *spec->work_dir != '/' || (!spec->script && !spec->argv.count))
+        return fail("a job needs a command and a working directory");
+    return 0;
+}
+
+void spec_free(struct spec *spec)
+{
+    for (const struct field *field = fields; field < fields + LENGTH(fields); field++) {
+        void *member = (char *)spec + field->offset;
+
+        if (field->type == TEXT)
+            free_pointer(member);
+        else if (field->type == LIST)
+            strings_free(member);
+    }
+}

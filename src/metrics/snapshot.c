@@ -1,0 +1,231 @@
+#include "metrics/snapshot.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cell/life.h"
+#include "metrics/probes.h"
+#include "metrics/worker.h"
+#include "record/format.h"
+#include "record/store.h"
+#include "resource/cgroup/adopted.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define LONGEST_REST (10 * MINUTE)
+
+/* One probe's turn through all the cells. It has copies of them, since they go on changing. */
+struct round {
+    void (*probe)(const struct cell *cell, struct usage *usage);
+    size_t count;
+    struct answer {
+        char *entry;
+        char *generation;
+        char *record;
+        struct usage usage;
+    } answers[];
+};
+
+static struct prober {
+    void (*probe)(const struct cell *cell, struct usage *usage);
+    struct chore chore;
+    int64_t next;
+} probers[] = {{probe_processes}, {probe_scratch}, {probe_gpus}};
+
+static void subject_free(struct subject *subject)
+{
+    free_pointer(&subject->entry);
+    cell_free(&subject->cell);
+    meter_close(&subject->meter);
+    close_fd(&subject->samples_fd);
+}
+
+static int compare_entries(const void *entry, const void *subject)
+{
+    return strverscmp(entry, ((const struct subject *)subject)->entry);
+}
+
+static struct subject *find(const struct scene *scene, const char *entry)
+{
+    return scene->count ? bsearch(entry, scene->subjects, scene->count, sizeof *scene->subjects,
+                                  compare_entries)
+                        : NULL;
+}
+
+/* Carries on with what is known of the entry. Returns false if it is gone or unreadable. */
+static bool follow(const struct scene *scene, const char *entry, struct subject *subject)
+{
+    struct subject *known = find(scene, entry);
+    int state = known ? cell_observe(known->cell) : -1;
+
+    /* A closed cell gives up its id, and the next to have that is another cell. */
+    if (state >= 0 && (!cell_is_closed(known->cell) || strchr(entry, '@'))) {
+        *subject = *known;
+        *known = (struct subject){.entry = known->entry, .samples_fd = -1};
+    } else {
+        *subject = (struct subject){.usage = usage_unknown(),
+                                    .rates = usage_unknown(),
+                                    .unstored = usage_unknown(),
+                                    .samples_fd = -1};
+        if (store_open(scene->config, entry, &subject->cell) < 0 ||
+            (state = cell_observe(subject->cell)) < 0) {
+            subject_free(subject);
+            return false;
+        }
+        text_replace(&subject->cell->user.name, user_name(&subject->cell->user));
+        /* Until its scratch is measured again, all of that awaits deletion. */
+        known = find(scene, subject->cell->id);
+        if (known && known->cell && cell_is_called(known->cell, subject->cell->local.name))
+            subject->usage = known->usage;
+    }
+    subject->entry = text_copy(entry);
+    subject->state = (enum cell_state)state;
+    return true;
+}
+
+static void free_subjects(struct scene *scene)
+{
+    EACH_SUBJECT (subject, scene)
+        subject_free(subject);
+    free_pointer(&scene->subjects);
+    scene->count = 0;
+}
+
+static int follow_all(struct scene *scene)
+{
+    AUTO_STRINGS struct strings entries = {0};
+    size_t count = 0;
+
+    if (store_list(scene->config, scene->only, &entries) < 0)
+        return -1;
+
+    struct subject *subjects = memory_zeroed((entries.count + 1) * sizeof *subjects);
+
+    STRINGS_EACH (entry, &entries)
+        count += follow(scene, entry, &subjects[count]);
+    free_subjects(scene);
+    scene->subjects = subjects;
+    scene->count = count;
+    return 0;
+}
+
+static void read_meter(struct subject *subject)
+{
+    struct cell *cell = subject->cell;
+
+    if (!subject->is_metered && subject->state == CELL_LIVE) {
+        adopted_assume(cell);
+        subject->meter = meter_open(cell, NULL);
+        subject->is_metered = !cell->slurm.is_job || cell->slurm.adopted.count;
+    }
+    subject->fresh = meter_read(&subject->meter);
+    if (subject->fresh.of[FIGURE_CPU] >= cell->account.preparation)
+        subject->fresh.of[FIGURE_CPU] -= cell->account.preparation;
+}
+
+static void work_through(void *context)
+{
+    struct round *round = context;
+
+    for (struct answer *answer = round->answers; answer < round->answers + round->count; answer++) {
+        AUTO_CELL struct cell *cell = cell_new();
+
+        if (format_parse(answer->record, strlen(answer->record), cell) >= 0)
+            round->probe(cell, &answer->usage);
+    }
+}
+
+static void start_round(const struct scene *scene, struct prober *prober)
+{
+    AUTO_FREE struct round *round =
+        memory_zeroed(sizeof *round + scene->count * sizeof *round->answers);
+
+    round->probe = prober->probe;
+    EACH_SUBJECT (subject, scene)
+        if (subject->state != CELL_STARTING && (prober->probe != probe_gpus || subject->cell->gpus))
+            round->answers[round->count++] =
+                (struct answer){text_copy(subject->entry), text_copy(subject->cell->generation),
+                                format_cell(subject->cell), usage_unknown()};
+    if (round->count)
+        chore_start(&prober->chore, work_through, TAKE(round));
+}
+
+static void collect_round(const struct scene *scene, struct prober *prober, int64_t deadline)
+{
+    AUTO_FREE struct round *round = chore_collect(&prober->chore, deadline);
+
+    if (!round)
+        return;
+    prober->next = clock_now() + MIN(prober->chore.cpu_us * scene->thrift / 1000, LONGEST_REST);
+    for (struct answer *answer = round->answers; answer < round->answers + round->count; answer++) {
+        struct subject *subject = find(scene, answer->entry);
+
+        if (subject && text_equal(subject->cell->generation, answer->generation))
+            usage_fill(&subject->fresh, &answer->usage);
+        free(answer->entry);
+        free(answer->generation);
+        free(answer->record);
+    }
+}
+
+static void take_in(struct subject *subject, int64_t now)
+{
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        int64_t *fresh = &subject->fresh.of[figure];
+        int64_t known = subject->usage.of[figure];
+
+        if (*fresh < 0)
+            continue;
+        if (figures[figure].adds_up && known >= 0) {
+            /* A sum over processes falls when an orphan ends. */
+            *fresh = MAX(*fresh, known);
+            subject->rates.of[figure] =
+                (*fresh - known) * SECOND / MAX(now - subject->read_at[figure], 1);
+        }
+        subject->usage.of[figure] = *fresh;
+        subject->read_at[figure] = now;
+    }
+}
+
+int scene_look(struct scene *scene, int64_t deadline)
+{
+    if (follow_all(scene) < 0)
+        return -1;
+
+    int64_t now = clock_now();
+
+    EACH_SUBJECT (subject, scene)
+        read_meter(subject);
+    for (struct prober *prober = probers; prober < probers + LENGTH(probers); prober++)
+        if (!prober->chore.context && clock_now() >= prober->next)
+            start_round(scene, prober);
+    for (struct prober *prober = probers; prober < probers + LENGTH(probers); prober++)
+        collect_round(scene, prober, deadline);
+    EACH_SUBJECT (subject, scene)
+        take_in(subject, now);
+    return 0;
+}
+
+void scene_free(struct scene *scene)
+{
+    for (struct prober *prober = probers; prober < probers + LENGTH(probers); prober++)
+        collect_round(scene, prober, 0);
+    free_subjects(scene);
+}
+
+struct tally scene_tally(const struct scene *scene)
+{
+    struct tally tally = {0};
+
+    EACH_SUBJECT (subject, scene) {
+        const struct cell *cell = subject->cell;
+        int64_t bytes = subject->state > CELL_LIVE ? MAX(subject->usage.of[FIGURE_SCRATCH], 0) : 0;
+
+        tally.cells[subject->state]++;
+        tally.gpus += cell->gpus ? cell->limits.gpus : 0;
+        tally.held += cell->held_since ? bytes : 0;
+        tally.undeleted += cell->held_since ? 0 : bytes;
+    }
+    return tally;
+}

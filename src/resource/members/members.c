@@ -1,0 +1,198 @@
+#include "resource/members/members.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/event.h"
+#include "resource/cgroup/cgroup.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define MARK "JOBCELL_CELL"
+
+const char *members_mark(const struct cell *cell, const char *leaf)
+{
+    /* Some of the administrator's hooks run outside the PID namespace. */
+    return cgroup_tracks(cell) || (cell->pid_namespace && !text_equal(leaf, ASIDE)) ? NULL : MARK;
+}
+
+static bool is_in_pid_namespace(const struct cell *cell, pid_t pid)
+{
+    struct process_status status;
+
+    if (pid == cell->holder.pid || process_namespace(pid, "pid") != cell->pid_namespace ||
+        process_status(pid, &status) < 0)
+        return false;
+    /* The holder's zombies count until it has reaped them, and their usage with them. The
+     * namespace ends with the holder, and the next one may get the same number. */
+    return (!status.exited || status.parent == cell->holder.pid) && process_ref_alive(cell->holder);
+}
+
+static bool is_marked(const struct cell *cell, pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/environ", pid);
+    AUTO_FREE char *mark = text_format(MARK "=%s", cell->local.name);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    size_t length = 0;
+    AUTO_FREE char *environment = fd >= 0 ? file_read_fd(fd, path, 64 << 20, &length) : NULL;
+
+    return environment && memmem(environment, length, mark, strlen(mark) + 1);
+}
+
+static bool is_our_descendant(const struct cell *cell, pid_t pid)
+{
+    struct process_status status;
+    pid_t self = getpid();
+
+    if (pid == cell->holder.pid || pid == cell->warden.pid || pid == cell->sampler.pid ||
+        process_status(pid, &status) < 0 || status.exited)
+        return false;
+    while (status.parent != self)
+        if (status.parent <= 1 || process_status(status.parent, &status) < 0)
+            return false;
+    return true;
+}
+
+static bool is_member(const struct cell *cell, pid_t pid, bool marked)
+{
+    if (cell->pid_namespace ? is_in_pid_namespace(cell, pid)
+                            : cell->local.subreaper && is_our_descendant(cell, pid))
+        return true;
+    return marked && pid != getpid() && is_marked(cell, pid);
+}
+
+/* The cell's own /proc answers this at once, however many processes the node has. */
+static bool holder_is_alone(const struct cell *cell)
+{
+    AUTO_FREE char *proc = path_join(process_folder((pid_t)cell->holder.pid).text, "root/proc");
+    AUTO_STRINGS struct strings names = {0};
+
+    if (folder_list(proc, true, &names) < 0)
+        return false;
+    STRINGS_EACH (name, &names)
+        if (isdigit((unsigned char)*name) && !text_equal(name, "1"))
+            return false;
+    return strings_contain(&names, "1");
+}
+
+int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
+{
+    AUTO_PIDS struct pids all = {0};
+    bool marked = members_mark(cell, leaf);
+
+    if (cgroup_tracks(cell))
+        return cgroup_list_processes(cell, leaf, pids);
+    if (!marked && holder_is_alone(cell))
+        return 0;
+    if (process_list_all(&all) < 0)
+        return -1;
+    for (size_t i = 0; i < all.count; i++)
+        if (is_member(cell, all.items[i], marked))
+            pids_add(pids, all.items[i]);
+
+    return 0;
+}
+
+/* A listed PID may belong to a stranger by now. So each is opened as a pidfd, and signalled
+ * only if it is in a second listing as well. */
+static void signal_listed(const struct cell *cell, const char *leaf, const struct pids *pids,
+                          int number)
+{
+    enum {
+        BATCH = 256
+    };
+
+    for (size_t first = 0; first < pids->count; first += BATCH) {
+        const pid_t *batch = pids->items + first;
+        size_t count = MIN(BATCH, pids->count - first);
+        AUTO_PIDS struct pids again = {0};
+        int pidfds[BATCH];
+
+        for (size_t i = 0; i < count; i++)
+            pidfds[i] = process_open(batch[i]);
+        members_list(cell, leaf, &again);
+        pids_sort(&again);
+        for (size_t i = 0; i < count; i++) {
+            if (pids_contain(&again, batch[i])) {
+                process_signal(batch[i], pidfds[i], number);
+                if (number == SIGTERM)
+                    process_signal(batch[i], pidfds[i], SIGCONT);
+            }
+            close_fd(&pidfds[i]);
+        }
+        event_wait(-1, 0, 0);
+    }
+}
+
+void members_terminate(const struct cell *cell, const char *leaf, const struct pids *pids)
+{
+    signal_listed(cell, leaf, pids, SIGTERM);
+    cgroup_thaw(cell, leaf);
+}
+
+void members_signal(const struct cell *cell, const char *command, int number)
+{
+    AUTO_PIDS struct pids all = {0};
+    AUTO_PIDS struct pids chosen = {0};
+    struct process_status status;
+
+    members_list(cell, NULL, &all);
+    for (size_t i = 0; i < all.count; i++)
+        if (!command ||
+            (process_status(all.items[i], &status) == 0 && text_equal(status.command, command)))
+            pids_add(&chosen, all.items[i]);
+    signal_listed(cell, NULL, &chosen, number);
+}
+
+static void kill_once(const struct cell *cell, const char *leaf)
+{
+    AUTO_PIDS struct pids pids = {0};
+
+    if (!cgroup_kill(cell, leaf))
+        cgroup_freeze(cell, leaf);
+    members_list(cell, leaf, &pids);
+    signal_listed(cell, leaf, &pids, SIGKILL);
+    /* On version 1, a frozen process does not die until it is thawed. */
+    cgroup_thaw(cell, leaf);
+}
+
+static int wait_until_empty(const struct cell *cell, const char *leaf, int64_t deadline,
+                            bool killing)
+{
+    struct retry retry = retry_until(deadline);
+
+    /* On a crowded node one round may outlast the deadline, so the verdict needs a fresh look. */
+    for (bool overdue = false;;) {
+        AUTO_PIDS struct pids pids = {0};
+        AUTO_CLOSE int watch = cgroup_watch(cell, leaf);
+
+        if (members_list(cell, leaf, &pids) < 0)
+            return -1;
+        /* The watch also knows of a process that forks and exits too fast to be listed. */
+        if (pids.count == 0 && watch < 0)
+            return 0;
+        if (overdue)
+            return fail_with(EBUSY, "%zu of its processes did not die", MAX(pids.count, 1));
+        if (killing)
+            kill_once(cell, leaf);
+        retry.fd = watch;
+        retry.events = POLLPRI;
+        overdue = !retry_wait(&retry);
+    }
+}
+
+int members_wait(const struct cell *cell, const char *leaf, int64_t deadline)
+{
+    return wait_until_empty(cell, leaf, deadline, false);
+}
+
+int members_kill(const struct cell *cell, const char *leaf, int64_t deadline)
+{
+    return wait_until_empty(cell, leaf, deadline, true);
+}

@@ -1,0 +1,170 @@
+/* What the Slurm plugins run: see slurm/protocol.h. */
+#include "command/command.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/event.h"
+#include "linux/fds.h"
+#include "resource/namespace/enter.h"
+#include "slurm/job.h"
+#include "slurm/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static const struct setting options[] = {
+    {OPTION("user", VALUE_TEXT, request.user), .argument = "UID", .help = "the job's user"},
+    {OPTION("stepd", VALUE_COUNT, stepd), .argument = "PID", .help = "the slurmstepd that calls"},
+    {0},
+};
+
+struct line {
+    struct duty duty;
+    int fd;
+    int64_t next_pulse;
+};
+
+static void send_pulse(void *context)
+{
+    struct line *line = context;
+
+    if (clock_now() < line->next_pulse)
+        return;
+    line->next_pulse = clock_now() + SECOND / 2;
+    /* The task that waits for a stage-in has been killed. */
+    if (send(line->fd, (const char[]){MESSAGE_PULSE}, 1, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
+        errno == EPIPE)
+        line->duty.interrupted = true;
+}
+
+/* `cell` is the one to enter, or NULL. */
+static int send_verdict(int fd, const struct cell *cell)
+{
+    char verdict = cell && cell->project ? MESSAGE_DONE_CONFINED : MESSAGE_DONE;
+    struct msghdr message = {.msg_iov = &(struct iovec){&verdict, 1}, .msg_iovlen = 1};
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(2 * sizeof(int))];
+    } control = {0};
+
+    if (cell) {
+        const int fds[] = {cell->local.mount_namespace_fd, cell->local.ipc_namespace_fd};
+        size_t size = (cell->private_ipc ? 2 : 1) * sizeof(int);
+
+        control.header = (struct cmsghdr){
+            .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        memcpy(control.bytes + CMSG_LEN(0), fds, size);
+        message.msg_control = &control;
+        message.msg_controllen = CMSG_SPACE(size);
+    }
+    return sendmsg(fd, &message, MSG_NOSIGNAL) < 0 ? fail_errno("cannot answer the plugin") : 0;
+}
+
+/* Slurm's commands are in the bin beside its daemons' sbin. */
+static char *callers_bin_dir(void)
+{
+    AUTO_FREE char *link = path_join(process_folder(getppid()).text, "exe");
+    char daemon[PATH_MAX] = "";
+
+    if (readlink(link, daemon, sizeof daemon - 1) < 0)
+        return NULL;
+
+    AUTO_FREE char *sbin = path_parent(daemon);
+    AUTO_FREE char *prefix = path_parent(sbin);
+    AUTO_FREE char *squeue = path_join(prefix, "bin/squeue");
+
+    return access(squeue, X_OK) == 0 ? path_parent(squeue) : NULL;
+}
+
+static int enter(const struct slurm_job *job, const struct config *config, bool is_task,
+                 struct cell **cell)
+{
+    if (slurm_job_enter(job, config, is_task, cell) == 0)
+        return namespace_open_ipc(*cell);
+
+    /* slurmd has its SPANK prolog and epilog join too, before there is a cell and after. */
+    bool is_script = !job->stepd && text_equal(job->user, "0");
+
+    return error_code() == ENOENT && (is_script || text_equal(config->base_path, "none")) ? 0 : -1;
+}
+
+/* A job that has its cell goes on although somebody has broken the configuration since. */
+static int obey(const char *verb, const struct slurm_job *job, struct config *config,
+                struct cell **cell)
+{
+    bool configured = config_load_for_slurm(config, NULL) == 0;
+    struct error complaint = *error_current();
+
+    if (!config->state_dir)
+        return -1;
+    if (!config->slurm_bin_dir)
+        config->slurm_bin_dir = callers_bin_dir();
+    if (text_equal(verb, "finish")) {
+        slurm_job_finish(job, config);
+    } else if (text_equal(verb, "restore")) {
+        if (!configured)
+            return -1;
+        slurm_node_restore(config);
+    } else if (text_equal(verb, "start") && job->user) {
+        if (!configured)
+            slurm_node_give_up(job, config);
+        else if (!text_equal(config->base_path, "none"))
+            slurm_job_start(job, config);
+    } else if (!text_has_word("join task", " ", verb)) {
+        return fail("usage: jobcell slurm %s", slurm_command.synopsis);
+    } else if (enter(job, config, text_equal(verb, "task"), cell) < 0) {
+        *error_current() = configured ? *error_current() : complaint;
+        return -1;
+    }
+    return 0;
+}
+
+static int slurm(const struct invocation *invocation)
+{
+    const struct slurm_job job = {
+        .id = invocation->operands.items[0],
+        .user = invocation->request.user,
+        .stepd = (pid_t)invocation->stepd,
+        .run = getenv("SLURM_JOB_RESTART_COUNT"),
+        .work_dir = getenv("SLURM_JOB_WORK_DIR"),
+        .nodes = getenv("SLURM_NODELIST"),
+        .options = getenv("SPANK_" OPTIONS_VARIABLE),
+    };
+    struct line line = {
+        .duty = {.fds = {-1, -1}, .pulse = true, .attend = send_pulse, .context = &line},
+        .next_pulse = clock_now() + SECOND};
+    __attribute__((cleanup(config_free))) struct config config = {0};
+    AUTO_CELL struct cell *cell = NULL;
+
+    /* One of slurmd's descriptors could keep a job's volume busy. */
+    fds_close_except(NULL, 0);
+
+    AUTO_CLOSE int fd = line.fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+    fds_silence(STDOUT_FILENO, STDOUT_FILENO);
+    event_set_duty(&line.duty);
+
+    bool done = obey(invocation->operands.items[1], &job, &config, &cell) == 0 &&
+                send_verdict(fd, cell) == 0;
+
+    event_set_duty(NULL);
+    if (!done)
+        log_line("cell %s: %s", job.id, error_text());
+    return done ? EXIT_DONE : EXIT_NOT_DONE;
+}
+
+const struct command slurm_command = {
+    .name = "slurm",
+    .synopsis = "JOB start|join|task|finish|restore [--user UID] [--stepd PID]",
+    .summary = "Do the work of the Slurm plugins; not for use by hand",
+    .options = {options},
+    .operands = 2,
+    .loads_config = true,
+    .main = slurm,
+};

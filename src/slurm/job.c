@@ -1,0 +1,224 @@
+#include "slurm/job.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "cell/life.h"
+#include "cell/results/hold.h"
+#include "cell/results/staging.h"
+#include "cell/survey.h"
+#include "cell/sweep.h"
+#include "linux/daemon.h"
+#include "linux/event.h"
+#include "record/record.h"
+#include "record/store.h"
+#include "slurm/controller.h"
+#include "slurm/job_cgroup.h"
+#include "slurm/stepd.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* The job's other steps have Slurm's KillWait, and more if they are slow to die. */
+#define LAST_STEP_PATIENCE (10 * MINUTE)
+
+/* Fails with ENOENT if no cell of Slurm's has that id. */
+static int open_cell(const struct slurm_job *job, const struct config *config, struct cell **cell)
+{
+    if (store_check(config) < 0)
+        return -1;
+    if (store_open(config, job->id, cell) < 0 && error_code() != ENOENT && error_code() != ENODATA)
+        return -1;
+    if (!*cell || !(*cell)->slurm.is_job) {
+        cell_free(cell);
+        return fail_with(ENOENT, "the job has no cell on this node");
+    }
+    return 0;
+}
+
+/* When in doubt: yes. */
+static bool has_other_steps(const struct slurm_job *job, const char *node)
+{
+    AUTO_STEPDS struct stepds stepds = {0};
+
+    return stepds_find(node, &stepds) < 0 || stepds_have_job(&stepds, job->id, job->stepd);
+}
+
+static bool is_this_run(const struct slurm_job *job, struct cell *cell)
+{
+    struct user user = {0};
+    bool same_user = user_find(job->user, &user) == 0 && user.uid == cell->user.uid;
+
+    free_pointer(&user.name);
+    if (!same_user || cell_observe(cell) != CELL_LIVE)
+        return false;
+    if (job->run && cell->slurm.run)
+        return text_equal(job->run, cell->slurm.run);
+    return !cell->slurm.used || has_other_steps(job, cell->node);
+}
+
+/* We were started by the job's slurmstepd, and so are in the job's cgroup. */
+static int note_visit(const struct slurm_job *job, struct cell *cell)
+{
+    if (!job->stepd || cell->slurm.cgroup)
+        return 0;
+    cell->slurm.used = true;
+    cell->slurm.cgroup = job_cgroup_of_self(job->id);
+    return record_note(cell, &cell->slurm.used, &cell->slurm.cgroup);
+}
+
+static void end_cell(struct cell *cell)
+{
+    cell->local.unattended = cell->local.may_hand_over = true;
+    cell_close(cell, ENDING_NONE);
+    if (cell_claim(cell, clock_now() + cell_teardown_patience(cell)) < 0 ||
+        (!record_is_gone(cell) && !cell->deleting && cell_teardown(cell) < 0))
+        cell_log_stuck(cell);
+    record_unlock(cell);
+}
+
+static int build(const struct slurm_job *job, const struct config *config, bool *users_own)
+{
+    AUTO_CELL struct cell *cell = NULL;
+
+    if (wish_resolve(job, config, &cell, users_own) < 0 || sweep_take_id(config, cell) < 0)
+        return -1;
+    if (cell_build(cell) == 0 && note_visit(job, cell) == 0)
+        return 0;
+
+    struct error cause = *error_current();
+
+    cell->slurm.superseded = true;
+    end_cell(cell);
+    *error_current() = cause;
+    return -1;
+}
+
+/* If the refusal cannot be recorded, the tasks still find no cell. */
+static void refuse(const struct slurm_job *job, const struct config *config, const char *reason)
+{
+    AUTO_CELL struct cell *refusal = NULL;
+
+    if (wish_refuse(job, config, reason, &refusal) < 0 || sweep_take_id(config, refusal) < 0)
+        log_line("cell %s: %s", job->id, error_text());
+}
+
+void slurm_node_give_up(const struct slurm_job *job, const struct config *config)
+{
+    const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir, config->node};
+    AUTO_FREE char *reason = text_format("cell %s cannot be built: %s", job->id, error_text());
+
+    log_line("%s", reason);
+    if (config->drain_after && controller_drain(&controller, reason, false) < 0)
+        log_line("cannot drain the node: %s", error_text());
+}
+
+void slurm_job_start(const struct slurm_job *job, const struct config *config)
+{
+    AUTO_CELL struct cell *former = NULL;
+    bool users_own = false;
+
+    if (open_cell(job, config, &former) == 0) {
+        if (is_this_run(job, former)) {
+            note_visit(job, former);
+            return;
+        }
+        former->slurm.superseded = true;
+        record_note(former, &former->slurm.superseded);
+        end_cell(former);
+    }
+    if (build(job, config, &users_own) == 0)
+        return;
+
+    struct error cause = *error_current();
+
+    refuse(job, config, cause.text);
+    *error_current() = cause;
+    /* A node whose scratch is all promised is busy, not broken. */
+    if (users_own || cause.code == ENOSPC || cause.code == EAGAIN)
+        log_line("cell %s: %s", job->id, error_text());
+    else
+        slurm_node_give_up(job, config);
+}
+
+static int load(struct cell *cell)
+{
+    if (cell->slurm.loaded || (!cell->stage_ins.count && !cell_may_be_held(cell)))
+        return 0;
+    /* Whoever has the lock gives up on a copy that stalls. */
+    for (struct retry retry = retry_until(NEVER); cell_claim(cell, 0) < 0; retry_wait(&retry))
+        if (error_code() != EAGAIN || event_interrupted())
+            return -1;
+    if (!cell->slurm.loaded && !cell_is_closed(cell)) {
+        if (staging_copy_in(cell) < 0 || hold_arm(cell) < 0)
+            cell->slurm.refusal = text_copy(error_text());
+        cell->slurm.loaded = true;
+        record_note(cell, &cell->slurm.refusal, &cell->slurm.loaded);
+    }
+    record_unlock(cell);
+    return 0;
+}
+
+int slurm_job_enter(const struct slurm_job *job, const struct config *config, bool is_task,
+                    struct cell **cell)
+{
+    AUTO_CELL struct cell *found = NULL;
+
+    if (open_cell(job, config, &found) < 0 || note_visit(job, found) < 0)
+        return -1;
+    if (!found->slurm.refusal && !cell_is_closed(found) && is_task &&
+        (cell_reach(found) < 0 || load(found) < 0))
+        return -1;
+    if (found->slurm.refusal && (is_task || found->slurm.unbuilt))
+        return fail("%s", found->slurm.refusal);
+    if (cell_observe(found) != CELL_LIVE)
+        return fail("it is ending, and takes no more steps");
+    if (cell_reach(found) < 0)
+        return -1;
+    *cell = TAKE(found);
+    return 0;
+}
+
+void slurm_job_finish(const struct slurm_job *job, const struct config *config)
+{
+    AUTO_CELL struct cell *cell = NULL;
+    struct child sweeper = {0};
+    struct retry retry = retry_until(clock_now() + LAST_STEP_PATIENCE);
+
+    if (open_cell(job, config, &cell) < 0) {
+        if (error_code() != ENOENT)
+            log_line("cell %s: %s", job->id, error_text());
+        return;
+    }
+    while (job->stepd && has_other_steps(job, cell->node)) {
+        if (!retry_wait(&retry)) {
+            log_line("cell %s: one of its steps is still there; a sweep will finish it", job->id);
+            return;
+        }
+    }
+    end_cell(cell);
+    sweep_start_if_due(config, &sweeper);
+    child_forget(&sweeper);
+}
+
+static void notice_drain(struct cell *cell, enum cell_state state, void *context)
+{
+    (void)state;
+    *(bool *)context |= cell->slurm.drained;
+}
+
+void slurm_node_restore(const struct config *config)
+{
+    const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir, config->node};
+    bool needed = false;
+
+    /* slurmd must not wait for a deletion, or for a controller that waits for slurmd. */
+    if (child_fork() != 0)
+        return;
+    daemon_detach("jobcell-sweep", NULL, 0);
+    if (sweep_all(config, NULL) == 0 && config->drain_after &&
+        survey_cells(config, &(struct survey){.visit = notice_drain, .context = &needed}) == 0 &&
+        !needed && controller_resume(&controller) < 0)
+        log_error();
+    _exit(0);
+}

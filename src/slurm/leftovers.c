@@ -1,0 +1,304 @@
+#include "slurm/leftovers.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "cell/blockers.h"
+#include "linux/event.h"
+#include "linux/mountinfo.h"
+#include "linux/shared.h"
+#include "linux/tree.h"
+#include "linux/tree_size.h"
+#include "linux/trust.h"
+#include "resource/cgroup/adopted.h"
+#include "resource/cgroup/cgroup.h"
+#include "resource/members/members.h"
+#include "slurm/controller.h"
+#include "slurm/job_cgroup.h"
+#include "slurm/stepd.h"
+#include "slurm/stock.h"
+
+#include <errno.h>
+#include <sys/mount.h>
+
+const char *const leftover_names[LEFTOVER_KINDS] = {"slurmstepd", "process", "cgroup",
+                                                    "mount",      "folder",  "broadcast"};
+
+struct inspection {
+    const struct config *config;
+    void (*visit)(const struct leftover *leftover, void *context);
+    void *context;
+    struct stock_traces traces;
+    struct stepds idle;
+
+    /* The job at hand. */
+    const char *job;
+    bool over;
+    bool fix;
+};
+
+/* `result` is that of the fix, if there was one. */
+static void tell(const struct inspection *inspection, struct leftover leftover, int result)
+{
+    AUTO_FREE char *failure = result < 0 ? text_copy(error_text()) : NULL;
+
+    leftover.job = inspection->job;
+    leftover.over = inspection->over;
+    leftover.fixed = inspection->fix && result == 0;
+    leftover.failure = failure;
+    inspection->visit(&leftover, inspection->context);
+    strings_free(&leftover.holders);
+}
+
+static char *describe_process(pid_t pid)
+{
+    struct process_status status = {0};
+
+    process_status(pid, &status);
+    return text_format("%s (pid %d)", status.command, pid);
+}
+
+static void inspect_stepds(const struct inspection *inspection)
+{
+    for (size_t i = 0; i < inspection->idle.count; i++) {
+        const struct stepd *stepd = &inspection->idle.items[i];
+        AUTO_FREE char *what =
+            text_format("step %s (pid %d) has no task left", stepd->name, (int)stepd->process.pid);
+
+        if (text_equal(stepd->job, inspection->job))
+            tell(inspection, (struct leftover){LEFTOVER_STEPD, .what = what, .bytes = -1},
+                 inspection->fix ? process_ref_end(stepd->process,
+                                                   clock_now() + inspection->config->kill_timeout)
+                                 : 0);
+    }
+}
+
+static void inspect_processes(const struct inspection *inspection, const struct cell *cell)
+{
+    AUTO_PIDS struct pids pids = {0};
+    AUTO_STRINGS struct strings names = {0};
+
+    cgroup_list_processes(cell, NULL, &pids);
+    for (size_t i = 0; i < pids.count; i++)
+        strings_add(&names, describe_process(pids.items[i]));
+
+    int result = inspection->fix && pids.count
+                     ? members_kill(cell, NULL, clock_now() + cell->kill_timeout)
+                     : 0;
+
+    STRINGS_EACH (name, &names)
+        tell(inspection, (struct leftover){LEFTOVER_PROCESS, .what = name, .bytes = -1}, result);
+}
+
+static int remove_cgroup(const char *path)
+{
+    for (struct retry retry = retry_until(clock_now() + 2 * SECOND); cgroup_remove_tree(path) < 0;)
+        if (!retry_wait(&retry))
+            return -1;
+    job_cgroup_tidy_parent(path);
+    return 0;
+}
+
+static int unmount(const char *point)
+{
+    return umount2(point, MNT_DETACH | UMOUNT_NOFOLLOW) < 0 ? fail_errno("cannot unmount it") : 0;
+}
+
+static void inspect_mounts(const struct inspection *inspection, const char *folder)
+{
+    AUTO_FREE char *table = file_read("/proc/self/mountinfo");
+    AUTO_STRINGS struct strings points = {0};
+    struct mount_entry mount;
+
+    for (char *cursor = table; mountinfo_next(&cursor, &mount);)
+        if (path_within(mount.point, folder))
+            strings_add(&points, text_copy(mount.point));
+    for (size_t i = points.count; i-- > 0;)
+        tell(inspection, (struct leftover){LEFTOVER_MOUNT, .what = points.items[i], .bytes = -1},
+             inspection->fix ? unmount(points.items[i]) : 0);
+}
+
+struct folder_work {
+    const char *path;
+    struct tree_size *size; /* shared with the errand */
+};
+
+static int measure(const void *context, progress_count *progress)
+{
+    const struct folder_work *work = context;
+
+    return tree_measure(work->path, work->size, progress);
+}
+
+static int delete (const void *context, progress_count *progress)
+{
+    const struct folder_work *work = context;
+    AUTO_FREE char *base = path_parent(work->path);
+
+    return trust_path(base) < 0 ? -1 : tree_delete(work->path, progress);
+}
+
+static void inspect_folder(const struct inspection *inspection, const struct cell *cell,
+                           const char *path)
+{
+    const struct folder_work work = {path, shared_new(sizeof *work.size)};
+    struct leftover leftover = {LEFTOVER_FOLDER, .what = path, .bytes = -1};
+    struct holders holders;
+
+    if (work.size && errand_run(&(struct errand){path, measure, &work, cell->kill_timeout}) == 0)
+        leftover.bytes = work.size->allocated;
+    shared_free(work.size, sizeof *work.size);
+    holders_find(cell, &holders);
+    for (size_t i = 0; i < holders.count; i++)
+        strings_add(&leftover.holders, holder_describe(&holders.items[i]));
+    tell(inspection, leftover,
+         inspection->fix
+             ? errand_run(&(struct errand){path, delete, &work, cell->kill_timeout, true})
+             : 0);
+}
+
+/* A cell with the job's cgroups, whose scratch is where Slurm has the job's folder. */
+static struct cell *imagine_cell(const struct inspection *inspection, const char *folder)
+{
+    const struct config *config = inspection->config;
+    AUTO_FREE char *name = text_format("job_%s", inspection->job);
+    AUTO_FREE char *base = path_parent(folder ? folder : "/");
+    struct cell *cell = cell_new();
+
+    cell->local.name = text_copy(inspection->job);
+    cell->node = text_copy(path_name(base));
+    cell->state_dir = text_copy(config->state_dir);
+    cell->backend = text_copy("dir");
+    cell->kill_timeout = config->kill_timeout;
+    STRINGS_EACH (path, &inspection->traces.cgroups) {
+        char *item = text_equal(path_name(path), name) ? adopted_item(path) : NULL;
+
+        if (item)
+            strings_add(&cell->slurm.adopted, item);
+    }
+    return cell;
+}
+
+static const char *find_folder(const struct inspection *inspection)
+{
+    STRINGS_EACH (folder, &inspection->traces.folders)
+        if (text_equal(path_name(folder), inspection->job))
+            return folder;
+    return NULL;
+}
+
+static void inspect_job(const struct inspection *inspection)
+{
+    const char *folder = find_folder(inspection);
+    AUTO_CELL struct cell *cell = imagine_cell(inspection, folder);
+    AUTO_STRINGS struct strings cgroups = adopted_paths(cell);
+
+    inspect_processes(inspection, cell);
+    STRINGS_EACH (path, &cgroups)
+        tell(inspection, (struct leftover){LEFTOVER_CGROUP, .what = path, .bytes = -1},
+             inspection->fix ? remove_cgroup(path) : 0);
+    if (!folder)
+        return;
+    inspect_mounts(inspection, folder);
+    inspect_folder(inspection, cell, folder);
+}
+
+static bool was_idle(const struct stepds *idle, const struct stepd *stepd)
+{
+    for (size_t i = 0; i < idle->count; i++)
+        if (idle->items[i].process.pid == stepd->process.pid)
+            return true;
+    return false;
+}
+
+/* Every step is idle for a moment at its start and its end, so it takes two looks. */
+static int find_idle_steps(const char *node, struct stepds *idle)
+{
+    for (int look = 0; look < 2; look++) {
+        AUTO_STEPDS struct stepds now = {0};
+        size_t kept = 0;
+
+        if (stepds_find(node, &now) < 0)
+            return -1;
+        for (size_t i = 0; i < now.count; i++)
+            if (stepd_is_idle(&now.items[i]) && (look == 0 || was_idle(idle, &now.items[i])))
+                now.items[kept++] = now.items[i];
+        stepds_free(idle);
+        *idle = (struct stepds){TAKE(now.items), kept};
+        if (look == 0 && kept)
+            event_wait_readable(-1, clock_now() + 3 * SECOND);
+    }
+    return 0;
+}
+
+/* Looked at afresh for each job, since it may have been requeued meanwhile. */
+static bool has_working_step(const struct inspection *inspection)
+{
+    AUTO_STEPDS struct stepds now = {0};
+
+    if (stepds_find(inspection->config->node, &now) < 0)
+        return true;
+    for (size_t i = 0; i < now.count; i++)
+        if (text_equal(now.items[i].job, inspection->job) &&
+            !was_idle(&inspection->idle, &now.items[i]))
+            return true;
+    return false;
+}
+
+static void tell_broadcast(const char *path, int64_t bytes, pid_t slurmd, void *context)
+{
+    struct leftover leftover = {LEFTOVER_BROADCAST, .what = path, .bytes = bytes};
+
+    strings_add(&leftover.holders, describe_process(slurmd));
+    tell(context, leftover, 0);
+}
+
+static void inspect_jobs(struct inspection *inspection, bool fix)
+{
+    /* The whole cluster, since another node's job may have its folder in the same base. */
+    const struct controller controller = {slurm_conf_path(), inspection->config->slurm_bin_dir};
+    AUTO_STRINGS struct strings runs = {0};
+    bool answered = controller_list_jobs(&controller, &runs) == 0;
+
+    if (!answered)
+        log_line("no job can be proven over: %s", error_text());
+    for (size_t i = 0; i < inspection->idle.count; i++)
+        if (!strings_contain(&inspection->traces.jobs, inspection->idle.items[i].job))
+            strings_add(&inspection->traces.jobs, text_copy(inspection->idle.items[i].job));
+    STRINGS_EACH (job, &inspection->traces.jobs) {
+        inspection->job = job;
+        inspection->over = answered && !strings_contain(&runs, job);
+        /* Fixing the jobs before it may have taken long. */
+        if (fix && inspection->over) {
+            strings_free(&runs);
+            answered = controller_list_jobs(&controller, &runs) == 0;
+            inspection->over = answered && !strings_contain(&runs, job);
+        }
+        inspection->fix = fix && inspection->over;
+        inspect_stepds(inspection);
+        if ((inspection->over || !answered) && !has_working_step(inspection))
+            inspect_job(inspection);
+    }
+    inspection->job = NULL;
+    inspection->over = inspection->fix = false;
+}
+
+int leftovers_visit(const struct config *config, bool fix,
+                    void (*visit)(const struct leftover *leftover, void *context), void *context)
+{
+    struct inspection inspection = {config, visit, context};
+    /* Before the controller is asked, so that a job that starts meanwhile is not among them. */
+    int result = stock_find_traces(config->base_path, config->node, &inspection.traces) < 0
+                     ? -1
+                     : find_idle_steps(config->node, &inspection.idle);
+
+    if (result == 0) {
+        inspect_jobs(&inspection, fix);
+        stock_each_open_broadcast(tell_broadcast, &inspection);
+    }
+    stock_free_traces(&inspection.traces);
+    stepds_free(&inspection.idle);
+    return result;
+}

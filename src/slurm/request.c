@@ -1,0 +1,119 @@
+#include "slurm/request.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "record/store.h"
+#include "resource/scratch/scratch.h"
+#include "slurm/controller.h"
+#include "slurm/options.h"
+
+#include <string.h>
+
+static int check_cap(const char *option, int64_t wanted, int64_t most)
+{
+    if (most && wanted > most)
+        return fail("%s %s is more than the %s that this node allows", option,
+                    size_format(wanted).text, size_format(most).text);
+    return 0;
+}
+
+/* The host's path is the first of a stage-in and the last of a stage-out. */
+static int settle_paths(const struct slurm_job *job, const char *node, bool inwards,
+                        struct strings *pairs)
+{
+    for (char **pair = pairs->items; pair && pair < pairs->items + pairs->count; pair++) {
+        config_expand(pair, 'j', job->id);
+        config_expand(pair, 'N', node);
+
+        int before = inwards ? 0 : (int)strcspn(*pair, ":") + 1;
+
+        if ((*pair)[before] == '/')
+            continue;
+        if (!job->work_dir || *job->work_dir != '/')
+            return fail("'%s': Slurm has not said where the job starts; use an absolute path",
+                        *pair);
+        text_replace(pair, text_format("%.*s%s/%s", before, *pair, job->work_dir, *pair + before));
+    }
+    return 0;
+}
+
+static int resolve_options(const struct slurm_job *job, const struct config *config,
+                           struct job_options *options)
+{
+    const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir, config->node};
+    int64_t tmp = 0;
+
+    if (job_options_parse(job->options ? job->options : "", options) < 0 ||
+        check_cap("--scratch", options->scratch, config->max_scratch) < 0 ||
+        check_cap("--shm", options->shm, config->max_shm) < 0)
+        return -1;
+    if (config->tmp_as_scratch && controller_tmp_request(&controller, job->id, &tmp) < 0)
+        return fail_in("cannot learn the job's --tmp");
+    if (check_cap("--tmp", tmp, config->max_scratch) < 0)
+        return -1;
+    if (tmp && options->scratch > tmp)
+        return fail("--scratch is more than the job's --tmp");
+    options->scratch = options->scratch ? options->scratch : tmp;
+    if (settle_paths(job, config->node, true, &options->stage_ins) < 0)
+        return -1;
+    return settle_paths(job, config->node, false, &options->stage_outs);
+}
+
+static void tie(const struct slurm_job *job, const struct config *config, struct cell *cell)
+{
+    cell->slurm = (struct slurm_ties){
+        .is_job = true,
+        .run = text_copy_or_null(job->run),
+        .spans_nodes = job->nodes && strpbrk(job->nodes, ",["),
+        .bin_dir = text_copy_or_null(config->slurm_bin_dir),
+        .hung_step_after = config->hung_step_after,
+        .end_hung_steps = config->end_hung_steps,
+        .drain_after = config->drain_after,
+    };
+    text_replace(&cell->slurm_conf, text_copy(slurm_conf_path()));
+}
+
+int wish_resolve(const struct slurm_job *job, const struct config *config, struct cell **cell,
+                 bool *users_own)
+{
+    AUTO_JOB_OPTIONS struct job_options options = {0};
+    AUTO_FREE char *id = text_copy(job->id);
+    struct request request = REQUEST_DEFAULTS;
+
+    *users_own = true;
+    if (resolve_options(job, config, &options) < 0)
+        return -1;
+    *users_own = job->options || options.scratch;
+    request.id = id;
+    request.user = job->user;
+    request.limits = (struct limits){.scratch = options.scratch, .shm = options.shm};
+    if (!options.shm && strings_contain(&config->dirs, SHM))
+        request.limits.shm = config->max_shm;
+    request.stage_ins = options.stage_ins;
+    request.stage_outs = options.stage_outs;
+    request.lasting = request.for_slurm = true;
+    request.start_dir = job->work_dir;
+    if (request_resolve(&request, config, cell) < 0)
+        return -1;
+    /* From here on, only a size can make the building fail. */
+    *users_own = options.scratch;
+    tie(job, config, *cell);
+    return 0;
+}
+
+int wish_refuse(const struct slurm_job *job, const struct config *config, const char *reason,
+                struct cell **cell)
+{
+    AUTO_CELL struct cell *refusal = cell_new();
+
+    if (request_identify(job->id, config, refusal) < 0 ||
+        user_find(job->user, &refusal->user) < 0 || store_prepare(config) < 0)
+        return -1;
+    tie(job, config, refusal);
+    refusal->backend = text_copy("dir");
+    refusal->lasting = refusal->slurm.unbuilt = true;
+    refusal->slurm.refusal = text_copy(reason);
+    refusal->state = CELL_LIVE;
+    *cell = TAKE(refusal);
+    return 0;
+}
