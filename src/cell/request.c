@@ -16,13 +16,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int resolve_user(const char *wanted, struct cell *cell)
+static int resolve_user(const struct user *wanted, struct cell *cell)
 {
     cell->user = user_self();
     if (!wanted)
         return 0;
-    if (user_find(wanted, &cell->user) < 0)
-        return fail_in("--user");
+    cell->user = (struct user){text_copy_or_null(wanted->name), wanted->uid, wanted->gid};
     if (geteuid() == 0)
         return 0;
     if (cell_is_for_other_user(cell))

@@ -9,7 +9,7 @@
 struct request {
     char *id;
     char *title;
-    char *user;
+    const struct user *user; /* NULL for ourselves */
     struct limits limits;
     int64_t gpus;
     bool bind;

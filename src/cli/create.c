@@ -5,9 +5,12 @@
 
 static int create(const struct invocation *invocation)
 {
-    struct request request = invocation->request;
+    AUTO_USER struct user user = {0};
+    struct request request;
     AUTO_CELL struct cell *cell = NULL;
 
+    if (command_request(invocation, &user, &request) < 0)
+        return command_fail(EXIT_USAGE);
     request.id = invocation->operands.items[0];
     request.lasting = true;
     if (config_check_name(request.id) < 0 ||

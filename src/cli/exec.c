@@ -18,7 +18,8 @@ static int exec(const struct invocation *invocation)
     AUTO_CLOSE int report_fd = -1;
 
     if (visit_open(&invocation->config, invocation->operands.items[0], &cell) < 0 ||
-        (invocation->report && (report_fd = report_open(invocation->report, cell->user.name)) < 0))
+        (invocation->report &&
+         (report_fd = report_open(invocation->report, cell->user.name ? &cell->user : NULL)) < 0))
         return command_fail(EXIT_OWN_FAILURE);
 
     return visit_exec(cell, invocation->job, report_fd);

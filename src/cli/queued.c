@@ -4,6 +4,7 @@
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "cell/accounting/report.h"
 #include "cell/supervisor/front.h"
 #include "command/command.h"
@@ -88,21 +89,21 @@ static void interrupt(int number)
     (void)number;
 }
 
-static int settle_in(const struct spec *spec)
+static int settle_in(const struct spec *spec, struct user *user)
 {
-    struct user user = {0};
+    int64_t uid = 0;
 
-    if (chdir("/") < 0 || user_find(spec->request.user, &user) < 0)
+    if (chdir("/") < 0 || count_parse(spec->user ? spec->user : "", &uid) < 0 ||
+        user_of_uid(uid, user) < 0)
         return -1;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
     alarm(OPENING_SECONDS);
 
     mode_t ours = umask((mode_t)spec->umask & 0777);
-    int result = user_act_as(&user, open_files, spec);
+    int result = user_act_as(user, open_files, spec);
 
     alarm(0);
     umask(ours);
-    free_pointer(&user.name);
     return result;
 }
 
@@ -139,18 +140,17 @@ static int queued(const struct invocation *invocation)
 {
     __attribute__((cleanup(config_free))) struct config config = {0};
     AUTO_SPEC struct spec spec = {0};
-    struct report report = report_new();
+    AUTO_USER struct user user = {0};
 
     (void)invocation;
     if (claim_run() < 0)
         return command_fail(EXIT_OWN_FAILURE);
-    if (read_spec(&spec) < 0 || config_load_for_queue(&config) < 0 || settle_in(&spec) < 0) {
-        report_failure(&report, NULL);
-        report_write(RUN_FILE_FD, NULL, &report);
-        return report.exit_code;
-    }
+    if (read_spec(&spec) < 0 || config_load_for_queue(&config) < 0 || settle_in(&spec, &user) < 0)
+        return report_refusal(RUN_FILE_FD, NULL);
+
     struct request request = spec.request;
 
+    request.user = &user;
     request.queued = true;
     request.title = spec.name;
     request.gpus = spec.fenced ? request.gpus : -1;

@@ -15,14 +15,23 @@ static const struct setting options[] = {
 
 static int run(const struct invocation *invocation)
 {
-    struct request request = invocation->request;
+    AUTO_USER struct user user = {0};
     AUTO_CLOSE int report_fd = -1;
+    struct request request;
+    bool refused = command_request(invocation, &user, &request) < 0;
+    struct error refusal = *error_current();
 
+    /* A refusal goes into the report too. */
+    if (invocation->report &&
+        (report_fd = report_open(invocation->report, refused ? NULL : request.user)) < 0)
+        return command_fail(EXIT_OWN_FAILURE);
+    if (refused) {
+        *error_current() = refusal;
+        return report_refusal(report_fd, NULL);
+    }
     request.measured = invocation->report;
     if (!request.title)
         request.title = basename(*invocation->job);
-    if (invocation->report && (report_fd = report_open(invocation->report, request.user)) < 0)
-        return command_fail(EXIT_OWN_FAILURE);
     return front_run(&request, &invocation->config, step_exec, invocation->job, report_fd);
 }
 

@@ -14,8 +14,10 @@ enum {
 struct invocation {
     struct config config;
     struct request request;
+    char *user; /* as typed */
     char *report;
     char *node;
+    int64_t uid;
     int64_t stepd;
     bool slurm;
     bool fix;
@@ -68,6 +70,10 @@ extern const struct command run_command, create_command, exec_command, stage_com
 
 /* dispatch.c: all of `main`, for a table that ends with NULL. */
 int command_main(const struct command *const *table, int argc, char **argv);
+
+/* The cell that the options ask for. With --user, it points to `user`, which is filled in. */
+int command_request(const struct invocation *invocation, struct user *user,
+                    struct request *request);
 
 /* Logs the current error and returns `status`. */
 int command_fail(int status);

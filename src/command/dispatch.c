@@ -25,6 +25,15 @@ int command_fail(int status)
     return status;
 }
 
+int command_request(const struct invocation *invocation, struct user *user, struct request *request)
+{
+    *request = invocation->request;
+    if (!invocation->user)
+        return 0;
+    request->user = user;
+    return user_parse(invocation->user, user) < 0 ? fail_in("--user") : 0;
+}
+
 int command_status(int undone)
 {
     if (undone < 0)
@@ -116,7 +125,7 @@ static int hand_to(const char *name, char **words, const struct invocation *invo
 
 static int dispatch(char **words)
 {
-    struct invocation invocation = {.request = REQUEST_DEFAULTS};
+    struct invocation invocation = {.request = REQUEST_DEFAULTS, .uid = -1};
 
     for (; *words && text_has_word("-v --verbose", " ", *words); words++)
         invocation.verbose = true;

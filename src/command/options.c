@@ -11,7 +11,7 @@ static int check_not_empty_list(const char *text)
 }
 
 const struct setting cell_options[] = {
-    {OPTION("user", VALUE_TEXT, request.user), .argument = "NAME|UID",
+    {OPTION("user", VALUE_TEXT, user), .argument = "NAME|UID",
      .help = "run as this user (root only)"},
     {OPTION("mem", VALUE_SIZE, request.limits.memory), .argument = "SIZE",
      .help = "memory limit, swap included, such as 512M or 1.5G"},

@@ -20,7 +20,7 @@ static const struct field {
     size_t offset;
 } fields[] = {
     {"id", TEXT, offsetof(struct spec, request.id)},
-    {"user", TEXT, offsetof(struct spec, request.user)},
+    {"user", TEXT, offsetof(struct spec, user)},
     {"memory", NUMBER, offsetof(struct spec, request.limits.memory)},
     {"cpu", NUMBER, offsetof(struct spec, request.limits.cpu_thousandths)},
     {"pids", NUMBER, offsetof(struct spec, request.limits.pids)},

@@ -13,6 +13,8 @@ enum {
 
 struct spec {
     struct request request;
+    /* In a submission, --user as it was typed. Once the job is admitted, always its uid. */
+    char *user;
     struct strings argv; /* with a script, its arguments */
     char *script;
     char *work_dir;

@@ -15,22 +15,43 @@ enum {
     NO_GROUP = 65534
 };
 
-int user_find(const char *name_or_uid, struct user *user)
+static struct user user_of_account(const struct passwd *account)
+{
+    return (struct user){text_copy(account->pw_name), account->pw_uid, account->pw_gid};
+}
+
+int user_of_uid(int64_t uid, struct user *user)
+{
+    /* To the kernel, a uid of -1 means "leave it as it is". */
+    if (uid < 0 || uid >= UINT32_MAX)
+        return fail("there is no user '%" PRId64 "'", uid);
+
+    const struct passwd *account = getpwuid((uid_t)uid);
+
+    if (account)
+        *user = user_of_account(account);
+    else
+        *user = (struct user){text_format("%" PRId64, uid), uid, NO_GROUP};
+    return 0;
+}
+
+int user_parse(const char *name_or_uid, struct user *user)
 {
     const struct passwd *account = getpwnam(name_or_uid);
     int64_t uid = 0;
 
-    if (!account) {
-        /* To the kernel, a uid of -1 means "leave it as it is". */
-        if (count_parse(name_or_uid, &uid) < 0 || uid == UINT32_MAX)
-            return fail("there is no user '%s'", name_or_uid);
-        account = getpwuid((uid_t)uid);
+    if (account) {
+        *user = user_of_account(account);
+        return 0;
     }
-    if (account)
-        *user = (struct user){text_copy(account->pw_name), account->pw_uid, account->pw_gid};
-    else
-        *user = (struct user){text_format("%" PRId64, uid), uid, NO_GROUP};
-    return 0;
+    if (count_parse(name_or_uid, &uid) < 0)
+        return fail("there is no user '%s'", name_or_uid);
+    return user_of_uid(uid, user);
+}
+
+void user_free(struct user *user)
+{
+    free_pointer(&user->name);
 }
 
 struct user user_self(void)
@@ -48,10 +69,26 @@ char *user_name(const struct user *user)
     return account ? text_copy(account->pw_name) : text_format("%" PRId64, user->uid);
 }
 
+/* Groups list their members by name. But the name of a uid with no account is only its number,
+ * and that may be what somebody else is called. */
+static bool owns_its_name(const struct user *user)
+{
+    int64_t number = 0;
+
+    if (!user->name || count_parse(user->name, &number) < 0)
+        return user->name;
+
+    const struct passwd *account = getpwnam(user->name);
+
+    return account && account->pw_uid == user->uid;
+}
+
 int user_join_groups(const struct user *user)
 {
-    if (initgroups(user->name, (gid_t)user->gid) < 0)
-        return fail_errno("cannot take the groups of %s", user->name);
+    gid_t gid = (gid_t)user->gid;
+
+    if ((owns_its_name(user) ? initgroups(user->name, gid) : setgroups(1, &gid)) < 0)
+        return fail_errno("cannot take the groups of user %" PRId64, user->uid);
     return 0;
 }
 

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 static const struct setting options[] = {
-    {OPTION("user", VALUE_TEXT, request.user), .argument = "UID", .help = "the job's user"},
+    {OPTION("user", VALUE_COUNT, uid), .argument = "UID", .help = "the job's user"},
     {OPTION("stepd", VALUE_COUNT, stepd), .argument = "PID", .help = "the slurmstepd that calls"},
     {0},
 };
@@ -89,7 +89,7 @@ static int enter(const struct slurm_job *job, const struct config *config, bool 
         return namespace_open_ipc(*cell);
 
     /* slurmd has its SPANK prolog and epilog join too, before there is a cell and after. */
-    bool is_script = !job->stepd && text_equal(job->user, "0");
+    bool is_script = !job->stepd && job->uid == 0;
 
     return error_code() == ENOENT && (is_script || text_equal(config->base_path, "none")) ? 0 : -1;
 }
@@ -111,7 +111,7 @@ static int obey(const char *verb, const struct slurm_job *job, struct config *co
         if (!configured)
             return -1;
         slurm_node_restore(config);
-    } else if (text_equal(verb, "start") && job->user) {
+    } else if (text_equal(verb, "start") && job->uid >= 0) {
         if (!configured)
             slurm_node_give_up(job, config);
         else if (!text_equal(config->base_path, "none"))
@@ -129,7 +129,7 @@ static int slurm(const struct invocation *invocation)
 {
     const struct slurm_job job = {
         .id = invocation->operands.items[0],
-        .user = invocation->request.user,
+        .uid = invocation->uid,
         .stepd = (pid_t)invocation->stepd,
         .run = getenv("SLURM_JOB_RESTART_COUNT"),
         .work_dir = getenv("SLURM_JOB_WORK_DIR"),

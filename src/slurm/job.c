@@ -46,11 +46,7 @@ static bool has_other_steps(const struct slurm_job *job, const char *node)
 
 static bool is_this_run(const struct slurm_job *job, struct cell *cell)
 {
-    struct user user = {0};
-    bool same_user = user_find(job->user, &user) == 0 && user.uid == cell->user.uid;
-
-    free_pointer(&user.name);
-    if (!same_user || cell_observe(cell) != CELL_LIVE)
+    if (job->uid != cell->user.uid || cell_observe(cell) != CELL_LIVE)
         return false;
     if (job->run && cell->slurm.run)
         return text_equal(job->run, cell->slurm.run);

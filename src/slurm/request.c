@@ -78,14 +78,15 @@ int wish_resolve(const struct slurm_job *job, const struct config *config, struc
 {
     AUTO_JOB_OPTIONS struct job_options options = {0};
     AUTO_FREE char *id = text_copy(job->id);
+    AUTO_USER struct user user = {0};
     struct request request = REQUEST_DEFAULTS;
 
     *users_own = true;
-    if (resolve_options(job, config, &options) < 0)
+    if (user_of_uid(job->uid, &user) < 0 || resolve_options(job, config, &options) < 0)
         return -1;
     *users_own = job->options || options.scratch;
     request.id = id;
-    request.user = job->user;
+    request.user = &user;
     request.limits = (struct limits){.scratch = options.scratch, .shm = options.shm};
     if (!options.shm && strings_contain(&config->dirs, SHM))
         request.limits.shm = config->max_shm;
@@ -107,7 +108,7 @@ int wish_refuse(const struct slurm_job *job, const struct config *config, const 
     AUTO_CELL struct cell *refusal = cell_new();
 
     if (request_identify(job->id, config, refusal) < 0 ||
-        user_find(job->user, &refusal->user) < 0 || store_prepare(config) < 0)
+        user_of_uid(job->uid, &refusal->user) < 0 || store_prepare(config) < 0)
         return -1;
     tie(job, config, refusal);
     refusal->backend = text_copy("dir");

@@ -6,7 +6,7 @@
 /* What a plugin knows of a job. What it does not know is NULL or 0. */
 struct slurm_job {
     const char *id;
-    char *user;
+    int64_t uid; /* -1 if it is not known */
     pid_t stepd; /* the slurmstepd for which we are called */
     const char *run;
     const char *work_dir;

@@ -199,21 +199,25 @@ static int create_for(const struct user *user, const char *path)
     return create(path, path_within(absolute, "/dev/fd") ? 0 : O_EXCL);
 }
 
-int report_open(const char *path, const char *job_user)
+int report_open(const char *path, const struct user *job_user)
 {
     /* With --report /dev/stdout, the report must follow the job's output and not replace it. */
     int output = find_job_output(path);
-    struct user user = {0};
 
     if (output >= 0) {
         int fd = fcntl(output, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
         return fd < 0 ? fail_errno("--report") : fd;
     }
-    if (geteuid() != 0 || !job_user || user_find(job_user, &user) < 0)
-        return create(path, 0);
-    int fd = create_for(&user, path);
-    free_pointer(&user.name);
-    return fd;
+    return geteuid() == 0 && job_user ? create_for(job_user, path) : create(path, 0);
+}
+
+int report_refusal(int fd, const struct cell *cell)
+{
+    struct report report = report_new();
+
+    report_failure(&report, cell);
+    report_write(fd, cell, &report);
+    return report.exit_code;
 }
 
 void report_write(int fd, const struct cell *cell, const struct report *report)

@@ -49,6 +49,9 @@ void report_scratch(struct report *report, struct cell *cell);
 void report_teardown(struct report *report, const struct cell *cell, int result);
 
 /* Opened before the job starts, so that a bad path costs no job. `job_user` may be NULL. */
-int report_open(const char *path, const char *job_user);
+int report_open(const char *path, const struct user *job_user);
+/* For a job that never got a cell of its own: logs and reports the current error, and returns the
+ * exit status. `cell` may be NULL. */
+int report_refusal(int fd, const struct cell *cell);
 /* Does nothing if `fd` is -1, and logs a failure. */
 void report_write(int fd, const struct cell *cell, const struct report *report);

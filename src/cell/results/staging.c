@@ -45,6 +45,19 @@ static int settle_destination(const struct cell *cell, char **destination)
     return 0;
 }
 
+int staging_check(const struct strings *ins, const struct strings *outs)
+{
+    AUTO_STRINGS struct strings paths = {0};
+
+    STRINGS_EACH (pair, ins)
+        if (split(pair, true, &paths) < 0)
+            return fail_in("--stage-in");
+    STRINGS_EACH (pair, outs)
+        if (split(pair, false, &paths) < 0)
+            return fail_in("--stage-out");
+    return 0;
+}
+
 int staging_resolve(struct cell *cell, const struct strings *ins, const struct strings *outs)
 {
     STRINGS_EACH (pair, ins)

@@ -3,6 +3,8 @@
 
 #include "record/cell.h"
 
+/* Checks their form, and looks at no file. */
+int staging_check(const struct strings *ins, const struct strings *outs);
 /* Fills in `stage_ins` and `stage_outs` from lists of SOURCE:DEST. */
 int staging_resolve(struct cell *cell, const struct strings *ins, const struct strings *outs);
 /* A path in the cell must be absolute, since the job's working directory is the host's. */

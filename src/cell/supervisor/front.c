@@ -230,8 +230,7 @@ int front_run(const struct request *request, const struct config *config, step_b
     AUTO_CELL struct cell *cell = NULL;
 
     if (!shared || request_resolve(request, config, &cell) < 0 || sweep_take_id(config, cell) < 0) {
-        report_failure(&report, cell);
-        report_write(report_fd, cell, &report);
+        report.exit_code = report_refusal(report_fd, cell);
     } else {
         struct front front = {
             .supervision = {.cell = cell, .shared = shared, .report_fd = report_fd, .line = -1},

@@ -18,7 +18,7 @@
 static const struct setting options[] = {
     {OPTION("csv", VALUE_FLAG, csv), .help = "print CSV"},
     {OPTION("last", VALUE_POSITIVE, last), .argument = "N", .help = "only the newest N"},
-    {OPTION("user", VALUE_TEXT, request.user), .argument = "NAME", .help = "only this user's"},
+    {OPTION("user", VALUE_TEXT, user), .argument = "NAME", .help = "only this user's"},
     {0},
 };
 
@@ -149,7 +149,7 @@ static bool print_cell(struct cell *cell, void *context)
     const struct invocation *invocation = listing->invocation;
 
     text_replace(&cell->user.name, user_name(&cell->user));
-    if (invocation->request.user && !text_equal(cell->user.name, invocation->request.user))
+    if (invocation->user && !text_equal(cell->user.name, invocation->user))
         return true;
 
     AUTO_SAMPLES struct samples samples = samples_load(&invocation->config, cell);

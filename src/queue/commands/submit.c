@@ -30,7 +30,6 @@ static int describe(const struct invocation *invocation, struct spec *spec)
     if (client_begin_spec(spec) < 0)
         return -1;
     spec->request = (struct request){
-        .user = text_copy_or_null(request->user),
         .limits = request->limits,
         .gpus = MAX(request->gpus, 0),
         .bind = request->bind,
@@ -48,6 +47,7 @@ static int describe(const struct invocation *invocation, struct spec *spec)
     };
     for (char **word = invocation->job; *word; word++)
         strings_add(&spec->argv, text_copy(*word));
+    spec->user = text_copy_or_null(invocation->user);
     spec->name = text_copy_or_null(request->title);
     spec->array = text_copy_or_null(invocation->array);
     spec->dependency = *after ? text_format("afterok:%s", after) : NULL;

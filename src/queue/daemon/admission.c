@@ -23,10 +23,9 @@
 /* In a cell that root builds, only the administrator chooses folders and back ends. */
 static int check_rights(struct spec *spec, int64_t uid, struct user *user)
 {
-    AUTO_FREE char *own = text_format("%" PRId64, uid);
     struct request *request = &spec->request;
 
-    if (user_find(request->user ? request->user : own, user) < 0)
+    if ((spec->user ? user_parse(spec->user, user) : user_of_uid(uid, user)) < 0)
         return fail_in("--user");
     if (user->uid != uid && uid != 0)
         return fail("--user: only root can run a job as another user");
@@ -36,7 +35,7 @@ static int check_rights(struct spec *spec, int64_t uid, struct user *user)
         return fail("in the machine's queue, --sample must be at least 1s");
     if (uid != geteuid() && request->grace > LONGEST_GRACE)
         return fail("--grace may be %s at most", duration_format(LONGEST_GRACE).text);
-    text_replace(&request->user, text_format("%" PRId64, user->uid));
+    text_replace(&spec->user, text_format("%" PRId64, user->uid));
     return 0;
 }
 
@@ -44,7 +43,6 @@ static int check_form(const struct spec *spec)
 {
     const char *const labels[] = {spec->token,   spec->name,     spec->partition, spec->account,
                                   spec->comment, spec->work_dir, spec->output,    spec->error};
-    AUTO_CELL struct cell *trial = cell_new();
 
     for (size_t i = 0; i < LENGTH(labels); i++)
         if (labels[i] && strlen(labels[i]) > LONGEST_LABEL)
@@ -55,9 +53,7 @@ static int check_form(const struct spec *spec)
         return fail("there is no such signal");
     if (request_check(&spec->request) < 0)
         return -1;
-    /* As for Slurm, a user's path is not looked at here. */
-    trial->slurm.is_job = true;
-    return staging_resolve(trial, &spec->request.stage_ins, &spec->request.stage_outs);
+    return staging_check(&spec->request.stage_ins, &spec->request.stage_outs);
 }
 
 static int check_fit(const struct daemon *daemon, const struct spec *spec, struct amounts *share)
