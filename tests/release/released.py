@@ -29,13 +29,15 @@ def build(folder):
     return folder / "build"
 
 
-def install(build, prefix):
+def install(build, prefix, plugins=True):
     """As a package manager does: each file is renamed over the one that processes still run."""
-    programs = [path for path in build.glob("jobcell*") if path.is_file()]
+    files = [*filter(Path.is_file, build.glob("jobcell*")), *build.glob("slurm-compat/*")]
+    if plugins:
+        files += build.glob("plugins/*.so")
     for folder in (prefix, prefix / "bin", prefix / "bin/plugins", prefix / "bin/slurm-compat"):
         folder.mkdir(exist_ok=True)
         folder.chmod(0o755)
-    for path in [*programs, *build.glob("plugins/*.so"), *build.glob("slurm-compat/*")]:
+    for path in files:
         new = Path(shutil.copy(path, prefix / "new", follow_symlinks=False))
         if not new.is_symlink():
             new.chmod(0o755)
