@@ -35,6 +35,13 @@ def test_row_6_a_fork_storm_dies(node):
     assert job.err.count("\n") == 1, job.err
 
 
+@pytest.mark.callers(["root-4.18-v2"])
+def test_a_fork_storm_that_cannot_be_frozen_dies_although_no_pid_lasts_for_two_listings(node):
+    words = ["run", "--time", "500ms", "--grace", "100ms", "fork-storm"]
+    job = node.jobcell(*words, status=124, prefix=["old-kernel", "--slow-opens"])
+    assert job.err.count("\n") == 1, job.err
+
+
 @pytest.mark.cgroups
 @pytest.mark.callers(["root", "root-4.18-v1"])
 def test_row_6_processes_frozen_in_a_child_cgroup_die(node):

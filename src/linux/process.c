@@ -92,6 +92,13 @@ int process_open(pid_t pid)
     return (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
+bool process_has_pidfds(void)
+{
+    AUTO_CLOSE int pidfd = process_open(getpid());
+
+    return pidfd >= 0 || errno != ENOSYS;
+}
+
 void process_signal(pid_t pid, int pidfd, int number)
 {
     if (pidfd >= 0 &&

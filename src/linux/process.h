@@ -29,6 +29,7 @@ struct process_folder process_folder(pid_t pid);
 
 /* A pidfd, or -1 where the kernel has none or the process is gone. */
 int process_open(pid_t pid);
+bool process_has_pidfds(void);
 /* Through `pidfd` if there is one. */
 void process_signal(pid_t pid, int pidfd, int number);
 

@@ -1,9 +1,10 @@
 /* Runs a command on what looks like Linux 4.18.
  *
- *   old-kernel [--no-user-namespaces] COMMAND [ARG...]
+ *   old-kernel [--no-user-namespaces | --slow-opens] COMMAND [ARG...]
  *
  * Every later system call answers ENOSYS, and the later files of a cgroup do not exist. A filter
- * cannot read a path, so it hands each open to a process of ours that does. */
+ * cannot read a path, so it hands each open to a process of ours that does. With
+ * --slow-opens that process takes its time, as it may on a crowded machine. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +26,8 @@
 #include <unistd.h>
 
 enum {
-    FIRST_LATER_CALL = 424
+    FIRST_LATER_CALL = 424,
+    SLOW_OPEN_MICROSECONDS = 10000,
 };
 
 #define LOAD(member) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, member))
@@ -72,7 +74,7 @@ static bool opens_later_file(const struct seccomp_notif *call)
 }
 
 /* Until the last filtered process is gone. */
-static void answer_opens(int listener)
+static void answer_opens(int listener, bool slowly)
 {
     struct pollfd ready = {.fd = listener, .events = POLLIN};
 
@@ -85,6 +87,8 @@ static void answer_opens(int listener)
             response.error = -ENOENT;
         else
             response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+        if (slowly)
+            usleep(SLOW_OPEN_MICROSECONDS);
         ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
     }
 }
@@ -115,11 +119,12 @@ static int pass_descriptor(int channel, int fd)
 int main(int argc, char **argv)
 {
     bool user_namespaces = argc < 2 || strcmp(argv[1], "--no-user-namespaces") != 0;
-    char **command = argv + (user_namespaces ? 1 : 2);
+    bool slowly = argc >= 2 && strcmp(argv[1], "--slow-opens") == 0;
+    char **command = argv + (user_namespaces && !slowly ? 1 : 2);
     int ends[2];
 
     if (!*command || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        errx(2, "usage: old-kernel [--no-user-namespaces] COMMAND [ARG...]");
+        errx(2, "usage: old-kernel [--no-user-namespaces | --slow-opens] COMMAND [ARG...]");
     /* The listener is a grandchild, so the command keeps our PID and is born with no child. */
     if (fork() == 0) {
         prctl(PR_SET_NAME, "old-kernel-open");
@@ -128,7 +133,7 @@ int main(int argc, char **argv)
             for (int fd = 0; fd <= ends[1]; fd++)
                 if (fd != ends[0])
                     close(fd);
-            answer_opens(pass_descriptor(ends[0], -1));
+            answer_opens(pass_descriptor(ends[0], -1), slowly);
         }
         _exit(0);
     }

@@ -150,14 +150,26 @@ void members_signal(const struct cell *cell, const char *command, int number)
     signal_listed(cell, NULL, &chosen, number);
 }
 
+/* Without pidfds a second listing makes a PID no surer than a fresh one is, and it loses the race
+ * with a fork storm that cannot be frozen, whose PIDs do not last from one listing to the next. */
+static void kill_listed_at_once(const struct pids *pids)
+{
+    for (size_t i = 0; i < pids->count; i++)
+        process_signal(pids->items[i], -1, SIGKILL);
+}
+
 static void kill_once(const struct cell *cell, const char *leaf)
 {
     AUTO_PIDS struct pids pids = {0};
+    bool has_pidfds = process_has_pidfds();
 
     if (!cgroup_kill(cell, leaf))
         cgroup_freeze(cell, leaf);
     members_list(cell, leaf, &pids);
-    signal_listed(cell, leaf, &pids, SIGKILL);
+    if (has_pidfds)
+        signal_listed(cell, leaf, &pids, SIGKILL);
+    else
+        kill_listed_at_once(&pids);
     /* On version 1, a frozen process does not die until it is thawed. */
     cgroup_thaw(cell, leaf);
 }
