@@ -38,6 +38,10 @@ if (
 endif
 add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
 
+# Meson keeps the compiler's answer to a question for good, even if it is "no such header". Passing
+# this makes the question a new one, for checks of what a package may bring later.
+afresh = ['-DASKED_AT=' + run_command('date', '+%s%N', check: true).stdout().strip()]
+
 subdir('src')
 
 executable('jobcell', cli_sources, dependencies: core, install: true)

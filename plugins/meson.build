@@ -8,7 +8,8 @@ program = get_option('prefix') / get_option('bindir') / 'jobcell'
 
 slurm_source = get_option('slurm_source')
 slurm_includes = slurm_source == '' ? [] : ['-isystem', slurm_source]
-if not compiler.has_header('slurm/spank.h', args: slurm_includes, required: get_option('slurm'))
+check_args = slurm_includes + afresh
+if not compiler.has_header('slurm/spank.h', args: check_args, required: get_option('slurm'))
   subdir_done()
 endif
 
@@ -25,7 +26,7 @@ plugins = {'spank_jobcell': ['spank.c', 'spank_options.c']}
 release = compiler.get_define(
   'SLURM_VERSION_NUMBER',
   prefix: '#include <slurm/slurm_version.h>',
-  args: slurm_includes,
+  args: check_args,
 )
 if release.startswith('0x1605') # 22.05
   plugins += {'job_container_jobcell_tmpfs': ['job_container.c']}

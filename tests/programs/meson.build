@@ -10,9 +10,8 @@ if mpi.found()
   executable('mpi-ring', 'mpi-ring.c', dependencies: mpi, override_options: plain)
 endif
 
-pmi2 = compiler.find_library('pmi2', has_headers: 'slurm/pmi2.h', required: false)
-if pmi2.found()
-  executable('pmi2-ring', 'pmi2-ring.c', dependencies: pmi2, override_options: plain)
+if compiler.has_header('slurm/pmi2.h', args: afresh)
+  executable('pmi2-ring', 'pmi2-ring.c', link_args: '-lpmi2', override_options: plain)
 endif
 
 # It sets registers by name.
