@@ -13,6 +13,7 @@ from support import backends  # noqa: E402
 from support.node import Node  # noqa: E402
 from support.queue import Queue  # noqa: E402
 from support.sandbox import BUILD, GUEST, Sandbox  # noqa: E402
+from support.seed import SEED  # noqa: E402
 
 
 def pytest_configure():
@@ -54,6 +55,7 @@ def pytest_terminal_summary(terminalreporter):
             totals[name] += count
     for name, count in totals.items():
         terminalreporter.write_line(f"{name}: {count}")
+    terminalreporter.write_line(f"to draw the same samples again: JOBCELL_TEST_SEED={SEED}")
 
 
 @pytest.hookimpl(trylast=True)

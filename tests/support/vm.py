@@ -11,6 +11,7 @@ import pytest
 
 from . import disks
 from .sandbox import BUILD, IS_ROOT, SOURCE
+from .seed import SEED
 
 # A login leaves root in a scope that is not delegated, and a user with a manager running.
 LOGIN = (
@@ -46,7 +47,7 @@ def storage_disks():
 def run_tests(guest, callers, arguments, *options, before="", share=0, kinds=()):
     """The guest has every facility that these tests need, so none of them may skip."""
     settings = {"BUILD": BUILD, "GUEST": guest, "CALLERS": " ".join(callers), "PATIENCE": 240}
-    settings.update(SHARE=share, KINDS=" ".join(kinds))
+    settings.update(SEED=SEED, SHARE=share, KINDS=" ".join(kinds))
     words = [f"JOBCELL_TEST_{name}={value}" for name, value in settings.items()]
     words += ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", *shlex.split(before), "/usr/bin/python3", "-B"]
     words += ["-m", "pytest", "--color=no", "--assert=plain", *arguments]
