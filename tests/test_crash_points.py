@@ -1,18 +1,17 @@
 """No leak and no harm, at any crash point. `make test` takes a seeded share of them."""
 
 import os
-import shutil
+import shlex
 import subprocess
 
 import pytest
 
 from support.crash import Scenario, Sweep
 from support.node import MESS
-from support.sandbox import SOURCE
+from support.sandbox import BUILD, SOURCE
 
 pytestmark = pytest.mark.crash
 
-LAUNCH_PATH = "base linux slurm config record resource cell cli".split()
 JOB = MESS + "echo result >$TMPDIR/result; touch ran"
 EXTRAS = [
     *["--prolog", "true", "--epilog", "touch epilog", "--keep-on-failure", "--time", "1h"],
@@ -102,19 +101,31 @@ def test_every_crash_point_ends_clean(node, name, record_property):
     node.jobcell("run", *options(node), "true")
 
 
+def build_with(changed):
+    """Links a jobcell from the build's objects, with this file in place of its namesake."""
+    commands = subprocess.check_output(["ninja", "-t", "commands", "jobcell"], cwd=BUILD, text=True)
+    *steps, link = map(shlex.split, commands.splitlines())
+    [step] = [words for words in steps if "-c" in words and words[-1].endswith(f"/{changed.name}")]
+    replacement, program = changed.with_suffix(".o"), changed.with_name("planted")
+    compiler = step[:step.index("-MD")]
+    subprocess.run([*compiler, "-w", "-o", replacement, "-c", changed], cwd=BUILD, check=True)
+    # An object that comes first keeps the linker from taking the library's.
+    output = link.index("-o") + 1
+    link[output:output + 1] = [program, replacement]
+    subprocess.run(link, cwd=BUILD, check=True)
+    return program
+
+
 @pytest.mark.slow
 def test_the_sweep_catches_a_cgroup_that_is_made_before_it_is_recorded(node):
-    source = shutil.copytree(SOURCE / "src", node.sandbox.folder / "src")
-    place = source / "resource/cgroup/place.c"
+    source = (SOURCE / "src/resource/cgroup/place.c").read_text()
     note = "if (record_note(cell, &parents[hierarchy]) < 0)"
-    assert note in place.read_text()
+    assert note in source
     early = "folder_make(cgroup_path(cell, hierarchy, NULL), 0755);"
-    place.write_text(place.read_text().replace(note, early + note))
-    flags = ["-D_GNU_SOURCE", '-DJOBCELL_VERSION=""', "-pthread", "-I.", "-o", "planted"]
-    files = [file for name in LAUNCH_PATH for file in (source / name).rglob("*.c")]
-    subprocess.run(["cc", *flags, *files], cwd=source, check=True)
+    place = node.sandbox.folder / "place.c"
+    place.write_text(source.replace(note, early + note))
 
-    sweep = Sweep(node, scenarios(node)["run"], jobcell=source / "planted")
+    sweep = Sweep(node, scenarios(node)["run"], jobcell=build_with(place))
     with pytest.raises(AssertionError, match=r"(?s)kill-all at .* write.*cgroup /sys"):
         sweep.run(share=1, faults=["kill-all"])
     node.jobcell("destroy", "neighbour")
