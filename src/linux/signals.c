@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
 #include <sys/signalfd.h>
 
 static sigset_t caller_mask;
