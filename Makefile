@@ -43,6 +43,7 @@ test:
 
 test-long:
 	@scripts/need $(TESTING) deb long
+	@scripts/old-tools
 	@scripts/build $(BUILD) -Dtests=enabled
 	@tests/run $(BUILD) -m long
 

@@ -54,9 +54,10 @@ def test_mpi_runs_out_of_memory(node, mpi):
     assert "out of memory" in node.jobcell("run", "--mem", "200M", *MPIRUN, "grow", status=137).err
 
 
-@pytest.mark.callers(["root", "user"])
+@pytest.mark.callers(["user"])
 @pytest.mark.slow
 def test_jobcell_builds_itself(node, source):
+    """Root's turn is in test_old_tools.py."""
     assert node.sh(BUILD).out == "building\n" + node.jobcell("--version").out
 
 
