@@ -4,6 +4,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 3
 LINT_NODES ?= 20000
+LINT_BUILD ?= $(BUILD)-lint
 
 # What is built where its libraries are there. Without root they are only named.
 OPTIONAL = queue influx man
@@ -65,7 +66,7 @@ fuzz:
 
 lint:
 	@scripts/need build lint
-	@scripts/lint $(BUILD)-lint $(LINT_NODES)
+	@scripts/lint $(LINT_BUILD) $(LINT_NODES)
 
 format:
 	@scripts/need format
