@@ -18,6 +18,10 @@ MODES = ["container", "spank", "both"]
 PREFIX = os.environ.get("JOBCELL_TEST_SLURM")
 KEY, FAMILY = ("NamespaceType", "namespace") if PREFIX else ("JobContainerType", "job_container")
 
+# A new slurmctld keeps its first batch job waiting for 3 s, whatever batch_sched_delay says, unless
+# the backfill scheduler comes first.
+EAGER = "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1"
+
 # Runs in the bed, and obeys one line at a time.
 AGENT = """
 import json, subprocess, sys, tempfile
@@ -92,7 +96,7 @@ class Cluster(contextlib.ExitStack):
     def start(self, settings, lines):
         folder = self.folder
         own = f"{PREFIX}/lib/slurm" if PREFIX else next(Path("/usr/lib").glob("*/slurm-wlm"))
-        lines = [f"PluginDir={own}:{self.plugins}", *lines]
+        lines = [f"PluginDir={own}:{self.plugins}", EAGER, *lines]
         if self.mode != "spank":
             lines.append(f"{KEY}={FAMILY}/{'tmpfs' if self.mode == 'stock' else 'jobcell_tmpfs'}")
         base = ["AutoBasePath=true", f"BasePath={folder}/base"]
