@@ -24,37 +24,40 @@
 #include <unistd.h>
 
 struct search {
-    const struct cell *cell;
-    struct holders *holders; /* shared with the errand */
+    const struct cell *cell;    /* NULL for a folder that is no cell's */
+    const struct pids *members; /* then, the processes that should have gone with it */
+    const char *tail;           /* the end of the folder's path: /PARENT/NAME */
+    struct blockers *blockers;  /* shared with the errand */
     pid_t asker;
+    int64_t project;            /* of its quota, or 0 */
     dev_t device;               /* of its volume, or 0 */
     const char *namespace_link; /* how a descriptor of the mount namespace shows, or NULL */
 };
 
 static void add(const struct search *search, pid_t pid, const char *reason, const char *path)
 {
-    struct holders *holders = search->holders;
+    struct blockers *blockers = search->blockers;
     struct process_status status = {0};
 
-    if (holders->count == LENGTH(holders->items) || (pid && process_status(pid, &status) < 0))
+    if (blockers->count == LENGTH(blockers->items) || (pid && process_status(pid, &status) < 0))
         return;
 
-    struct holder *holder = &holders->items[holders->count];
+    struct blocker *blocker = &blockers->items[blockers->count];
 
-    *holder = (struct holder){.pid = pid, .reason = reason};
-    snprintf(holder->command, sizeof holder->command, "%s", status.command);
-    snprintf(holder->path, sizeof holder->path, "%.255s", path);
-    holders->count++;
+    *blocker = (struct blocker){.pid = pid, .reason = reason};
+    snprintf(blocker->command, sizeof blocker->command, "%s", status.command);
+    snprintf(blocker->path, sizeof blocker->path, "%.255s", path);
+    blockers->count++;
 }
 
 /* By name and not by stat, which would hang with the file system. The name is unique. */
 static bool is_in_scratch(const struct search *search, const char *path)
 {
-    AUTO_FREE char *part = text_format("/%s/%s", search->cell->node, search->cell->local.name);
-    const char *found = strstr(path, part);
+    const char *found = strstr(path, search->tail);
 
-    return found && strchr("/. ", found[strlen(part)]) &&
-           !path_within(path, search->cell->state_dir);
+    /* A cell's record has the same tail. */
+    return found && strchr("/. ", found[strlen(search->tail)]) &&
+           !(search->cell && path_within(path, search->cell->state_dir));
 }
 
 /* A file that was opened through the cell's own mounts shows under the cell's name for it. */
@@ -62,8 +65,8 @@ static bool is_on_volume(const struct search *search, const char *link)
 {
     struct statx status;
 
-    if (search->cell->project)
-        return project_of_deleted(link) == search->cell->project;
+    if (search->project)
+        return project_of_deleted(link) == search->project;
 
     return search->device && statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, 0, &status) == 0 &&
            makedev(status.stx_dev_major, status.stx_dev_minor) == search->device;
@@ -108,8 +111,7 @@ static void check_mappings(const struct search *search, pid_t pid)
     for (const char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n")) {
         const char *path = strchr(line, '/');
 
-        if (path && ((search->device && strstr(line, device)) ||
-                     (strstr(path, search->cell->local.name) && is_in_scratch(search, path)))) {
+        if (path && ((search->device && strstr(line, device)) || is_in_scratch(search, path))) {
             add(search, pid, "mapping", path);
             return;
         }
@@ -139,18 +141,37 @@ static void check_member(const struct search *search, pid_t pid)
         add(search, pid, "still running", "");
 }
 
+static void list_members(const struct search *search, struct pids *members)
+{
+    const struct cell *cell = search->cell;
+
+    if (!cell) {
+        for (size_t i = 0; i < search->members->count; i++)
+            pids_add(members, search->members->items[i]);
+        return;
+    }
+    members_list(cell, NULL, members);
+    if (cell->cgroups.has_aside)
+        members_list(cell, ASIDE, members);
+    if (process_ref_alive(cell->scratch.straggler))
+        pids_add(members, (pid_t)cell->scratch.straggler.pid);
+}
+
+static bool is_one_of_us(const struct search *search, pid_t pid)
+{
+    const struct cell *cell = search->cell;
+
+    return pid == getpid() || pid == search->asker ||
+           (cell && (pid == cell->namespaces.holder.pid || pid == cell->life.warden.pid));
+}
+
 static int search_node(const void *context, progress_count *progress)
 {
     const struct search *search = context;
-    const struct cell *cell = search->cell;
     AUTO_PIDS struct pids members = {0};
     AUTO_PIDS struct pids all = {0};
 
-    members_list(cell, NULL, &members);
-    if (cell->has_aside)
-        members_list(cell, ASIDE, &members);
-    if (process_ref_alive(cell->straggler))
-        pids_add(&members, (pid_t)cell->straggler.pid);
+    list_members(search, &members);
     pids_sort(&members);
     for (size_t i = 0; i < members.count; i++)
         check_member(search, members.items[i]);
@@ -159,10 +180,9 @@ static int search_node(const void *context, progress_count *progress)
     for (size_t i = 0; i < all.count; i++, ++*progress) {
         pid_t pid = all.items[i];
 
-        if (pid == getpid() || pid == search->asker || pid == cell->holder.pid ||
-            pid == cell->warden.pid || pids_contain(&members, pid))
+        if (is_one_of_us(search, pid) || pids_contain(&members, pid))
             continue;
-        if (namespace_has_process(cell, pid))
+        if (search->cell && namespace_has_process(search->cell, pid))
             add(search, pid, "namespace", "");
         check_link(search, pid, "cwd", "cwd");
         check_descriptors(search, pid);
@@ -171,44 +191,64 @@ static int search_node(const void *context, progress_count *progress)
     return 0;
 }
 
-void holders_find(const struct cell *cell, struct holders *holders)
+static void run_search(struct search *search, struct blockers *blockers)
 {
-    /* Once the namespace is gone, its number is another's. */
-    AUTO_FREE char *link = mount_namespace_exists(cell->mount_namespace_id) > 0
-                               ? text_format("mnt:[%" PRId64 "]", cell->mount_namespace)
-                               : NULL;
-    const struct search search = {cell, shared_new(sizeof *holders), getpid(), scratch_device(cell),
-                                  link};
-
-    holders->count = 0;
-    if (!search.holders)
+    search->asker = getpid();
+    search->blockers = shared_new(sizeof *blockers);
+    blockers->count = 0;
+    if (!search->blockers)
         return;
     /* Reading about a process can block for as long as that process is stuck. */
-    errand_run(&(struct errand){.what = "looking for holders",
+    errand_run(&(struct errand){.what = "looking for blockers",
                                 .work = search_node,
-                                .context = &search,
+                                .context = search,
                                 .patience = SECOND});
-    *holders = *search.holders;
-    shared_free(search.holders, sizeof *holders);
+    *blockers = *search->blockers;
+    shared_free(search->blockers, sizeof *blockers);
 }
 
-char *holder_describe(const struct holder *holder)
+void blockers_find(const struct cell *cell, struct blockers *blockers)
 {
-    if (!holder->pid)
-        return text_format("%s %s", holder->reason, holder->path);
-    return text_format("%s (pid %d): %s%s%s", holder->command, holder->pid, holder->reason,
-                       *holder->path ? " " : "", holder->path);
+    /* Once the namespace is gone, its number is another's. */
+    AUTO_FREE char *link = mount_namespace_exists(cell->namespaces.mount_id) > 0
+                               ? text_format("mnt:[%" PRId64 "]", cell->namespaces.mount)
+                               : NULL;
+    AUTO_FREE char *tail = text_format("/%s/%s", cell->node, cell->name);
+    struct search search = {.cell = cell,
+                            .tail = tail,
+                            .project = cell->scratch.project,
+                            .device = scratch_device(cell),
+                            .namespace_link = link};
+
+    run_search(&search, blockers);
 }
 
-void holders_blame(const struct cell *cell)
+void blockers_find_in_folder(const char *folder, const struct pids *members,
+                             struct blockers *blockers)
+{
+    AUTO_FREE char *parent = path_parent(folder);
+    AUTO_FREE char *tail = text_format("/%s/%s", path_name(parent), path_name(folder));
+
+    run_search(&(struct search){.members = members, .tail = tail}, blockers);
+}
+
+char *blocker_describe(const struct blocker *blocker)
+{
+    if (!blocker->pid)
+        return text_format("%s %s", blocker->reason, blocker->path);
+    return text_format("%s (pid %d): %s%s%s", blocker->command, blocker->pid, blocker->reason,
+                       *blocker->path ? " " : "", blocker->path);
+}
+
+void blockers_blame(const struct cell *cell)
 {
     struct error cause = *error_current();
-    struct holders holders;
+    struct blockers blockers;
 
-    holders_find(cell, &holders);
+    blockers_find(cell, &blockers);
     *error_current() = cause;
-    for (size_t i = 0; i < holders.count && i < 3; i++) {
-        AUTO_FREE char *description = holder_describe(&holders.items[i]);
+    for (size_t i = 0; i < blockers.count && i < 3; i++) {
+        AUTO_FREE char *description = blocker_describe(&blockers.items[i]);
 
         error_advise("held by %s", description);
     }

@@ -3,7 +3,7 @@
 
 #include "record/cell.h"
 
-struct holder {
+struct blocker {
     pid_t pid; /* 0 for a mount, which belongs to no process */
     char command[64];
     const char *reason;
@@ -11,13 +11,16 @@ struct holder {
 };
 
 /* The first few are enough to act on. */
-struct holders {
-    struct holder items[32];
+struct blockers {
+    struct blocker items[32];
     size_t count;
 };
 
-void holders_find(const struct cell *cell, struct holders *holders);
+void blockers_find(const struct cell *cell, struct blockers *blockers);
+/* The same for a job's folder that is no cell's, given the processes that are left of that job. */
+void blockers_find_in_folder(const char *folder, const struct pids *members,
+                             struct blockers *blockers);
 /* "tail (pid 812): open file /x", and so on for each. */
-char *holder_describe(const struct holder *holder);
-/* Adds the cell's holders to the current error. */
-void holders_blame(const struct cell *cell);
+char *blocker_describe(const struct blocker *blocker);
+/* Adds the cell's blockers to the current error. */
+void blockers_blame(const struct cell *cell);

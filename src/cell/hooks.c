@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "cell/script_variables.h"
 #include "cell/steps/step.h"
 #include "linux/event.h"
 #include "linux/fds.h"
@@ -13,15 +14,12 @@
 #include "record/record.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/members/members.h"
-#include "resource/namespace/namespace.h"
-#include "resource/scratch/scratch.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define INIT_SCRIPT_TIMEOUT (10 * SECOND) /* as in Slurm */
+#define INIT_SCRIPT_TIMEOUT (10 * SECOND)
 
 static const struct {
     const char *name;
@@ -54,15 +52,14 @@ int hooks_resolve(struct cell *cell, const struct config *config, const struct r
         [HOOK_EPILOG] = {config->epilog, config->hook_timeout},
         [HOOK_CLONE_EPILOG] = {config->clone_epilog, config->clone_epilog_wait},
     };
-    const char *slurm_conf = getenv("SLURM_CONF");
 
     for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++) {
-        struct hook *hook = &cell->hooks[kind];
+        struct hook *hook = &cell->hooks.of[kind];
 
         if (!wanted[kind].command)
             continue;
         hook->timeout = wanted[kind].timeout ? wanted[kind].timeout : config->hook_timeout;
-        cell->pinned = true;
+        cell->namespaces.pinned = true;
         if (kinds[kind].users)
             hook->command = text_copy(wanted[kind].command);
         else if (trust_program(wanted[kind].command, &hook->command) < 0)
@@ -70,14 +67,19 @@ int hooks_resolve(struct cell *cell, const struct config *config, const struct r
     }
     /* A sweep may be the one to run them, and its own environment is not the user's to see. */
     if (prolog || epilog)
-        cell->environment = strings_copy(&request->environment);
+        cell->hooks.environment = strings_copy(&request->environment);
     for (char **variable = environ; (prolog || epilog) && !request->environment.count && *variable;
          variable++)
-        strings_add(&cell->environment, text_copy(*variable));
-    if (slurm_conf)
-        cell->slurm_conf = text_copy(slurm_conf);
+        strings_add(&cell->hooks.environment, text_copy(*variable));
+    script_variables_remember(cell);
     return 0;
 }
+
+/* The context of a hook's step. */
+struct call {
+    const char *command;
+    bool unattended;
+};
 
 static void leave_the_caller(void)
 {
@@ -88,14 +90,16 @@ static void leave_the_caller(void)
 
 static int run_users_command(const struct cell *cell, const struct step *step)
 {
+    const struct call *call = step->context;
+
     clearenv();
-    STRINGS_EACH (variable, &cell->environment)
+    STRINGS_EACH (variable, &cell->hooks.environment)
         putenv(variable);
     leave_the_caller();
-    if (cell->local.unattended && cell_is_for_other_user(cell))
+    if (call->unattended && cell_is_for_other_user(cell))
         fds_silence(STDOUT_FILENO, STDERR_FILENO);
     if (step_set_environment(cell) == 0) {
-        execl("/bin/sh", "sh", "-c", (const char *)step->context, NULL);
+        execl("/bin/sh", "sh", "-c", call->command, NULL);
         error_set_errno("cannot run /bin/sh");
     }
     log_error();
@@ -106,12 +110,12 @@ static int run_users_command(const struct cell *cell, const struct step *step)
  * reached through our parent, which stays there. */
 static char *script_path(const struct cell *cell, const struct step *step)
 {
-    const char *path = step->context;
+    const char *path = ((const struct call *)step->context)->command;
 
-    STRINGS_EACH (dir, &cell->dirs) {
-        if (step->stays_on_host || !cell->mount_namespace || !path_within(path, dir))
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
+        if (step->stays_on_host || !cell->namespaces.mount || !path_within(path, dir))
             continue;
-        if (!cell->pid_namespace && !cell->user_namespace)
+        if (!cell->namespaces.pid && !cell->namespaces.has_user)
             return text_format("/proc/%d/root%s", getppid(), path);
         error_set(0, "cannot run %s: %s is private in the cell", path, dir);
         return NULL;
@@ -121,39 +125,17 @@ static char *script_path(const struct cell *cell, const struct step *step)
 
 static int run_script(const struct cell *cell, const struct step *step)
 {
+    const struct call *call = step->context;
     AUTO_FREE char *path = script_path(cell, step);
-    AUTO_FREE char *user = user_name(&cell->user);
-    AUTO_FREE char *scratch = scratch_path(cell);
-    AUTO_FREE char *namespace = namespace_path(cell);
-    AUTO_FREE char *uid = text_format("%" PRId64, cell->user.uid);
-    AUTO_FREE char *gid = text_format("%" PRId64, cell->user.gid);
-    const char *const variables[][2] = {
-        {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
-        {"JOBCELL_ID", cell->id},
-        {"JOBCELL_GPUS", cell->gpus},
-        {"SLURM_JOB_ID", cell->id},
-        {"SLURM_JOB_UID", uid},
-        {"SLURM_JOB_GID", gid},
-        {"SLURM_JOB_USER", user},
-        {"SLURM_JOB_WORK_DIR", cell->start_dir},
-        {"SLURM_CONF", cell->slurm_conf ? cell->slurm_conf : "/etc/slurm/slurm.conf"},
-        {"SLURMD_NODENAME", cell->node},
-        {"SLURM_JOB_MOUNTPOINT_SRC", scratch},
-        {"SLURM_NS", namespace},
-        {members_mark(cell, ASIDE), cell->local.name},
-    };
 
-    clearenv();
-    for (size_t i = 0; i < LENGTH(variables); i++)
-        if (variables[i][0] && variables[i][1])
-            setenv(variables[i][0], variables[i][1], 1);
+    script_variables_set(cell);
     leave_the_caller();
     umask(022);
     /* Standard output is the job's. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
     if (path && chdir("/") == 0) {
         execl(path, path, NULL);
-        error_set_errno("cannot run %s", (const char *)step->context);
+        error_set_errno("cannot run %s", call->command);
     }
     log_error();
     return EXIT_CANNOT_RUN;
@@ -161,7 +143,7 @@ static int run_script(const struct cell *cell, const struct step *step)
 
 static int await(const struct cell *cell, enum hook_kind kind, const struct step *step)
 {
-    int64_t timeout = cell->hooks[kind].timeout;
+    int64_t timeout = cell->hooks.of[kind].timeout;
     int64_t deadline = clock_now() + timeout;
 
     while (!step->child->ended) {
@@ -177,13 +159,14 @@ static int await(const struct cell *cell, enum hook_kind kind, const struct step
     return 0;
 }
 
-static int run_hook(struct cell *cell, enum hook_kind kind)
+static int run_hook(struct cell *cell, enum hook_kind kind, bool unattended)
 {
+    const struct call call = {cell->hooks.of[kind].command, unattended};
     struct child child = {0};
     struct step step = {
         .leaf = kinds[kind].users ? kinds[kind].name : ASIDE,
         .body = kinds[kind].users ? run_users_command : run_script,
-        .context = cell->hooks[kind].command,
+        .context = &call,
         .child = &child,
         .part_of_teardown = kind >= HOOK_USER_EPILOG,
         .keeps_rights = !kinds[kind].users,
@@ -211,23 +194,23 @@ static int run_hook(struct cell *cell, enum hook_kind kind)
 
 int hook_begin(struct cell *cell, enum hook_kind prolog)
 {
-    struct hook *epilog = &cell->hooks[kinds[prolog].undone_by];
+    struct hook *epilog = &cell->hooks.of[kinds[prolog].undone_by];
 
     if (kinds[prolog].undone_by && epilog->command) {
         epilog->due = true;
         if (record_note(cell, &epilog->due) < 0)
             return -1;
     }
-    return cell->hooks[prolog].command ? run_hook(cell, prolog) : 0;
+    return cell->hooks.of[prolog].command ? run_hook(cell, prolog, false) : 0;
 }
 
-void hook_end(struct cell *cell, enum hook_kind epilog)
+void hook_end(struct cell *cell, enum hook_kind epilog, const struct teardown *teardown)
 {
-    struct hook *hook = &cell->hooks[epilog];
+    struct hook *hook = &cell->hooks.of[epilog];
 
     if (!hook->due)
         return;
-    if (run_hook(cell, epilog) < 0)
+    if (run_hook(cell, epilog, teardown->unattended) < 0)
         log_line("cell %s: %s", cell->id, error_text());
     hook->due = false;
     record_note(cell, &hook->due);
@@ -243,9 +226,9 @@ static int run_clone_script(struct cell *cell)
     return hook_begin(cell, HOOK_CLONE);
 }
 
-static int run_clone_epilog(struct cell *cell)
+static int run_clone_epilog(struct cell *cell, const struct teardown *teardown)
 {
-    hook_end(cell, HOOK_CLONE_EPILOG);
+    hook_end(cell, HOOK_CLONE_EPILOG, teardown);
     return 0;
 }
 

@@ -17,4 +17,4 @@ extern const struct resource after_namespaces_resource;
 /* Runs a prolog if the cell has it. From then on the matching epilog is due. */
 int hook_begin(struct cell *cell, enum hook_kind prolog);
 /* Runs an epilog if it is due. Its failure is logged, and it is not tried again. */
-void hook_end(struct cell *cell, enum hook_kind epilog);
+void hook_end(struct cell *cell, enum hook_kind epilog, const struct teardown *teardown);

@@ -15,15 +15,15 @@
 static int build(struct cell *cell)
 {
     /* As a keeper is, for the hooks of a cell that has no better way to find their children. */
-    cell->local.subreaper = !children_exist() && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
-    if (process_ref_of(getpid(), &cell->keeper) < 0 || record_note(cell, &cell->keeper) < 0 ||
-        cell_build(cell) < 0)
+    cell->life.we_are_subreaper = !children_exist() && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+    if (process_ref_of(getpid(), &cell->life.keeper) < 0 ||
+        record_note(cell, &cell->life.keeper) < 0 || cell_build(cell) < 0)
         return -1;
-    cell->keeper = (struct process_ref){0};
-    return record_note(cell, &cell->keeper);
+    cell->life.keeper = (struct process_ref){0};
+    return record_note(cell, &cell->life.keeper);
 }
 
-int lasting_create(struct cell *cell, const struct config *config)
+int persistent_create(struct cell *cell, const struct config *config)
 {
     struct child sweeper = {0};
 
@@ -36,7 +36,8 @@ int lasting_create(struct cell *cell, const struct config *config)
         log_line("cell %s: %s", cell->id, error_text());
         /* No step has run, so there is nothing to save. */
         if (cell_claim(cell, clock_now() + cell_teardown_patience(cell)) < 0 ||
-            (cell_may_be_held(cell) && hold_release(cell) < 0) || cell_teardown(cell) < 0)
+            (cell_may_be_held(cell) && hold_release(cell) < 0) ||
+            cell_teardown(cell, &(struct teardown){0}) < 0)
             cell_log_stuck(cell);
     }
     record_unlock(cell);

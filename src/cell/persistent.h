@@ -4,4 +4,4 @@
 #include "cell/request.h"
 
 /* Logs its own failure, and then leaves nothing. */
-int lasting_create(struct cell *cell, const struct config *config);
+int persistent_create(struct cell *cell, const struct config *config);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "cell/hooks.h"
+#include "cell/overseer.h"
 #include "cell/results/staging.h"
 #include "linux/machine.h"
 #include "record/store.h"
@@ -34,7 +35,7 @@ static int add_private_folder(struct cell *cell, const char *wanted)
 {
     /* Some hosts have /dev/shm as a link. It keeps its name, which says how it is made. */
     AUTO_FREE char *dir = text_equal(wanted, SHM) ? text_copy(SHM) : realpath(wanted, NULL);
-    AUTO_FREE char *scratches = path_join(cell->base, cell->node);
+    AUTO_FREE char *scratches = path_join(cell->scratch.base, cell->node);
     AUTO_FREE char *records = path_join(cell->state_dir, cell->node);
     struct stat status;
 
@@ -47,13 +48,13 @@ static int add_private_folder(struct cell *cell, const char *wanted)
         return fail("cannot make %s private: no job could run without it", wanted);
     if (path_within(dir, scratches) || path_within(dir, records))
         return fail("cannot make %s private: jobcell keeps its own files there", wanted);
-    STRINGS_EACH (other, &cell->dirs) {
+    STRINGS_EACH (other, &cell->namespaces.dirs) {
         if (text_equal(other, dir))
             return 0;
         if (path_within(other, dir) || path_within(dir, other))
             return fail("cannot make both %s and %s private: one is inside the other", other, dir);
     }
-    strings_add(&cell->dirs, TAKE(dir));
+    strings_add(&cell->namespaces.dirs, TAKE(dir));
     return 0;
 }
 
@@ -76,23 +77,23 @@ static char *checkout_around(const char *here, const char *private)
 static int resolve_folders(const struct strings *dirs, const struct config *config,
                            struct cell *cell)
 {
-    const char *here = cell->slurm.is_job ? NULL : (cell->start_dir = getcwd(NULL, 0));
+    const char *here = cell->policies.stages_in_late ? NULL : (cell->start_dir = getcwd(NULL, 0));
     AUTO_FREE char *uid = text_format("%" PRId64, cell->user.uid);
 
     STRINGS_EACH (dir, dirs)
         if (add_private_folder(cell, dir) < 0)
             return -1;
-    if (cell->limits.shm && !strings_contain(&cell->dirs, SHM))
+    if (cell->limits.shm && !strings_contain(&cell->namespaces.dirs, SHM))
         return fail("--shm needs " SHM " among the private folders");
-    STRINGS_EACH (dir, &cell->dirs)
+    STRINGS_EACH (dir, &cell->namespaces.dirs)
         if (here && path_within(here, dir) && !text_equal(here, dir))
-            cell->work_dir = checkout_around(here, dir);
-    cell->pass_through = strings_copy(&config->pass_through);
-    for (size_t i = 0; i < cell->pass_through.count; i++) {
+            cell->namespaces.work_dir = checkout_around(here, dir);
+    cell->namespaces.pass_through = strings_copy(&config->pass_through);
+    for (size_t i = 0; i < cell->namespaces.pass_through.count; i++) {
         AUTO_FREE char *name = user_name(&cell->user);
 
-        config_expand(&cell->pass_through.items[i], 'U', uid);
-        config_expand(&cell->pass_through.items[i], 'u', name);
+        config_expand(&cell->namespaces.pass_through.items[i], 'U', uid);
+        config_expand(&cell->namespaces.pass_through.items[i], 'u', name);
     }
     return 0;
 }
@@ -103,14 +104,13 @@ static int resolve_accounting(const struct request *request, const struct config
     if (request->sample_interval && (!config->data_dir || !config->history_size))
         return fail("--sample needs a DataDir, and a HistorySize above 0");
     cell->title = request->title ? text_format("%.256s", request->title) : NULL;
-    cell->summary = request->summary;
-    cell->sample_interval = request->sample_interval;
-    cell->data_dir = text_copy_or_null(config->data_dir);
-    cell->history_size = request->trial ? 0 : config->history_size;
-    /* Slurm's cgroups measure its jobs. */
-    cell->measured =
-        !request->for_slurm && (request->measured || request->lasting || request->summary ||
-                                request->sample_interval || config->accounting);
+    cell->account.summary = request->summary;
+    cell->account.sample_interval = request->sample_interval;
+    cell->account.data_dir = text_copy_or_null(config->data_dir);
+    cell->account.history_size = request->trial ? 0 : config->history_size;
+    cell->cgroups.measured = !request->policies.adopts_cgroups &&
+                             (request->measured || request->persistent || request->summary ||
+                              request->sample_interval || config->accounting);
     return 0;
 }
 
@@ -134,12 +134,12 @@ int request_identify(const char *id, const struct config *config, struct cell *c
         return fail_advising("jobcell needs /proc");
     cell->id = id ? text_copy(id) : text_format("run-%08" PRIx32, machine_random());
     cell->generation = text_format("%08" PRIx32, machine_random());
-    cell->local.name = text_format("%s@%s", cell->id, cell->generation);
+    cell->name = text_format("%s@%s", cell->id, cell->generation);
     cell->node = text_copy(config->node);
     cell->machine = text_copy(machine_name());
     cell->boot = text_copy(machine_boot_id());
     cell->state_dir = text_copy(config->state_dir);
-    cell->base = text_copy(config->base_path);
+    cell->scratch.base = text_copy(config->base_path);
     cell->created = clock_calendar();
     return 0;
 }
@@ -153,24 +153,26 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->limits = request->limits;
     if (!new->limits.scratch)
         new->limits.scratch = config->scratch;
-    new->background_delete = request->background_delete || config->background_delete;
-    new->lasting = request->lasting;
-    new->queued = request->queued;
-    new->local.trial = request->trial;
-    new->bound = request->bind;
-    new->cores = text_copy_or_null(request->cores);
-    new->slurm.is_job = request->for_slurm;
+    new->scratch.background_delete = request->background_delete || config->background_delete;
+    new->persistent = request->persistent;
+    new->policies = policies_copy(&request->policies);
+    new->annotations = strings_copy(&request->annotations);
+    new->life.is_trial = request->trial;
+    new->slots.bound = request->bind;
+    new->slots.cores = text_copy_or_null(request->cores);
     new->start_dir = text_copy_or_null(request->start_dir);
-    new->keep_on_failure = request->keep_on_failure;
-    new->pinned = request->lasting || request->keep_on_failure || request->stage_outs.count;
-    new->stage_timeout = config->stage_timeout;
-    new->hold_limit = config->hold_limit;
-    new->hold_expiry = config->hold_expiry;
-    new->grace = request->grace >= 0 ? request->grace : config->grace;
+    new->hold.on_failure = request->keep_on_failure;
+    new->namespaces.pinned =
+        request->persistent || request->keep_on_failure || request->stage_outs.count;
+    new->staging.timeout = config->stage_timeout;
+    new->hold.limit = config->hold_limit;
+    new->hold.expiry = config->hold_expiry;
+    new->life.grace = request->grace >= 0 ? request->grace : config->grace;
     new->kill_timeout = config->kill_timeout;
-    new->private_ipc = config->private_ipc;
-    new->follows_host_mounts = config->shared;
-    new->cgroup_parent = text_copy_or_null(config->cgroup_parent);
+    new->namespaces.private_ipc = config->private_ipc;
+    new->namespaces.follows_host_mounts = config->shared;
+    new->cgroups.configured_parent = text_copy_or_null(config->cgroup_parent);
+    new->cgroups.job_patterns = overseers_job_cgroups();
     if (resolve_accounting(request, config, new) < 0 ||
         request_identify(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
         slots_resolve(new, request->gpus, config) < 0 ||

@@ -13,7 +13,7 @@ struct request {
     struct limits limits;
     int64_t gpus;
     bool bind;
-    char *cores; /* as the queue has chosen them */
+    char *cores; /* if the scheduler has chosen them */
     bool summary;
     int64_t sample_interval;
     int64_t grace;
@@ -27,11 +27,13 @@ struct request {
     bool keep_on_failure;
     bool background_delete;
     bool measured;
-    bool lasting;
-    bool queued;
-    bool for_slurm;
-    const char *start_dir; /* under Slurm: the job's, if it is known */
-    bool trial;            /* nothing will run in it, so it has no hooks */
+    bool persistent;
+    bool trial; /* nothing will run in it, so it has no hooks */
+
+    /* A scheduler's. The cell gets copies. */
+    struct policies policies;
+    struct strings annotations;
+    const char *start_dir; /* for a cell that stages in late: the job's, if it is known */
 };
 #define REQUEST_DEFAULTS                                                                           \
     {                                                                                              \

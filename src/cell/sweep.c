@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cell/life.h"
+#include "cell/overseer.h"
 #include "cell/results/hold.h"
 #include "cell/survey.h"
 #include "cell/warden.h"
@@ -13,7 +14,6 @@
 #include "record/store.h"
 #include "resource/scratch/label.h"
 #include "resource/scratch/scratch.h"
-#include "slurm/watch.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -35,13 +35,13 @@ static void count_failure(struct sweep *sweep, const struct cell *cell)
     sweep->remaining++;
 }
 
-static int claim_and_tear_down(struct cell *cell, bool releases_hold)
+static int claim_and_tear_down(struct cell *cell, struct teardown *teardown, bool releases_hold)
 {
     if (cell_claim(cell, clock_now() + cell_teardown_patience(cell)) < 0)
         return -1;
-    if (record_is_gone(cell) || (cell->local.may_hand_over && cell_is_handed_over(cell)))
+    if (record_is_gone(cell) || (teardown->may_hand_over && cell_is_handed_over(cell)))
         return 0;
-    return releases_hold && hold_release(cell) < 0 ? -1 : cell_teardown(cell);
+    return releases_hold && hold_release(cell) < 0 ? -1 : cell_teardown(cell, teardown);
 }
 
 /* Gives an orphan its record back, and so leaves it to the usual life cycle. */
@@ -52,7 +52,7 @@ static void adopt(struct cell *orphan, void *context)
     if (sweep->victim && cell_is_called(orphan, sweep->victim))
         orphan->state = CELL_STOPPING;
     /* A live job's supervisors need no record to clean up. */
-    if (orphan->state == CELL_LIVE && !orphan->lasting)
+    if (orphan->state == CELL_LIVE && !orphan->persistent)
         return;
     if (store_prepare(sweep->config) < 0 || (record_create(orphan) < 0 && error_code() != EEXIST))
         count_failure(sweep, orphan);
@@ -100,18 +100,17 @@ static void finish_if_dead(struct cell *cell, enum cell_state state, void *conte
     struct sweep *sweep = context;
     /* Another sweep may be at it. We wait, so that our success means that the cell is gone. */
     bool abandoned = state == CELL_STOPPING && !record_has_owner(cell);
-    bool expired = hold_has_expired(cell);
+    bool expired = hold_has_expired(&cell->hold);
 
-    bool needs_mount = state == CELL_HELD && cell->local.reboot_is_unnoted;
+    bool needs_mount = state == CELL_HELD && cell->file.reboot_is_unnoted;
 
-    if (abandoned && cell->deleting && !sweep->cleaned)
+    if (abandoned && cell->life.deleting && !sweep->cleaned)
         return;
     if (state != CELL_DEAD && state != CELL_STUCK && !abandoned && !expired && !needs_mount)
         return;
-    cell->local.unattended = true;
-    if (claim_and_tear_down(cell, expired) < 0) {
+    if (claim_and_tear_down(cell, &(struct teardown){.unattended = true}, expired) < 0) {
         /* A deletion in the background may take as long as it needs. */
-        if (error_code() != EAGAIN || !cell->deleting)
+        if (error_code() != EAGAIN || !cell->life.deleting)
             count_failure(sweep, cell);
     } else if (sweep->cleaned && cell->state != CELL_HELD) {
         sweep->cleaned(cell);
@@ -128,7 +127,7 @@ int sweep_all(const struct config *config, void (*cleaned)(const struct cell *ce
 {
     struct sweep sweep = {.config = config, .cleaned = cleaned};
 
-    watch_slurm_jobs(config, &(struct watch){true, count_problem, &sweep});
+    overseers_watch(config, &(struct watch){true, count_problem, &sweep});
     /* All get their TERM first, so that their graces run at the same time. */
     if (gather(&sweep, NULL) < 0 ||
         survey_cells(config, &(struct survey){.visit = close_if_dead, .quiet = true}) < 0)
@@ -143,35 +142,35 @@ int sweep_all(const struct config *config, void (*cleaned)(const struct cell *ce
 /* Its supervisors have the job's status to collect, so the teardown is theirs if they want it. */
 static void await_supervisors(struct cell *cell)
 {
-    process_ref_signal(cell->keeper, SIGTERM);
+    process_ref_signal(cell->life.keeper, SIGTERM);
 
     for (struct retry retry = retry_until(clock_now() + SUPERVISOR_PATIENCE);
          record_has_owner(cell) && !record_is_claimed(cell) && retry_wait(&retry);)
         continue;
     /* A keeper that hangs would keep the namespaces. */
     if (record_has_owner(cell) && !record_is_claimed(cell))
-        process_ref_end(cell->keeper, clock_now() + SECOND);
+        process_ref_end(cell->life.keeper, clock_now() + SECOND);
 }
 
 static void notice_current_run(struct cell *cell, enum cell_state state, void *context)
 {
     struct sweep *sweep = context;
 
-    sweep->spares_held |= state != CELL_HELD && !cell->held_since && !cell->deleting;
+    sweep->spares_held |= state != CELL_HELD && !cell->hold.since && !cell->life.deleting;
 }
 
 /* A script's routine `destroy ID` must not take files that nobody has had the chance to fetch. */
 static bool spare_if_held(struct sweep *sweep, struct cell *cell)
 {
-    if (!cell->held_since || text_equal(sweep->victim, cell->local.name))
+    if (!cell->hold.since || text_equal(sweep->victim, cell->name))
         return false;
     if (sweep->spares_held) {
-        log_line("cell %s, an earlier run, is still held", cell->local.name);
+        log_line("cell %s, an earlier run, is still held", cell->name);
         return true;
     }
-    if (cell->state != CELL_HELD || !cell->hold_untold)
+    if (cell->state != CELL_HELD || !cell->hold.untold)
         return false;
-    hold_begin(cell);
+    hold_begin(cell, true);
     sweep->remaining++;
     return true;
 }
@@ -180,28 +179,29 @@ static void destroy(struct cell *cell, enum cell_state state, void *context)
 {
     struct sweep *sweep = context;
     /* Only what its user has been told is being kept is thrown away. */
-    bool releases_hold = state == CELL_HELD || cell->held_since ||
-                         (state == CELL_STUCK && cell->stage_out == STAGE_OUT_FAILED);
+    bool releases_hold = state == CELL_HELD || cell->hold.since ||
+                         (state == CELL_STUCK && cell->staging.out == STAGE_OUT_FAILED);
 
     if (spare_if_held(sweep, cell))
         return;
-    if (!cell->step_failed || state == CELL_STUCK)
-        hold_forget_wish(cell);
+    if (!cell->hold.step_failed || state == CELL_STUCK)
+        hold_disarm(cell);
     if (state != CELL_HELD)
         cell_close(cell, ENDING_CANCELLED);
     if (state <= CELL_LIVE && record_has_owner(cell))
         await_supervisors(cell);
     /* Whoever destroys a cell that is being deleted already wants that done now. */
-    cell->local.may_hand_over = !cell->deleting;
-    if (cell->deleting)
+    struct teardown teardown = {.may_hand_over = !cell->life.deleting};
+
+    if (cell->life.deleting)
         warden_dismiss(cell);
-    if (claim_and_tear_down(cell, releases_hold) < 0) {
+    if (claim_and_tear_down(cell, &teardown, releases_hold) < 0) {
         count_failure(sweep, cell);
     } else if (cell->state == CELL_HELD) {
         log_line("cell %s remains; destroy it again to delete its files", cell->id);
         sweep->remaining++;
     } else {
-        sweep->remaining += cell->local.stage_out_failed;
+        sweep->remaining += teardown.stage_out_failed;
     }
 }
 
@@ -230,13 +230,14 @@ static int evict(const struct config *config, const char *id)
         return error_code() == ENOENT || error_code() == ENODATA ? 0 : -1;
 
     int state = cell_observe(former);
-    former->local.unattended = true;
+    struct teardown teardown = {.unattended = true};
 
     if (state == CELL_STARTING || state == CELL_LIVE ||
-        (state == CELL_STOPPING && former->kill_at && record_has_owner(former)))
+        (state == CELL_STOPPING && former->life.kill_at && record_has_owner(former)))
         return fail_with(EEXIST, "that id is in use by a live cell");
     /* A supervisor that is finishing frees the id in a moment. */
-    if (state >= 0 && !record_has_owner(former) && claim_and_tear_down(former, false) < 0)
+    if (state >= 0 && !record_has_owner(former) &&
+        claim_and_tear_down(former, &teardown, false) < 0)
         log_line("cell %s: its earlier run: %s", id, error_text());
     return 0;
 }

@@ -24,7 +24,7 @@ static void sleep_until(int64_t time)
 }
 
 /* Returns whether the cell needs no more. */
-static bool try_teardown(struct cell *cell)
+static bool try_teardown(struct cell *cell, struct teardown *teardown)
 {
     if (record_is_gone(cell))
         return true;
@@ -34,12 +34,12 @@ static bool try_teardown(struct cell *cell)
     if (was_stuck)
         cell->kill_timeout = MIN(cell->kill_timeout, RETRY_TIMEOUT);
 
-    bool done = record_is_gone(cell) || cell_teardown(cell) == 0;
+    bool done = record_is_gone(cell) || cell_teardown(cell, teardown) == 0;
     if (done && was_stuck)
         log_line("cell %s is no longer stuck", cell->id);
     else if (!done && !was_stuck)
         cell_log_stuck(cell);
-    else if (done && cell->ending == ENDING_TIMEOUT)
+    else if (done && cell->life.ending == ENDING_TIMEOUT)
         log_line("cell %s: time limit reached", cell->id);
     record_unlock(cell);
     return done;
@@ -48,24 +48,23 @@ static bool try_teardown(struct cell *cell)
 static _Noreturn void watch(struct cell *cell)
 {
     /* Noted while we still share the parent's locks, so that no teardown can miss us. */
-    if (process_ref_of(getpid(), &cell->warden) < 0 || record_note(cell, &cell->warden) < 0 ||
-        record_reopen(cell) < 0)
+    if (process_ref_of(getpid(), &cell->life.warden) < 0 ||
+        record_note(cell, &cell->life.warden) < 0 || record_reopen(cell) < 0)
         _exit(1);
     bool deletes = cell_is_handed_over(cell);
-    int kept[] = {cell->local.record_fd, deletes ? cell->local.mount_namespace_fd : -1};
+    struct teardown teardown = {.unattended = true, .yields = deletes};
+    int kept[] = {cell->file.fd, deletes ? cell->namespaces.mount_fd : -1};
 
     daemon_detach("jobcell-warden", kept, LENGTH(kept));
     cell_disown(cell);
-    cell->local.mount_namespace_fd = kept[1];
-    cell->local.yields = deletes;
-    cell->local.unattended = true;
+    cell->namespaces.mount_fd = kept[1];
 
     record_refresh(cell);
     if (!cell_is_closed(cell))
-        sleep_until(cell->deadline);
+        sleep_until(cell->life.deadline);
     else if (cell->state == CELL_STUCK)
         sleep_until(clock_now() + FIRST_PAUSE);
-    for (int64_t pause = FIRST_PAUSE; !try_teardown(cell);
+    for (int64_t pause = FIRST_PAUSE; !try_teardown(cell, &teardown);
          pause = MIN(pause + pause / 2, LONGEST_PAUSE))
         sleep_until(clock_now() + pause);
     _exit(0);
@@ -74,13 +73,13 @@ static _Noreturn void watch(struct cell *cell)
 void warden_dismiss(struct cell *cell)
 {
     record_refresh(cell);
-    if (cell->warden.pid != getpid())
-        process_ref_end(cell->warden, clock_now() + cell->kill_timeout);
+    if (cell->life.warden.pid != getpid())
+        process_ref_end(cell->life.warden, clock_now() + cell->kill_timeout);
 }
 
 int warden_start(struct cell *cell)
 {
-    if (cell->warden.pid == getpid() && process_ref_alive(cell->warden))
+    if (cell->life.warden.pid == getpid() && process_ref_alive(cell->life.warden))
         return 0;
     warden_dismiss(cell);
 
@@ -88,6 +87,7 @@ int warden_start(struct cell *cell)
     if (pid == 0)
         watch(cell);
     /* We note it too, so that it is in the record by the time that we return. */
-    return pid < 0 || process_ref_of(pid, &cell->warden) < 0 ? -1
-                                                             : record_note(cell, &cell->warden);
+    return pid < 0 || process_ref_of(pid, &cell->life.warden) < 0
+               ? -1
+               : record_note(cell, &cell->life.warden);
 }

@@ -1,7 +1,8 @@
+#include "cell/overseer.h"
 #include "cell/survey.h"
+#include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
-#include "slurm/watch.h"
 
 static void print_if_troubled(struct cell *cell, enum cell_state state, void *context)
 {
@@ -26,7 +27,7 @@ int check_cells(const struct invocation *invocation)
         .with_orphans = true, .visit = print_if_troubled, .context = &troubled};
     int unreadable = survey_cells(&invocation->config, &survey);
 
-    watch_slurm_jobs(&invocation->config, &(struct watch){false, print_problem, &troubled});
+    overseers_watch(&invocation->config, &(struct watch){false, print_problem, &troubled});
     return command_status(unreadable < 0 ? -1 : unreadable + troubled);
 }
 

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
 #include "config/keys.h"

@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "cell/persistent.h"
-#include "command/command.h"
+#include "cli/commands.h"
 #include "command/options.h"
 
 static int create(const struct invocation *invocation)
@@ -12,11 +12,11 @@ static int create(const struct invocation *invocation)
     if (command_request(invocation, &user, &request) < 0)
         return command_fail(EXIT_USAGE);
     request.id = invocation->operands.items[0];
-    request.lasting = true;
+    request.persistent = true;
     if (config_check_name(request.id) < 0 ||
         request_resolve(&request, &invocation->config, &cell) < 0)
         return command_fail(EXIT_USAGE);
-    return lasting_create(cell, &invocation->config) < 0 ? EXIT_NOT_DONE : EXIT_DONE;
+    return persistent_create(cell, &invocation->config) < 0 ? EXIT_NOT_DONE : EXIT_DONE;
 }
 
 const struct command create_command = {

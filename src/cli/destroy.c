@@ -1,4 +1,5 @@
 #include "cell/sweep.h"
+#include "cli/commands.h"
 #include "command/options.h"
 
 static int destroy(const struct invocation *invocation)

@@ -4,9 +4,11 @@
 #include "base/units.h"
 #include "cell/life.h"
 #include "cell/sweep.h"
+#include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
 #include "resource/cgroup/cgroup.h"
+#include "slurm/command.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -30,27 +32,27 @@ struct probe {
 
 static char *inspect_folders(const struct cell *cell)
 {
-    return text_format("scratch in %s, records in %s", cell->base, cell->state_dir);
+    return text_format("scratch in %s, records in %s", cell->scratch.base, cell->state_dir);
 }
 
 static char *inspect_namespaces(const struct cell *cell)
 {
-    AUTO_FREE char *dirs = strings_join(&cell->dirs, ", ");
+    AUTO_FREE char *dirs = strings_join(&cell->namespaces.dirs, ", ");
 
-    if (cell->local.fallback) {
-        error_set(0, "only TMPDIR is cleaned: %s", cell->local.fallback);
+    if (cell->namespaces.fallback) {
+        error_set(0, "only TMPDIR is cleaned: %s", cell->namespaces.fallback);
         return NULL;
     }
-    return text_format("private %s%s%s", dirs, cell->private_ipc ? ", IPC" : "",
-                       cell->user_namespace ? ", in a user namespace" : "");
+    return text_format("private %s%s%s", dirs, cell->namespaces.private_ipc ? ", IPC" : "",
+                       cell->namespaces.has_user ? ", in a user namespace" : "");
 }
 
 static char *inspect_tracking(const struct cell *cell)
 {
     if (cgroup_tracks(cell))
-        return text_format("cgroup %s%s", cell->cgroup_parents[HIERARCHY_UNIFIED] ? "v2" : "v1",
-                           cell->unit ? ", in a systemd scope" : "");
-    if (cell->pid_namespace)
+        return text_format("cgroup %s%s", cell->cgroups.parents[HIERARCHY_UNIFIED] ? "v2" : "v1",
+                           cell->cgroups.unit ? ", in a systemd scope" : "");
+    if (cell->namespaces.pid)
         return text_copy("PID namespace");
     error_set(0, "only a subreaper: if both supervisors are killed, a process can escape");
     return NULL;
@@ -66,30 +68,30 @@ static char *inspect_controller(const struct cell *cell)
         controller = HIERARCHY_CPU;
     else if (!cell->limits.pids)
         controller = HIERARCHY_IO;
-    return text_format("cgroup %s", cell->cgroup_parents[controller] ? "v1" : "v2");
+    return text_format("cgroup %s", cell->cgroups.parents[controller] ? "v1" : "v2");
 }
 
 static char *inspect_backend(const struct cell *cell)
 {
-    const char *others = cell->local.passed_over;
+    const char *others = cell->scratch.passed_over;
 
     if (cell->limits.shm)
         return text_copy("a tmpfs");
     if (!others)
-        return text_format("the %s back end, as configured", cell->backend);
-    return text_format("the %s back end%s%s", cell->backend, *others ? "; " : "", others);
+        return text_format("the %s back end, as configured", cell->scratch.backend);
+    return text_format("the %s back end%s%s", cell->scratch.backend, *others ? "; " : "", others);
 }
 
 static char *inspect_gpus(const struct cell *cell)
 {
-    AUTO_FREE char *devices = strings_join(&cell->devices, ", ");
+    AUTO_FREE char *devices = strings_join(&cell->slots.devices, ", ");
 
-    if (!cell->devices.count) {
+    if (!cell->slots.devices.count) {
         error_set(0, "this node has none");
         return NULL;
     }
     return text_format("%s, closed by %s", devices,
-                       cell->cgroup_parents[HIERARCHY_DEVICES] ? "cgroup v1" : "BPF");
+                       cell->cgroups.parents[HIERARCHY_DEVICES] ? "cgroup v1" : "BPF");
 }
 
 static const struct probe probes[] = {
@@ -134,7 +136,7 @@ static char *try_probe(const struct probe *probe, const struct config *config)
     AUTO_FREE char *finding = cell_build(cell) == 0 ? probe->inspect(cell) : NULL;
     struct error cause = *error_current();
 
-    if (cell_claim(cell, 0) < 0 || cell_teardown(cell) < 0)
+    if (cell_claim(cell, 0) < 0 || cell_teardown(cell, &(struct teardown){0}) < 0)
         return NULL;
     *error_current() = cause;
     return TAKE(finding);
@@ -206,5 +208,6 @@ const struct command doctor_command = {
     .synopsis = "[--json] [--slurm [--fix]]",
     .summary = "Say what this node can enforce, what it cannot, and how to fix that",
     .options = {json_options, options},
+    .load_config = slurm_load_config_if_asked,
     .main = doctor,
 };

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "cell/accounting/report.h"
 #include "cell/steps/step.h"
-#include "command/command.h"
+#include "cli/commands.h"
 
 #include <unistd.h>
 
@@ -17,12 +17,12 @@ static int exec(const struct invocation *invocation)
     AUTO_CELL struct cell *cell = NULL;
     AUTO_CLOSE int report_fd = -1;
 
-    if (visit_open(&invocation->config, invocation->operands.items[0], &cell) < 0 ||
+    if (exec_open_cell(&invocation->config, invocation->operands.items[0], &cell) < 0 ||
         (invocation->report &&
          (report_fd = report_open(invocation->report, cell->user.name ? &cell->user : NULL)) < 0))
         return command_fail(EXIT_OWN_FAILURE);
 
-    return visit_exec(cell, invocation->job, report_fd);
+    return exec_run(cell, invocation->job, report_fd);
 }
 
 const struct command exec_command = {

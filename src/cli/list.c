@@ -1,4 +1,5 @@
 #include "cell/survey.h"
+#include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
 

@@ -1,5 +1,7 @@
 /* The commands of `jobcell`. */
-#include "command/command.h"
+#include "cli/commands.h"
+#include "slurm/command.h"
+#include "slurm/overseer.h"
 
 #define ELSEWHERE(where, word, text)                                                               \
     (&(const struct command){.name = (word), .summary = (text), .program = (where)})
@@ -36,7 +38,10 @@ static const struct command *const commands[] = {
     NULL,
 };
 
+static const struct overseer *const overseers[] = {&slurm_overseer, NULL};
+
 int main(int argc, char **argv)
 {
+    overseers_register(overseers);
     return command_main(commands, argc, argv);
 }

@@ -1,30 +1,16 @@
-/* What the queue's daemon runs for each job: `run`, with the job described on standard input. All
- * that the user has chosen is done with the user's rights. */
+/* What the queue's daemon runs for each job: `run`, with the job described on standard input. */
 #include "base/file.h"
 #include "base/items.h"
-#include "base/log.h"
 #include "base/memory.h"
-#include "base/units.h"
 #include "cell/accounting/report.h"
-#include "cell/supervisor/front.h"
-#include "command/command.h"
-#include "job/spec.h"
+#include "cell/steps/step.h"
+#include "cli/commands.h"
+#include "job/start.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/magic.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/statfs.h>
 #include <unistd.h>
-
-/* The time limit does not run yet, and a FIFO may never open. */
-#define OPENING_SECONDS 30
 
 /* From this line on the daemon counts the job as started, and never starts it again. */
 static int claim_run(void)
@@ -49,112 +35,17 @@ static int read_spec(struct spec *spec)
     return bytes ? spec_read(&items, spec) : -1;
 }
 
-static int redirect(int target, const char *path, int flags)
-{
-    AUTO_CLOSE int fd = open(path ? path : "/dev/null", flags | O_NOCTTY, 0666);
-    struct statfs status;
-
-    if (fd < 0 && errno == EINTR)
-        return fail("cannot open %s: it did not answer for %d s", path, OPENING_SECONDS);
-    if (fd < 0 || fstatfs(fd, &status) < 0)
-        return fail_errno("cannot open %s", path);
-    /* /proc/self is root's supervisor, whoever's rights it has. */
-    if (status.f_type == PROC_SUPER_MAGIC)
-        return fail("cannot open %s: it is in /proc", path);
-    return dup2(fd, target) < 0 ? fail_errno("cannot open %s", path) : 0;
-}
-
-static int open_files(const void *context)
-{
-    const struct spec *spec = context;
-    int flags = O_WRONLY | O_CREAT | O_APPEND | (spec->append ? 0 : O_TRUNC);
-
-    if (chdir(spec->work_dir) < 0)
-        return fail_errno("cannot enter %s", spec->work_dir);
-    for (int fd = 0; spec->attached && fd <= STDERR_FILENO; fd++) {
-        dup2(FIRST_ATTACHED_FD + fd, fd);
-        close(FIRST_ATTACHED_FD + fd);
-    }
-    if (spec->attached)
-        return 0;
-    if (redirect(STDOUT_FILENO, spec->output, flags) < 0 ||
-        dup2(STDOUT_FILENO, STDERR_FILENO) < 0 ||
-        (spec->error && redirect(STDERR_FILENO, spec->error, flags) < 0))
-        return -1;
-    return redirect(STDIN_FILENO, spec->input, O_RDONLY);
-}
-
-static void interrupt(int number)
-{
-    (void)number;
-}
-
-static int settle_in(const struct spec *spec, struct user *user)
-{
-    int64_t uid = 0;
-
-    if (chdir("/") < 0 || count_parse(spec->user ? spec->user : "", &uid) < 0 ||
-        user_of_uid(uid, user) < 0)
-        return -1;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
-    alarm(OPENING_SECONDS);
-
-    mode_t ours = umask((mode_t)spec->umask & 0777);
-    int result = user_act_as(user, open_files, spec);
-
-    alarm(0);
-    umask(ours);
-    return result;
-}
-
-/* A script has no file of its own, so its interpreter reads it through a descriptor. */
-static int be_job(const struct cell *cell, const struct step *step)
-{
-    const struct spec *spec = step->context;
-    AUTO_STRINGS struct strings words = {0};
-    struct step command = *step;
-
-    clearenv();
-    STRINGS_EACH (variable, &spec->request.environment)
-        putenv(variable);
-    umask((mode_t)spec->umask & 0777);
-
-    if (spec->script) {
-        AUTO_CLOSE int file = memfd_create("script", MFD_CLOEXEC);
-        int kept = fcntl(file, F_DUPFD, 100);
-
-        if (kept < 0 || file_write_all(kept, spec->script, strlen(spec->script)) < 0) {
-            log_line("cell %s: cannot store the script", cell->id);
-            return EXIT_OWN_FAILURE;
-        }
-        strings_add(&words, text_format("/dev/fd/%d", kept));
-    }
-    STRINGS_EACH (word, &spec->argv)
-        strings_add(&words, text_copy(word));
-    strings_add(&words, NULL);
-    command.context = words.items;
-    return step_exec(cell, &command);
-}
-
 static int queued(const struct invocation *invocation)
 {
     __attribute__((cleanup(config_free))) struct config config = {0};
     AUTO_SPEC struct spec spec = {0};
-    AUTO_USER struct user user = {0};
 
     (void)invocation;
     if (claim_run() < 0)
         return command_fail(EXIT_OWN_FAILURE);
-    if (read_spec(&spec) < 0 || config_load_for_queue(&config) < 0 || settle_in(&spec, &user) < 0)
+    if (read_spec(&spec) < 0 || config_load_for_scheduler(&config, NULL, NULL) < 0)
         return report_refusal(RUN_FILE_FD, NULL);
-
-    struct request request = spec.request;
-
-    request.user = &user;
-    request.queued = true;
-    request.title = spec.name;
-    request.gpus = spec.fenced ? request.gpus : -1;
-    return front_run(&request, &config, be_job, &spec, RUN_FILE_FD);
+    return job_start(&spec, &config, RUN_FILE_FD);
 }
 
 const struct command queued_command = {

@@ -2,6 +2,7 @@
 #include "cell/accounting/report.h"
 #include "cell/steps/step.h"
 #include "cell/supervisor/front.h"
+#include "cli/commands.h"
 #include "command/options.h"
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "cell/results/staging.h"
 #include "cell/supervisor/exec.h"
-#include "command/command.h"
+#include "cli/commands.h"
 
 static int stage(const struct invocation *invocation)
 {
@@ -9,8 +9,8 @@ static int stage(const struct invocation *invocation)
 
     if (staging_check_cell_path(operands[2]) < 0)
         return command_fail(EXIT_USAGE);
-    if (visit_open(&invocation->config, operands[0], &cell) < 0 ||
-        visit_stage(cell, operands[1], operands[2]) < 0)
+    if (exec_open_cell(&invocation->config, operands[0], &cell) < 0 ||
+        exec_stage(cell, operands[1], operands[2]) < 0)
         return command_fail(EXIT_NOT_DONE);
     return EXIT_DONE;
 }

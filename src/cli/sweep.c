@@ -1,7 +1,9 @@
 #include "cell/sweep.h"
 #include "base/log.h"
+#include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
+#include "slurm/command.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -33,5 +35,6 @@ const struct command sweep_command = {
     .synopsis = "[--dry-run] [--slurm]",
     .summary = "Finish every dead or stuck cell",
     .options = {options},
+    .load_config = slurm_load_config_if_asked,
     .main = sweep,
 };

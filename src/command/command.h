@@ -57,16 +57,14 @@ struct command {
     bool is_queued;                   /* that command runs later, so they are as usual */
     bool takes_job_ids;               /* for operands, and any number more */
     bool loads_config;                /* by itself */
+    /* Optional: instead of config_load. */
+    int (*load_config)(struct invocation *invocation);
     int (*main)(const struct invocation *invocation);
     const char *program; /* instead: the one that has it */
 };
 
 #define OPTION(option, kind, member)                                                               \
     .name = (option), .type = (kind), .offset = offsetof(struct invocation, member)
-
-extern const struct command run_command, create_command, exec_command, stage_command,
-    destroy_command, list_command, show_command, sweep_command, check_command, doctor_command,
-    config_command, slurm_command, queued_command;
 
 /* dispatch.c: all of `main`, for a table that ends with NULL. */
 int command_main(const struct command *const *table, int argc, char **argv);
@@ -79,7 +77,3 @@ int command_request(const struct invocation *invocation, struct user *user,
 int command_fail(int status);
 /* The exit status for a count of things that are left undone, or for a folder that was refused. */
 int command_status(int undone);
-/* `check`, which is also `sweep --dry-run`. */
-int check_cells(const struct invocation *invocation);
-
-int doctor_slurm(const struct invocation *invocation);

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "cell/accounting/ledger.h"
 #include "cell/blockers.h"
 #include "cell/results/hold.h"
-#include "cell/steps/ledger.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/scratch/scratch.h"
 
@@ -23,7 +23,7 @@ static char *host_scratch(const struct cell *cell)
 static char *main_cgroup(const struct cell *cell)
 {
     return cgroup_path(
-        cell, cell->cgroup_parents[HIERARCHY_UNIFIED] ? HIERARCHY_UNIFIED : HIERARCHY_FREEZER,
+        cell, cell->cgroups.parents[HIERARCHY_UNIFIED] ? HIERARCHY_UNIFIED : HIERARCHY_FREEZER,
         NULL);
 }
 
@@ -35,11 +35,11 @@ static struct quantity age(const struct cell *cell)
 }
 
 /* The search reads all of /proc, so it is made only for a cell in trouble. */
-static void find_holders(const struct cell *cell, enum cell_state state, struct holders *holders)
+static void find_blockers(const struct cell *cell, enum cell_state state, struct blockers *blockers)
 {
-    holders->count = 0;
+    blockers->count = 0;
     if (state == CELL_STUCK || state == CELL_DEAD)
-        holders_find(cell, holders);
+        blockers_find(cell, blockers);
 }
 
 static int64_t or_null(int64_t value)
@@ -64,28 +64,28 @@ void describe_limits(struct json *json, const struct limits *limits)
 
 static void json_slots(struct json *json, const struct cell *cell)
 {
-    AUTO_STRINGS struct strings gpus = strings_split(cell->gpus ? cell->gpus : "", ",");
+    AUTO_STRINGS struct strings gpus = strings_split(cell->slots.gpus ? cell->slots.gpus : "", ",");
 
-    json_string(json, "cores", cell->cores);
+    json_string(json, "cores", cell->slots.cores);
     json_open(json, "gpus", '[');
     STRINGS_EACH (gpu, &gpus)
         json_string(json, NULL, gpu);
     json_close(json, ']');
 }
 
-static void json_holders(struct json *json, const struct cell *cell, enum cell_state state)
+static void json_blockers(struct json *json, const struct cell *cell, enum cell_state state)
 {
-    struct holders holders;
+    struct blockers blockers;
 
-    find_holders(cell, state, &holders);
+    find_blockers(cell, state, &blockers);
     json_open(json, "holders", '[');
-    for (const struct holder *holder = holders.items; holder < holders.items + holders.count;
-         holder++) {
+    for (const struct blocker *blocker = blockers.items; blocker < blockers.items + blockers.count;
+         blocker++) {
         json_open(json, NULL, '{');
-        json_count(json, "pid", or_null(holder->pid));
-        json_string(json, "command", holder->pid ? holder->command : NULL);
-        json_string(json, "reason", holder->reason);
-        json_string(json, "detail", *holder->path ? holder->path : NULL);
+        json_count(json, "pid", or_null(blocker->pid));
+        json_string(json, "command", blocker->pid ? blocker->command : NULL);
+        json_string(json, "reason", blocker->reason);
+        json_string(json, "detail", *blocker->path ? blocker->path : NULL);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -93,14 +93,14 @@ static void json_holders(struct json *json, const struct cell *cell, enum cell_s
 
 static void json_hold(struct json *json, const struct cell *cell)
 {
-    if (!cell->held_since) {
+    if (!cell->hold.since) {
         json_string(json, "hold", NULL);
         return;
     }
     json_open(json, "hold", '{');
     json_string(json, "reason", hold_reason(cell));
-    json_count(json, "bytes", cell->held_bytes);
-    json_ratio(json, "expires", cell->hold_expiry ? cell->held_since + cell->hold_expiry : -1,
+    json_count(json, "bytes", cell->hold.bytes);
+    json_ratio(json, "expires", cell->hold.expiry ? cell->hold.since + cell->hold.expiry : -1,
                SECOND);
     json_close(json, '}');
 }
@@ -119,16 +119,16 @@ void describe_json(struct json *json, const struct cell *cell, enum cell_state s
     json_count(json, "uid", cell->user.uid);
     json_string(json, "state", cell_state_name(state));
     json_ratio(json, "created", or_null(cell->created), SECOND);
-    json_string(json, "backend", cell->backend);
+    json_string(json, "backend", cell->scratch.backend);
     json_string(json, "scratch", scratch);
     json_string(json, "cgroup", cgroup);
-    json_count(json, "keeper_pid", or_null(cell->keeper.pid));
+    json_count(json, "keeper_pid", or_null(cell->life.keeper.pid));
     describe_limits(json, &cell->limits);
     json_slots(json, cell);
-    json_string(json, "problem", cell->problem);
-    json_holders(json, cell, state);
+    json_string(json, "problem", cell->life.problem);
+    json_blockers(json, cell, state);
     json_hold(json, cell);
-    ledger_json(json, cell);
+    ledger_json(json, &cell->account);
     json_close(json, '}');
 }
 
@@ -143,7 +143,7 @@ void describe_table_row(const struct cell *cell, enum cell_state state)
     AUTO_FREE char *scratch = host_scratch(cell);
 
     print_line(TABLE_FORMAT, cell->id, user, cell_state_name(state), age(cell).text,
-               scratch ? scratch : cell->backend);
+               scratch ? scratch : cell->scratch.backend);
 }
 
 static void print_fact(const char *label, const char *value)
@@ -181,25 +181,25 @@ void describe_fully(const struct cell *cell, enum cell_state state)
 {
     AUTO_FREE char *user = user_name(&cell->user);
     AUTO_FREE char *limits = limits_as_options(&cell->limits);
-    AUTO_FREE char *dirs = strings_join(&cell->dirs, ",");
+    AUTO_FREE char *dirs = strings_join(&cell->namespaces.dirs, ",");
     AUTO_FREE char *scratch = host_scratch(cell);
     AUTO_FREE char *cgroup = main_cgroup(cell);
-    struct holders holders;
+    struct blockers blockers;
 
     print_fact("id", cell->id);
-    print_fact("this run", cell->local.name);
+    print_fact("this run", cell->name);
     print_fact("name", cell->title);
     print_fact("user", user);
     print_fact("state", cell_state_name(state));
     print_fact("age", age(cell).text);
     print_fact("limits", limits);
-    print_fact("cores", cell->cores);
-    print_fact("gpus", cell->gpus);
-    print_fact("private", cell->mount_namespace ? dirs : NULL);
-    print_fact("backend", cell->backend);
+    print_fact("cores", cell->slots.cores);
+    print_fact("gpus", cell->slots.gpus);
+    print_fact("private", cell->namespaces.mount ? dirs : NULL);
+    print_fact("backend", cell->scratch.backend);
     print_fact("scratch", scratch);
     print_fact("cgroup", cgroup);
-    STRINGS_EACH (item, &cell->steps) {
+    STRINGS_EACH (item, &cell->account.steps) {
         struct ledger_entry step = ledger_read(item);
         int64_t cpu = step.usage.of[FIGURE_CPU];
         int64_t peak = step.usage.of[FIGURE_PEAK_MEMORY];
@@ -209,21 +209,22 @@ void describe_fully(const struct cell *cell, enum cell_state state)
                    cpu < 0 ? "-" : duration_format(cpu / 1000).text,
                    peak < 0 ? "-" : size_format(peak).text);
     }
-    if (cell->held_since)
-        print_line("%-9s%s, because %s", "held", size_format(cell->held_bytes).text,
+    if (cell->hold.since)
+        print_line("%-9s%s, because %s", "held", size_format(cell->hold.bytes).text,
                    hold_reason(cell));
-    print_fact("problem", cell->problem);
-    find_holders(cell, state, &holders);
-    for (size_t i = 0; i < holders.count; i++) {
-        AUTO_FREE char *holder = holder_describe(&holders.items[i]);
+    print_fact("problem", cell->life.problem);
+    find_blockers(cell, state, &blockers);
+    for (size_t i = 0; i < blockers.count; i++) {
+        AUTO_FREE char *blocker = blocker_describe(&blockers.items[i]);
 
-        print_fact("held by", holder);
+        print_fact("held by", blocker);
     }
 }
 
 void describe_trouble(const struct cell *cell, enum cell_state state)
 {
-    error_set(0, "%s", state == CELL_STUCK && cell->problem ? cell->problem : "it awaits a sweep");
-    holders_blame(cell);
+    error_set(0, "%s",
+              state == CELL_STUCK && cell->life.problem ? cell->life.problem : "it awaits a sweep");
+    blockers_blame(cell);
     print_line("cell %s is %s: %s", cell->id, cell_state_name(state), error_text());
 }

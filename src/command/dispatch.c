@@ -79,8 +79,9 @@ static int load_config(const struct command *command, struct invocation *invocat
 {
     if (command->loads_config)
         return 0;
-    return invocation->slurm ? config_load_for_slurm(&invocation->config, invocation->node)
-                             : config_load(&invocation->config, invocation->node);
+    if (command->load_config)
+        return command->load_config(invocation);
+    return config_load(&invocation->config, invocation->node);
 }
 
 static int invoke(const struct command *command, char **words, struct invocation *invocation)

@@ -9,7 +9,6 @@
 #include "config/syntax.h"
 #include "linux/machine.h"
 #include "linux/trust.h"
-#include "slurm/controller.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -166,16 +165,13 @@ static int read_files(struct config *config)
     return own && access(own, F_OK) == 0 ? read_file(config, own, false) : 0;
 }
 
-static int read_slurms_file(struct config *config)
+static int read_last_file(struct config *config, const struct config_file *last)
 {
-    AUTO_FREE char *folder = path_parent(slurm_conf_path());
-    AUTO_FREE char *path = path_join(folder, "job_container.conf");
     struct stat status;
 
-    /* Whoever can write slurm.conf can have slurmd run anything as root. */
-    if (stat(slurm_conf_path(), &status) == 0)
+    if (stat(last->companion, &status) == 0)
         trust_as_root(status.st_uid);
-    return read_file(config, path, false) < 0 && error_code() != ENOENT ? -1 : 0;
+    return read_file(config, last->path, false) < 0 && error_code() != ENOENT ? -1 : 0;
 }
 
 static int settle_folder(const struct config *config, const char *name, char **folder)
@@ -195,13 +191,8 @@ static int settle_folder(const struct config *config, const char *name, char **f
     return 0;
 }
 
-enum purpose {
-    FOR_COMMANDS,
-    FOR_QUEUE,
-    FOR_SLURM
-};
-
-static int load(struct config *config, const char *node, enum purpose purpose)
+static int load(struct config *config, const char *node, bool deletes_in_background,
+                const struct config_file *last)
 {
     if (!node)
         node = variable("JOBCELL_NODE");
@@ -209,8 +200,8 @@ static int load(struct config *config, const char *node, enum purpose purpose)
     if (config_check_name(config->node) < 0)
         return fail_in("node name");
     set_defaults(config);
-    config->background_delete = purpose != FOR_COMMANDS;
-    if (read_files(config) < 0 || (purpose == FOR_SLURM && read_slurms_file(config) < 0) ||
+    config->background_delete = deletes_in_background;
+    if (read_files(config) < 0 || (last && read_last_file(config, last) < 0) ||
         settle_folder(config, "JOBCELL_BASE_DIR", &config->base_path) < 0 ||
         settle_folder(config, "JOBCELL_STATE_DIR", &config->state_dir) < 0 ||
         settle_folder(config, "JOBCELL_DATA_DIR", &config->data_dir) < 0)
@@ -224,17 +215,13 @@ static int load(struct config *config, const char *node, enum purpose purpose)
 
 int config_load(struct config *config, const char *node)
 {
-    return load(config, node, FOR_COMMANDS);
+    return load(config, node, false, NULL);
 }
 
-int config_load_for_slurm(struct config *config, const char *node)
+int config_load_for_scheduler(struct config *config, const char *node,
+                              const struct config_file *last)
 {
-    return load(config, node, FOR_SLURM);
-}
-
-int config_load_for_queue(struct config *config)
-{
-    return load(config, NULL, FOR_QUEUE);
+    return load(config, node, true, last);
 }
 
 void config_free(struct config *config)

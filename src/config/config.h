@@ -46,7 +46,7 @@ struct config {
     int64_t hung_step_after;
     bool end_hung_steps;
     int64_t drain_after;
-    char *slurm_bin_dir;
+    char *scheduler_bin_dir;
     bool unenforced_memory;
 
     struct strings devices;
@@ -62,10 +62,17 @@ struct config {
 
 /* `node` may be NULL, for this one. Free the result even after a failure. */
 int config_load(struct config *config, const char *node);
-/* The same, with job_container.conf after the other files, and the defaults for Slurm. */
-int config_load_for_slurm(struct config *config, const char *node);
-/* The same as config_load, with the defaults for the queue. */
-int config_load_for_queue(struct config *config);
+
+/* A scheduler's own file, which need not exist. */
+struct config_file {
+    const char *path;
+    const char *companion; /* whoever owns this one is trusted as root is, from there on */
+};
+
+/* The same, but cells are deleted in the background unless a file says otherwise. `last`, which may
+ * be NULL, is read after our own files. */
+int config_load_for_scheduler(struct config *config, const char *node,
+                              const struct config_file *last);
 void config_free(struct config *config);
 
 int config_check_backend(const char *name);

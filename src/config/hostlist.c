@@ -26,7 +26,7 @@ static size_t read_digits(const char **cursor, uint64_t *number)
     return count;
 }
 
-/* As in Slurm, numbers are padded with zeros to the width of the range's first. */
+/* Numbers are padded with zeros to the width of the range's first. */
 static void match_range(const char *digits, uint64_t low, uint64_t high, size_t width,
                         bool *reached)
 {

@@ -118,7 +118,7 @@ const struct setting config_keys[] = {
     {KEY("HungStepAfter", VALUE_DURATION, hung_step_after)},
     {KEY("EndHungSteps", VALUE_BOOL, end_hung_steps)},
     {KEY("DrainAfter", VALUE_DURATION, drain_after)},
-    {KEY("SlurmBinDir", VALUE_PATH, slurm_bin_dir)},
+    {KEY("SlurmBinDir", VALUE_PATH, scheduler_bin_dir)},
     {KEY("UnenforcedMemory", VALUE_BOOL, unenforced_memory)},
     {KEY("Devices", VALUE_PATHS, devices)},
     {KEY("Accounting", VALUE_BOOL, accounting)},

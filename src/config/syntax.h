@@ -1,4 +1,4 @@
-/* The grammar of Slurm's configuration files: lines of Key=Value, with comments, quotes,
+/* The grammar of job_container.conf, which ours shares: lines of Key=Value, with comments, quotes,
  * continued lines and Include. It knows no key. */
 #pragma once
 

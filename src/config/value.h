@@ -13,7 +13,7 @@ enum value_type {
     VALUE_REPEATED, /* struct strings: each use adds one */
     VALUE_SIZE,     /* int64_t */
     VALUE_DURATION, /* int64_t */
-    VALUE_SECONDS,  /* int64_t: a duration, or a bare number of seconds as Slurm has it */
+    VALUE_SECONDS,  /* int64_t: a duration, or a bare number of seconds */
     VALUE_COUNT,    /* int64_t */
     VALUE_POSITIVE, /* int64_t */
     VALUE_CPUS,     /* int64_t: thousandths */

@@ -9,36 +9,36 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const char *value_of(char letter, const struct strings *variables)
+static const char *value_of(char letter, const struct pattern_values *values)
 {
-    const char *job = items_text(variables, "SLURM_JOB_ID", "");
-
     switch (letter) {
     case 'j':
     case 'J':
-        return job;
+        return values->job;
     case 'A':
-        return items_text(variables, "SLURM_ARRAY_JOB_ID", job);
+        return values->array_job;
     case 'a':
-        return items_text(variables, "SLURM_ARRAY_TASK_ID", "4294967294");
+        return values->array_task;
     case 't':
-        return items_text(variables, "SLURM_PROCID", "0");
+        return values->task;
     case 's':
-        return items_text(variables, "SLURM_STEP_ID", "batch");
+        return values->step;
     case 'n':
-        return "0";
+        return values->node_index;
     case 'N':
-        return items_text(variables, "SLURMD_NODENAME", "");
+        return values->node;
     case 'u':
-        return items_text(variables, "SLURM_JOB_USER", "");
+        return values->user;
     case 'x':
-        return items_text(variables, "SLURM_JOB_NAME", "");
+        return values->name;
+    case '%':
+        return "%";
     default:
-        return letter == '%' ? "%" : NULL;
+        return NULL;
     }
 }
 
-char *pattern_expand(const char *pattern, const struct strings *variables)
+char *pattern_fill(const char *pattern, const struct pattern_values *values)
 {
     char *text = NULL;
     size_t length = 0;
@@ -50,7 +50,7 @@ char *pattern_expand(const char *pattern, const struct strings *variables)
 
     for (const char *at = pattern; *at; at++) {
         const char *letter = at + 1 + (*at == '%' ? strspn(at + 1, "0123456789") : 0);
-        const char *value = *at == '%' ? value_of(*letter, variables) : NULL;
+        const char *value = *at == '%' ? value_of(*letter, values) : NULL;
 
         if (!value) {
             fputc(*at, out);
@@ -66,4 +66,22 @@ char *pattern_expand(const char *pattern, const struct strings *variables)
     }
     fclose(out);
     return text;
+}
+
+char *pattern_expand(const char *pattern, const struct strings *variables)
+{
+    const char *job = items_text(variables, "SLURM_JOB_ID", "");
+    const struct pattern_values values = {
+        .job = job,
+        .array_job = items_text(variables, "SLURM_ARRAY_JOB_ID", job),
+        .array_task = items_text(variables, "SLURM_ARRAY_TASK_ID", "4294967294"),
+        .task = items_text(variables, "SLURM_PROCID", "0"),
+        .step = items_text(variables, "SLURM_STEP_ID", "batch"),
+        .node_index = "0",
+        .node = items_text(variables, "SLURMD_NODENAME", ""),
+        .user = items_text(variables, "SLURM_JOB_USER", ""),
+        .name = items_text(variables, "SLURM_JOB_NAME", ""),
+    };
+
+    return pattern_fill(pattern, &values);
 }

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 cpu_set_t cpus_parse(const char *list)
 {
@@ -46,71 +47,53 @@ void cpus_remove(cpu_set_t *cpus, const cpu_set_t *unwanted)
     CPU_XOR(cpus, cpus, &both);
 }
 
-static cpu_set_t core_of(const char *system, size_t cpu)
+/* Marks each thread of this CPU's core with the CPU's number. */
+static void read_core(const char *system, size_t cpu, struct topology *topology)
 {
     AUTO_FREE char *path = text_format("%s/cpu/cpu%zu/topology/thread_siblings_list", system, cpu);
     AUTO_FREE char *list = file_read(path);
     cpu_set_t core = cpus_parse(list);
 
-    CPU_SET(cpu, &core);
-    return core;
+    for (size_t sibling = 0; sibling < CPU_SETSIZE; sibling++)
+        if (CPU_ISSET(sibling, &core))
+            topology->core_of[sibling] = cpu;
 }
 
-/* The fullest node that has room, which keeps the others for larger cells; or else the emptiest. */
-static cpu_set_t best_node(const char *system, const cpu_set_t *spare, int count)
+struct topology *topology_read(const char *system, const cpu_set_t *allowed)
 {
+    struct topology *topology = memory_zeroed(sizeof *topology);
     AUTO_FREE char *folder = path_join(system, "node");
     AUTO_STRINGS struct strings names = {0};
-    cpu_set_t best = *spare;
-    int best_room = 0;
 
+    topology->allowed = *allowed;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        topology->core_of[cpu] = cpu;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, allowed) && topology->core_of[cpu] == cpu)
+            read_core(system, cpu, topology);
     folder_list(folder, true, &names);
     strings_sort(&names);
-    STRINGS_EACH (name, &names) {
-        AUTO_FREE char *path = text_format("%s/%s/cpulist", folder, name);
+    for (size_t node = 0; node < names.count; node++) {
+        AUTO_FREE char *path = text_format("%s/%s/cpulist", folder, names.items[node]);
         AUTO_FREE char *list = file_read(path);
-        cpu_set_t node = cpus_parse(list);
+        cpu_set_t cpus = cpus_parse(list);
 
-        CPU_AND(&node, &node, spare);
-
-        int room = CPU_COUNT(&node);
-
-        if (best_room < count ? room > best_room : room >= count && room < best_room) {
-            best = node;
-            best_room = room;
-        }
+        for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+            if (CPU_ISSET(cpu, &cpus))
+                topology->node_of[cpu] = topology->node_count;
+        topology->node_count += CPU_COUNT(&cpus) > 0;
     }
-    return best;
+    topology->node_count = MAX(topology->node_count, 1);
+    return topology;
 }
 
-int cpus_choose(const char *system, const cpu_set_t *allowed, const cpu_set_t *taken, int count,
-                cpu_set_t *chosen)
+struct topology *topology_of_self(void)
 {
-    cpu_set_t spare = *allowed;
+    cpu_set_t allowed;
 
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (CPU_ISSET(cpu, taken)) {
-            cpu_set_t core = core_of(system, cpu);
-
-            cpus_remove(&spare, &core);
-        }
+    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0) {
+        error_set_errno("cannot see which CPUs there are");
+        return NULL;
     }
-
-    int room = CPU_COUNT(&spare);
-
-    CPU_ZERO(chosen);
-    while (room >= count && CPU_COUNT(chosen) < count) {
-        cpu_set_t node = best_node(system, &spare, count - CPU_COUNT(chosen));
-
-        for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(chosen) < count; cpu++) {
-            if (CPU_ISSET(cpu, &node)) {
-                cpu_set_t core = core_of(system, cpu);
-
-                CPU_AND(&core, &core, &node);
-                CPU_OR(chosen, chosen, &core);
-            }
-        }
-        cpus_remove(&spare, chosen);
-    }
-    return room;
+    return topology_read("/sys/devices/system", &allowed);
 }

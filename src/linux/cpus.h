@@ -8,8 +8,16 @@ cpu_set_t cpus_parse(const char *list);
 char *cpus_format(const cpu_set_t *cpus);
 /* Takes `unwanted` out of `cpus`. */
 void cpus_remove(cpu_set_t *cpus, const cpu_set_t *unwanted);
-/* Chooses whole cores with at least `count` CPUs, out of the `allowed` ones that have no thread in
- * `taken`. They are on one NUMA node if they fit, and otherwise on as few as can be. `system` is
- * /sys/devices/system. Returns how many CPUs there were to choose from. */
-int cpus_choose(const char *system, const cpu_set_t *allowed, const cpu_set_t *taken, int count,
-                cpu_set_t *chosen);
+
+struct topology {
+    cpu_set_t allowed;
+    size_t core_of[CPU_SETSIZE]; /* the same for the threads of one core */
+    size_t node_of[CPU_SETSIZE]; /* below node_count */
+    size_t node_count;
+};
+
+/* `system` stands for /sys/devices/system. Where that is silent, each CPU is a core of its own, and
+ * all are on one node. Free the result. */
+struct topology *topology_read(const char *system, const cpu_set_t *allowed);
+/* This machine, with the CPUs that we may use; or NULL. */
+struct topology *topology_of_self(void);

@@ -15,7 +15,7 @@ void pool_open(struct pool *pool, int size)
 /* With the mutex. */
 static void run_one(struct pool *pool)
 {
-    struct pool_task task = pool->queue[--pool->queued];
+    struct pool_task task = pool->backlog[--pool->waiting];
 
     pool->running++;
     pthread_mutex_unlock(&pool->mutex);
@@ -31,7 +31,7 @@ static void *work(void *argument)
 
     pthread_mutex_lock(&pool->mutex);
     while (!pool->closing) {
-        if (pool->queued) {
+        if (pool->waiting) {
             run_one(pool);
         } else {
             pool->sleeping++;
@@ -45,14 +45,14 @@ static void *work(void *argument)
 
 bool pool_offer(struct pool *pool, struct pool_task task)
 {
-    if (pool->queued >= pool->size - 1)
+    if (pool->waiting >= pool->size - 1)
         return false;
     pthread_mutex_lock(&pool->mutex);
-    bool taken = pool->queued < pool->size - 1;
+    bool taken = pool->waiting < pool->size - 1;
     if (taken) {
-        pool->queue[pool->queued++] = task;
+        pool->backlog[pool->waiting++] = task;
         /* If no thread can be started, pool_work_until_idle does the task. */
-        if (pool->queued > pool->sleeping && pool->started < pool->size - 1)
+        if (pool->waiting > pool->sleeping && pool->started < pool->size - 1)
             pool->started += pthread_create(&pool->threads[pool->started], NULL, work, pool) == 0;
         pthread_cond_signal(pool->sleeping ? &pool->work_to_do : &pool->worth_a_look);
     }
@@ -63,8 +63,8 @@ bool pool_offer(struct pool *pool, struct pool_task task)
 void pool_work_until_idle(struct pool *pool)
 {
     pthread_mutex_lock(&pool->mutex);
-    while (pool->queued || pool->running) {
-        if (pool->queued)
+    while (pool->waiting || pool->running) {
+        if (pool->waiting)
             run_one(pool);
         else
             pthread_cond_wait(&pool->worth_a_look, &pool->mutex);

@@ -1,4 +1,4 @@
-/* Threads that take tasks off a short queue. They start only when there is work for them. */
+/* Threads that take tasks off a short backlog. They start only when there is work for them. */
 #pragma once
 
 #include <pthread.h>
@@ -18,18 +18,18 @@ struct pool {
     pthread_cond_t work_to_do;
     pthread_cond_t worth_a_look; /* for pool_work_until_idle */
     pthread_t threads[POOL_MOST_THREADS];
-    struct pool_task queue[POOL_MOST_THREADS];
+    struct pool_task backlog[POOL_MOST_THREADS];
     int size;
     int started;
     int sleeping;
     int running;
-    _Atomic int queued;
+    _Atomic int waiting;
     bool closing;
 };
 
 /* `size` counts the calling thread, so a pool of one takes no task. */
 void pool_open(struct pool *pool, int size);
-/* Returns false if the queue is full. The caller then does the work itself. */
+/* Returns false if the backlog is full. The caller then does the work itself. */
 bool pool_offer(struct pool *pool, struct pool_task task);
 /* Helps until every task is done. */
 void pool_work_until_idle(struct pool *pool);

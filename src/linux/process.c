@@ -77,6 +77,15 @@ int process_status(pid_t pid, struct process_status *status)
     return 0;
 }
 
+bool process_is_roots(pid_t pid, const char *name)
+{
+    struct process_status status;
+
+    /* The first is the real uid, which a daemon keeps while it acts for a user. */
+    return process_status(pid, &status) == 0 && text_equal(status.command, name) &&
+           file_read_number(process_folder(pid).text, "status", "Uid:") == 0;
+}
+
 int64_t process_namespace(pid_t pid, const char *kind)
 {
     AUTO_FREE char *path = text_format("/proc/%d/ns/%s", pid, kind);

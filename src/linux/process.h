@@ -19,6 +19,8 @@ struct process_status {
 };
 /* Fails with ENOENT or ESRCH if there is no such process. */
 int process_status(pid_t pid, struct process_status *status);
+/* Whether the process is root's, and has this name. Any user can take the name. */
+bool process_is_roots(pid_t pid, const char *name);
 /* The inode number of a namespace ("mnt", "pid", ...) of the process, or -1. */
 int64_t process_namespace(pid_t pid, const char *kind);
 /* "/proc/PID" */

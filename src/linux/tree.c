@@ -247,7 +247,7 @@ static void empty_folder(void *argument)
     leave_folder(folder);
 }
 
-/* Deleting waits for the disk as much as for the CPU. A thread, and a task that is queued for
+/* Deleting waits for the disk as much as for the CPU. A thread, and a task that is waiting for
  * it, may each keep a chain of folders open. */
 static int thread_count(void)
 {

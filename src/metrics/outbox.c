@@ -90,12 +90,12 @@ static void settle(struct outbox *outbox, struct parcel *parcel)
 void outbox_send(struct outbox *outbox, int64_t deadline)
 {
     for (struct parcel *parcel = NULL;; settle(outbox, parcel)) {
-        if (!outbox->chore.context && outbox->batches.count && clock_now() >= outbox->next_try) {
+        if (!outbox->worker.context && outbox->batches.count && clock_now() >= outbox->next_try) {
             parcel = memory_zeroed(sizeof *parcel);
             parcel->points = take_oldest(outbox);
-            chore_start(&outbox->chore, deliver, parcel);
+            worker_start(&outbox->worker, deliver, parcel);
         }
-        parcel = chore_collect(&outbox->chore, deadline);
+        parcel = worker_collect(&outbox->worker, deadline);
         if (!parcel)
             return;
     }

@@ -11,7 +11,7 @@ struct outbox {
     int64_t dropped; /* bytes */
     int64_t pause;   /* 0 while all is well */
     int64_t next_try;
-    struct chore chore;
+    struct worker worker;
 };
 
 /* Takes whole lines. */

@@ -18,9 +18,9 @@ static void visit_record(struct cell *cell, enum cell_state state, void *context
     struct walk *walk = context;
 
     (void)state;
-    if (!walk->wants_more || !cell->account.ended || !cell->history_size)
+    if (!walk->wants_more || !cell->account.ended || !cell->account.history_size)
         return;
-    strings_add(&walk->seen, text_copy(cell->local.name));
+    strings_add(&walk->seen, text_copy(cell->name));
     walk->wants_more = walk->visit(cell, walk->context);
 }
 
@@ -28,7 +28,7 @@ static bool visit_entry(struct cell *cell, void *context)
 {
     const struct walk *walk = context;
 
-    return strings_contain(&walk->seen, cell->local.name) || walk->visit(cell, walk->context);
+    return strings_contain(&walk->seen, cell->name) || walk->visit(cell, walk->context);
 }
 
 int past_each(const struct config *config, bool (*visit)(struct cell *cell, void *context),
@@ -60,7 +60,7 @@ int64_t past_cleanup(const struct cell *cell)
     const struct account *account = &cell->account;
 
     /* Scratch that was held is no slow cleanup. */
-    return account->released && !cell->hold_untold && !cell->held_bytes
+    return account->released && !cell->hold.untold && !cell->hold.bytes
                ? MAX(account->released - account->ended, 0)
                : -1;
 }

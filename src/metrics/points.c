@@ -40,12 +40,12 @@ static void write_time(FILE *out, int64_t time)
     fprintf(out, " %" PRId64 "000000\n", time);
 }
 
-void points_write_scene(FILE *out, const struct scene *scene)
+void points_write_snapshot(FILE *out, const struct snapshot *snapshot)
 {
     int64_t now = clock_calendar();
-    struct tally tally = scene_tally(scene);
+    struct tally tally = snapshot_tally(snapshot);
 
-    EACH_SUBJECT (subject, scene) {
+    EACH_SUBJECT (subject, snapshot) {
         if (subject->state != CELL_LIVE)
             continue;
         fputs("jobcell_cell", out);
@@ -53,7 +53,7 @@ void points_write_scene(FILE *out, const struct scene *scene)
         write_time(out, now);
     }
     fputs("jobcell_node", out);
-    write_tag(out, "node", scene->config->node);
+    write_tag(out, "node", snapshot->config->node);
     fprintf(out, " awaiting_deletion_bytes=%" PRId64 "i", tally.undeleted);
     write_figure(out, "held_bytes", tally.held, 1);
     write_figure(out, "claimed_gpus", tally.gpus, 1);
@@ -70,6 +70,6 @@ void points_write_job(FILE *out, const struct cell *cell, const struct usage *us
     write_figure(out, "exit_code", past_exit_code(cell), 1);
     write_figure(out, "wall_seconds", past_wall(cell), SECOND);
     write_figure(out, "cleanup_seconds", past_cleanup(cell), SECOND);
-    write_figure(out, "killed_processes", cell->killed, 1);
+    write_figure(out, "killed_processes", cell->life.killed, 1);
     write_time(out, cell->account.ended);
 }

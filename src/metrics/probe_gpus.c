@@ -87,7 +87,7 @@ static int64_t add_if_known(int64_t sum, int64_t value)
 
 void probe_gpus(const struct cell *cell, struct usage *usage)
 {
-    AUTO_STRINGS struct strings gpus = strings_split(cell->gpus ? cell->gpus : "", ",");
+    AUTO_STRINGS struct strings gpus = strings_split(cell->slots.gpus ? cell->slots.gpus : "", ",");
     struct load sum = {0};
 
     if (!gpus.count)

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "cell/steps/ledger.h"
+#include "cell/accounting/ledger.h"
 #include "resource/members/members.h"
 
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static void add_transfers(pid_t pid, struct usage *usage)
 void probe_processes(const struct cell *cell, struct usage *usage)
 {
     AUTO_PIDS struct pids pids = {0};
-    struct usage steps = ledger_total(cell);
+    struct usage steps = ledger_total(&cell->account);
     int64_t *of = usage->of;
 
     if (cell_is_closed(cell) || members_list(cell, NULL, &pids) < 0)

@@ -24,9 +24,9 @@ static int64_t used_inside(const struct cell *cell)
 
     members_list(cell, NULL, &pids);
     for (size_t i = 0; i < pids.count; i++) {
-        if (process_namespace(pids.items[i], "mnt") != cell->mount_namespace)
+        if (process_namespace(pids.items[i], "mnt") != cell->namespaces.mount)
             continue;
-        STRINGS_EACH (dir, &cell->dirs) {
+        STRINGS_EACH (dir, &cell->namespaces.dirs) {
             AUTO_FREE char *path = text_format("/proc/%d/root%s", pids.items[i], dir);
 
             if (!text_equal(dir, SHM))
@@ -43,8 +43,8 @@ void probe_scratch(const struct cell *cell, struct usage *usage)
     struct tree_size size = {0};
     progress_count progress = 0;
 
-    if (cell->held_since) {
-        *used = cell->held_bytes;
+    if (cell->hold.since) {
+        *used = cell->hold.bytes;
     } else if (!scratch_is_visible(cell)) {
         *used = cell_is_closed(cell) ? cell->limits.scratch : used_inside(cell);
     } else if (cell->limits.scratch) {

@@ -1,4 +1,4 @@
-/* The figures that no cgroup has. Each probe is slow or may hang, so it runs as a chore. It fills
+/* The figures that no cgroup has. Each probe is slow or may hang, so it runs as a worker. It fills
  * in what it finds, and keeps nothing open of a cell that has mounts or a quota to give back. */
 #pragma once
 

@@ -44,9 +44,9 @@ void prometheus_single(FILE *out, const char *name, const char *help, double val
     write_series(out, name, LABELS(NULL), value);
 }
 
-static void write_node(FILE *out, const struct scene *scene)
+static void write_node(FILE *out, const struct snapshot *snapshot)
 {
-    struct tally tally = scene_tally(scene);
+    struct tally tally = snapshot_tally(snapshot);
 
     declare(out, "cells", "Cells in each state");
     for (enum cell_state state = 0; state <= CELL_HELD; state++)
@@ -56,13 +56,13 @@ static void write_node(FILE *out, const struct scene *scene)
     prometheus_single(out, "held_bytes", "Scratch that is kept on purpose", (double)tally.held);
     prometheus_single(out, "claimed_gpus", "GPUs that cells have", (double)tally.gpus);
     declare(out, "cell_stuck_seconds", "How long the cell has been stuck");
-    EACH_SUBJECT (subject, scene) {
+    EACH_SUBJECT (subject, snapshot) {
         const struct cell *cell = subject->cell;
 
         if (subject->state == CELL_STUCK)
             write_series(out, "cell_stuck_seconds",
                          LABELS("id", cell->id, "generation", cell->generation),
-                         (double)(clock_now() - cell->stuck_since) / SECOND);
+                         (double)(clock_now() - cell->life.stuck_since) / SECOND);
     }
 }
 
@@ -109,11 +109,11 @@ static void write_recent(FILE *out, const struct config *config)
                       (double)recent.longest / SECOND);
 }
 
-static void write_limit(FILE *out, const struct scene *scene, const char *name, size_t offset,
+static void write_limit(FILE *out, const struct snapshot *snapshot, const char *name, size_t offset,
                         int unit)
 {
     declare(out, name, "The cell's limit");
-    EACH_SUBJECT (subject, scene) {
+    EACH_SUBJECT (subject, snapshot) {
         int64_t limit = *(const int64_t *)((const char *)&subject->cell->limits + offset);
 
         if (subject->state == CELL_LIVE && limit)
@@ -121,10 +121,10 @@ static void write_limit(FILE *out, const struct scene *scene, const char *name, 
     }
 }
 
-static void write_cells(FILE *out, const struct scene *scene)
+static void write_cells(FILE *out, const struct snapshot *snapshot)
 {
     declare(out, "cell_info", "The user and the name of each live cell");
-    EACH_SUBJECT (subject, scene) {
+    EACH_SUBJECT (subject, snapshot) {
         const struct cell *cell = subject->cell;
 
         if (subject->state == CELL_LIVE)
@@ -136,21 +136,21 @@ static void write_cells(FILE *out, const struct scene *scene)
         AUTO_FREE char *name = text_format("cell_%s%s", kind->key, kind->adds_up ? "_total" : "");
 
         declare(out, name, kind->help);
-        EACH_SUBJECT (subject, scene)
+        EACH_SUBJECT (subject, snapshot)
             if (subject->state == CELL_LIVE && subject->usage.of[figure] >= 0)
                 write_series(out, name, LABELS("id", subject->cell->id),
                              (double)subject->usage.of[figure] / (double)kind->unit);
     }
-    write_limit(out, scene, "cell_limit_cpus", offsetof(struct limits, cpu_thousandths), 1000);
-    write_limit(out, scene, "cell_limit_memory_bytes", offsetof(struct limits, memory), 1);
-    write_limit(out, scene, "cell_limit_scratch_bytes", offsetof(struct limits, scratch), 1);
+    write_limit(out, snapshot, "cell_limit_cpus", offsetof(struct limits, cpu_thousandths), 1000);
+    write_limit(out, snapshot, "cell_limit_memory_bytes", offsetof(struct limits, memory), 1);
+    write_limit(out, snapshot, "cell_limit_scratch_bytes", offsetof(struct limits, scratch), 1);
 }
 
-void prometheus_write(FILE *out, const struct scene *scene)
+void prometheus_write(FILE *out, const struct snapshot *snapshot)
 {
     prometheus_single(out, "collected_timestamp_seconds", "When these figures were taken",
                       (double)clock_calendar() / SECOND);
-    write_node(out, scene);
-    write_recent(out, scene->config);
-    write_cells(out, scene);
+    write_node(out, snapshot);
+    write_recent(out, snapshot->config);
+    write_cells(out, snapshot);
 }

@@ -31,7 +31,7 @@ static int begin_file(const struct config *config, const struct cell *cell)
 {
     AUTO_FREE char *data = history_prepare(config->data_dir, config->node);
     AUTO_FREE char *folder = path_of(config, "");
-    AUTO_FREE char *path = path_of(config, cell->local.name);
+    AUTO_FREE char *path = path_of(config, cell->name);
 
     if (!data || folder_make(folder, 0700) < 0)
         return -1;
@@ -115,7 +115,7 @@ struct samples samples_parse(char *text)
 
 struct samples samples_load(const struct config *config, const struct cell *cell)
 {
-    AUTO_FREE char *path = config->data_dir ? path_of(config, cell->local.name) : NULL;
+    AUTO_FREE char *path = config->data_dir ? path_of(config, cell->name) : NULL;
     AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     AUTO_FREE char *text = fd >= 0 ? file_read_fd(fd, path, LARGEST_SAMPLES, NULL) : NULL;
 

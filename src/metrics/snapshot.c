@@ -29,7 +29,7 @@ struct round {
 
 static struct prober {
     void (*probe)(const struct cell *cell, struct usage *usage);
-    struct chore chore;
+    struct worker worker;
     int64_t next;
 } probers[] = {{probe_processes}, {probe_scratch}, {probe_gpus}};
 
@@ -46,17 +46,17 @@ static int compare_entries(const void *entry, const void *subject)
     return strverscmp(entry, ((const struct subject *)subject)->entry);
 }
 
-static struct subject *find(const struct scene *scene, const char *entry)
+static struct subject *find(const struct snapshot *snapshot, const char *entry)
 {
-    return scene->count ? bsearch(entry, scene->subjects, scene->count, sizeof *scene->subjects,
-                                  compare_entries)
-                        : NULL;
+    return snapshot->count ? bsearch(entry, snapshot->subjects, snapshot->count,
+                                     sizeof *snapshot->subjects, compare_entries)
+                           : NULL;
 }
 
 /* Carries on with what is known of the entry. Returns false if it is gone or unreadable. */
-static bool follow(const struct scene *scene, const char *entry, struct subject *subject)
+static bool follow(const struct snapshot *snapshot, const char *entry, struct subject *subject)
 {
-    struct subject *known = find(scene, entry);
+    struct subject *known = find(snapshot, entry);
     int state = known ? cell_observe(known->cell) : -1;
 
     /* A closed cell gives up its id, and the next to have that is another cell. */
@@ -68,15 +68,15 @@ static bool follow(const struct scene *scene, const char *entry, struct subject 
                                     .rates = usage_unknown(),
                                     .unstored = usage_unknown(),
                                     .samples_fd = -1};
-        if (store_open(scene->config, entry, &subject->cell) < 0 ||
+        if (store_open(snapshot->config, entry, &subject->cell) < 0 ||
             (state = cell_observe(subject->cell)) < 0) {
             subject_free(subject);
             return false;
         }
         text_replace(&subject->cell->user.name, user_name(&subject->cell->user));
         /* Until its scratch is measured again, all of that awaits deletion. */
-        known = find(scene, subject->cell->id);
-        if (known && known->cell && cell_is_called(known->cell, subject->cell->local.name))
+        known = find(snapshot, subject->cell->id);
+        if (known && known->cell && cell_is_called(known->cell, subject->cell->name))
             subject->usage = known->usage;
     }
     subject->entry = text_copy(entry);
@@ -84,29 +84,29 @@ static bool follow(const struct scene *scene, const char *entry, struct subject 
     return true;
 }
 
-static void free_subjects(struct scene *scene)
+static void free_subjects(struct snapshot *snapshot)
 {
-    EACH_SUBJECT (subject, scene)
+    EACH_SUBJECT (subject, snapshot)
         subject_free(subject);
-    free_pointer(&scene->subjects);
-    scene->count = 0;
+    free_pointer(&snapshot->subjects);
+    snapshot->count = 0;
 }
 
-static int follow_all(struct scene *scene)
+static int follow_all(struct snapshot *snapshot)
 {
     AUTO_STRINGS struct strings entries = {0};
     size_t count = 0;
 
-    if (store_list(scene->config, scene->only, &entries) < 0)
+    if (store_list(snapshot->config, snapshot->only, &entries) < 0)
         return -1;
 
     struct subject *subjects = memory_zeroed((entries.count + 1) * sizeof *subjects);
 
     STRINGS_EACH (entry, &entries)
-        count += follow(scene, entry, &subjects[count]);
-    free_subjects(scene);
-    scene->subjects = subjects;
-    scene->count = count;
+        count += follow(snapshot, entry, &subjects[count]);
+    free_subjects(snapshot);
+    snapshot->subjects = subjects;
+    snapshot->count = count;
     return 0;
 }
 
@@ -115,9 +115,9 @@ static void read_meter(struct subject *subject)
     struct cell *cell = subject->cell;
 
     if (!subject->is_metered && subject->state == CELL_LIVE) {
-        adopted_assume(cell);
+        adoption_assume(&cell->adoption);
         subject->meter = meter_open(cell, NULL);
-        subject->is_metered = !cell->slurm.is_job || cell->slurm.adopted.count;
+        subject->is_metered = !cell->policies.adopts_cgroups || cell->adoption.items.count;
     }
     subject->fresh = meter_read(&subject->meter);
     if (subject->fresh.of[FIGURE_CPU] >= cell->account.preparation)
@@ -136,30 +136,31 @@ static void work_through(void *context)
     }
 }
 
-static void start_round(const struct scene *scene, struct prober *prober)
+static void start_round(const struct snapshot *snapshot, struct prober *prober)
 {
     AUTO_FREE struct round *round =
-        memory_zeroed(sizeof *round + scene->count * sizeof *round->answers);
+        memory_zeroed(sizeof *round + snapshot->count * sizeof *round->answers);
 
     round->probe = prober->probe;
-    EACH_SUBJECT (subject, scene)
-        if (subject->state != CELL_STARTING && (prober->probe != probe_gpus || subject->cell->gpus))
+    EACH_SUBJECT (subject, snapshot)
+        if (subject->state != CELL_STARTING &&
+            (prober->probe != probe_gpus || subject->cell->slots.gpus))
             round->answers[round->count++] =
                 (struct answer){text_copy(subject->entry), text_copy(subject->cell->generation),
                                 format_cell(subject->cell), usage_unknown()};
     if (round->count)
-        chore_start(&prober->chore, work_through, TAKE(round));
+        worker_start(&prober->worker, work_through, TAKE(round));
 }
 
-static void collect_round(const struct scene *scene, struct prober *prober, int64_t deadline)
+static void collect_round(const struct snapshot *snapshot, struct prober *prober, int64_t deadline)
 {
-    AUTO_FREE struct round *round = chore_collect(&prober->chore, deadline);
+    AUTO_FREE struct round *round = worker_collect(&prober->worker, deadline);
 
     if (!round)
         return;
-    prober->next = clock_now() + MIN(prober->chore.cpu_us * scene->thrift / 1000, LONGEST_REST);
+    prober->next = clock_now() + MIN(prober->worker.cpu_us * snapshot->thrift / 1000, LONGEST_REST);
     for (struct answer *answer = round->answers; answer < round->answers + round->count; answer++) {
-        struct subject *subject = find(scene, answer->entry);
+        struct subject *subject = find(snapshot, answer->entry);
 
         if (subject && text_equal(subject->cell->generation, answer->generation))
             usage_fill(&subject->fresh, &answer->usage);
@@ -188,44 +189,44 @@ static void take_in(struct subject *subject, int64_t now)
     }
 }
 
-int scene_look(struct scene *scene, int64_t deadline)
+int snapshot_look(struct snapshot *snapshot, int64_t deadline)
 {
-    if (follow_all(scene) < 0)
+    if (follow_all(snapshot) < 0)
         return -1;
 
     int64_t now = clock_now();
 
-    EACH_SUBJECT (subject, scene)
+    EACH_SUBJECT (subject, snapshot)
         read_meter(subject);
     for (struct prober *prober = probers; prober < probers + LENGTH(probers); prober++)
-        if (!prober->chore.context && clock_now() >= prober->next)
-            start_round(scene, prober);
+        if (!prober->worker.context && clock_now() >= prober->next)
+            start_round(snapshot, prober);
     for (struct prober *prober = probers; prober < probers + LENGTH(probers); prober++)
-        collect_round(scene, prober, deadline);
-    EACH_SUBJECT (subject, scene)
+        collect_round(snapshot, prober, deadline);
+    EACH_SUBJECT (subject, snapshot)
         take_in(subject, now);
     return 0;
 }
 
-void scene_free(struct scene *scene)
+void snapshot_free(struct snapshot *snapshot)
 {
     for (struct prober *prober = probers; prober < probers + LENGTH(probers); prober++)
-        collect_round(scene, prober, 0);
-    free_subjects(scene);
+        collect_round(snapshot, prober, 0);
+    free_subjects(snapshot);
 }
 
-struct tally scene_tally(const struct scene *scene)
+struct tally snapshot_tally(const struct snapshot *snapshot)
 {
     struct tally tally = {0};
 
-    EACH_SUBJECT (subject, scene) {
+    EACH_SUBJECT (subject, snapshot) {
         const struct cell *cell = subject->cell;
         int64_t bytes = subject->state > CELL_LIVE ? MAX(subject->usage.of[FIGURE_SCRATCH], 0) : 0;
 
         tally.cells[subject->state]++;
-        tally.gpus += cell->gpus ? cell->limits.gpus : 0;
-        tally.held += cell->held_since ? bytes : 0;
-        tally.undeleted += cell->held_since ? 0 : bytes;
+        tally.gpus += cell->slots.gpus ? cell->limits.gpus : 0;
+        tally.held += cell->hold.since ? bytes : 0;
+        tally.undeleted += cell->hold.since ? 0 : bytes;
     }
     return tally;
 }

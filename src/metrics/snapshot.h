@@ -22,7 +22,7 @@ struct subject {
     struct usage unstored;
 };
 
-struct scene {
+struct snapshot {
     const struct config *config;
     const char *only;         /* a cell's id, or NULL for all */
     int64_t thrift;           /* a probe rests this many times as long as it has worked */
@@ -30,14 +30,14 @@ struct scene {
     size_t count;
 };
 
-#define EACH_SUBJECT(each, scene)                                                                  \
-    for (struct subject * (each) = (scene)->subjects;                                              \
-         (scene)->count && (each) < (scene)->subjects + (scene)->count; (each)++)
+#define EACH_SUBJECT(each, snapshot)                                                               \
+    for (struct subject * (each) = (snapshot)->subjects;                                           \
+         (snapshot)->count && (each) < (snapshot)->subjects + (snapshot)->count; (each)++)
 
 /* Waits for the slow probes until the deadline; a later look collects those that are late. A
- * process may have one scene. */
-int scene_look(struct scene *scene, int64_t deadline);
-void scene_free(struct scene *scene);
+ * process may have one snapshot. */
+int snapshot_look(struct snapshot *snapshot, int64_t deadline);
+void snapshot_free(struct snapshot *snapshot);
 
 struct tally {
     int cells[CELL_HELD + 1]; /* in each state */
@@ -46,6 +46,6 @@ struct tally {
     int64_t gpus;
 };
 
-struct tally scene_tally(const struct scene *scene);
+struct tally snapshot_tally(const struct snapshot *snapshot);
 
-#define AUTO_SCENE __attribute__((cleanup(scene_free)))
+#define AUTO_SNAPSHOT __attribute__((cleanup(snapshot_free)))

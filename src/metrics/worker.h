@@ -6,14 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct chore {
+struct worker {
     void (*work)(void *context);
     void *context; /* NULL while there is no thread */
     pthread_t thread;
     int64_t cpu_us; /* what the last run cost */
 };
 
-/* The chore must stay where it is for as long as the process lives. */
-void chore_start(struct chore *chore, void (*work)(void *context), void *context);
+/* The worker must stay where it is for as long as the process lives. */
+void worker_start(struct worker *worker, void (*work)(void *context), void *context);
 /* Returns the context if the work is over by the deadline, and otherwise NULL. */
-void *chore_collect(struct chore *chore, int64_t deadline);
+void *worker_collect(struct worker *worker, int64_t deadline);

@@ -2,26 +2,24 @@
 
 #include "base/memory.h"
 #include "linux/machine.h"
-#include "record/format.h"
+#include "record/fields.h"
 
 #include <unistd.h>
 
 void cell_disown(struct cell *cell)
 {
-    cell->local.scratch_lock = -1;
-    cell->local.mount_namespace_fd = -1;
-    cell->local.ipc_namespace_fd = -1;
-    cell->local.made_scratch = false;
-    cell->local.may_hand_over = false;
-    cell->local.subreaper = false;
-    cell->local.defers_history = false;
+    cell->scratch.lock = -1;
+    cell->namespaces.mount_fd = -1;
+    cell->namespaces.ipc_fd = -1;
+    cell->scratch.we_made_it = false;
+    cell->life.we_are_subreaper = false;
 }
 
 struct cell *cell_new(void)
 {
     struct cell *cell = memory_zeroed(sizeof *cell);
 
-    cell->local.record_fd = -1;
+    cell->file.fd = -1;
     cell_disown(cell);
     return cell;
 }
@@ -30,15 +28,26 @@ void cell_free(struct cell **cell)
 {
     if (!*cell)
         return;
-    format_free_fields(*cell);
-    free_pointer(&(*cell)->local.name);
-    free_pointer(&(*cell)->local.fallback);
-    free_pointer(&(*cell)->local.passed_over);
-    close_fd(&(*cell)->local.record_fd);
-    close_fd(&(*cell)->local.scratch_lock);
-    close_fd(&(*cell)->local.mount_namespace_fd);
-    close_fd(&(*cell)->local.ipc_namespace_fd);
+    fields_free(*cell);
+    free_pointer(&(*cell)->name);
+    free_pointer(&(*cell)->namespaces.fallback);
+    free_pointer(&(*cell)->scratch.passed_over);
+    strings_free(&(*cell)->cgroups.job_patterns);
+    close_fd(&(*cell)->file.fd);
+    close_fd(&(*cell)->scratch.lock);
+    close_fd(&(*cell)->namespaces.mount_fd);
+    close_fd(&(*cell)->namespaces.ipc_fd);
     free_pointer(cell);
+}
+
+struct policies policies_copy(const struct policies *policies)
+{
+    struct policies copy = *policies;
+
+    copy.overseer = text_copy_or_null(policies->overseer);
+    copy.cgroup_homes = strings_copy(&policies->cgroup_homes);
+    copy.gpu_numbers_variable = text_copy_or_null(policies->gpu_numbers_variable);
+    return copy;
 }
 
 int64_t limits_whole_cpus(const struct limits *limits)
@@ -48,7 +57,7 @@ int64_t limits_whole_cpus(const struct limits *limits)
 
 const char *cell_state_name(enum cell_state state)
 {
-    return format_state_names[state];
+    return state_names[state];
 }
 
 bool cell_is_closed(const struct cell *cell)
@@ -58,7 +67,7 @@ bool cell_is_closed(const struct cell *cell)
 
 bool cell_is_handed_over(const struct cell *cell)
 {
-    return cell->deleting && cell->state != CELL_STUCK;
+    return cell->life.deleting && cell->state != CELL_STUCK;
 }
 
 bool cell_is_for_other_user(const struct cell *cell)
@@ -68,19 +77,19 @@ bool cell_is_for_other_user(const struct cell *cell)
 
 bool cell_is_called(const struct cell *cell, const char *name)
 {
-    return text_equal(name, cell->id) || text_equal(name, cell->local.name);
+    return text_equal(name, cell->id) || text_equal(name, cell->name);
 }
 
 bool cell_may_be_held(const struct cell *cell)
 {
-    return cell->keep_on_failure || cell->stage_outs.count;
+    return cell->hold.on_failure || cell->staging.outs.count;
 }
 
 void cell_forget_former_boot(struct cell *cell)
 {
     if (!machine_boot_id() || text_equal(cell->boot, machine_boot_id()))
         return;
-    format_clear_per_boot(cell);
+    fields_clear_per_boot(cell);
     text_replace(&cell->boot, text_copy(machine_boot_id()));
-    cell->rebooted = cell->local.reboot_is_unnoted = true;
+    cell->rebooted = cell->file.reboot_is_unnoted = true;
 }

@@ -14,12 +14,12 @@ enum {
 
 #define RECORD_MAGIC "jobcell-record "
 
-extern const char *const format_state_names[];
-
 /* A whole record. */
 char *format_cell(const struct cell *cell);
 /* The lines for some members of `*cell`, given by address in a list that ends with NULL. */
 char *format_members(const struct cell *cell, const void *const *members);
+/* The line that adds an item to one of its lists. */
+char *format_item(const struct cell *cell, const struct strings *list, const char *item);
 
 /* Reads a whole record into a new cell. Returns the bytes used. Fails with ENODATA if the head
  * is unfinished, and otherwise if this is no record that we can act on. */
@@ -31,7 +31,3 @@ int64_t format_parse_notes(const char *text, size_t length, struct cell *cell);
 int format_parse_name(const char *name, struct cell *cell);
 /* Every key that a record may have. */
 struct strings format_keys(void);
-
-void format_free_fields(struct cell *cell);
-
-void format_clear_per_boot(struct cell *cell);

@@ -49,15 +49,15 @@ int history_write(const struct cell *cell)
     struct cell kept = *cell;
 
     /* They may hold secrets. */
-    kept.environment = (struct strings){0};
-    memset(kept.hooks, 0, sizeof kept.hooks);
-    if (kept.steps.count > MOST_STEPS)
-        kept.steps = (struct strings){kept.steps.items + kept.steps.count - MOST_STEPS, MOST_STEPS};
+    kept.hooks = (struct hooks){0};
+    if (kept.account.steps.count > MOST_STEPS)
+        kept.account.steps = (struct strings){
+            kept.account.steps.items + kept.account.steps.count - MOST_STEPS, MOST_STEPS};
 
     AUTO_FREE char *record = format_cell(&kept);
     /* The empty line ends one that an earlier writer may have left torn. */
     AUTO_FREE char *text = text_format("\n%s", record);
-    AUTO_FREE char *folder = history_prepare(cell->data_dir, cell->node);
+    AUTO_FREE char *folder = history_prepare(cell->account.data_dir, cell->node);
 
     if (!folder)
         return -1;
@@ -67,7 +67,7 @@ int history_write(const struct cell *cell)
 
     if (fd < 0 || file_write_all(fd, text, strlen(text)) < 0)
         return fail_errno("cannot write %s", path);
-    rotate(fd, path, cell->history_size / 2);
+    rotate(fd, path, cell->account.history_size / 2);
     return 0;
 }
 

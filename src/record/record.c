@@ -1,6 +1,7 @@
 #include "record/record.h"
 
 #include "base/file.h"
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "linux/lock.h"
@@ -21,8 +22,7 @@ enum {
 
 static char *path_of(const struct cell *cell, bool retired)
 {
-    return text_format("%s/%s/%s", cell->state_dir, cell->node,
-                       retired ? cell->local.name : cell->id);
+    return text_format("%s/%s/%s", cell->state_dir, cell->node, retired ? cell->name : cell->id);
 }
 
 static bool is_unlinked(int fd)
@@ -71,8 +71,8 @@ int record_create(struct cell *cell)
         unlink(path);
         return fail_in("%s", path);
     }
-    cell->local.record_fd = TAKE_FD(fd);
-    cell->local.record_read = (int64_t)strlen(text);
+    cell->file.fd = TAKE_FD(fd);
+    cell->file.bytes_read = (int64_t)strlen(text);
     return 0;
 }
 
@@ -82,18 +82,18 @@ int record_open(const char *path, struct cell **cell)
     struct stat status;
     size_t length = 0;
 
-    opened->local.record_fd = open(path, OPEN_FLAGS);
-    if (opened->local.record_fd < 0 || fstat(opened->local.record_fd, &status) < 0)
+    opened->file.fd = open(path, OPEN_FLAGS);
+    if (opened->file.fd < 0 || fstat(opened->file.fd, &status) < 0)
         return fail_errno("cannot open %s", path);
     if (!trust_is_ours(path, &status) || status.st_mode & (S_IWGRP | S_IWOTH))
         return fail_with(EPERM, "%s is unsafe: another user could have written it", path);
 
-    AUTO_FREE char *text = file_read_fd(opened->local.record_fd, path, LARGEST_RECORD, &length);
+    AUTO_FREE char *text = file_read_fd(opened->file.fd, path, LARGEST_RECORD, &length);
 
     if (!text)
         return -1;
-    opened->local.record_read = format_parse(text, length, opened);
-    if (opened->local.record_read < 0)
+    opened->file.bytes_read = format_parse(text, length, opened);
+    if (opened->file.bytes_read < 0)
         return fail_in("cannot use %s", path);
     cell_forget_former_boot(opened);
     *cell = TAKE(opened);
@@ -111,36 +111,50 @@ void record_discard_unfinished(const char *path)
         unlink(path);
 }
 
-int record_note_members(struct cell *cell, const void *const *members)
+static int append(const struct cell *cell, const char *text)
 {
-    AUTO_FREE char *text = format_members(cell, members);
-
-    if (file_write_all(cell->local.record_fd, text, strlen(text)) < 0)
+    if (file_write_all(cell->file.fd, text, strlen(text)) < 0)
         return fail_in("the record in %s", cell->state_dir);
     return 0;
 }
 
+int record_note_members(struct cell *cell, const void *const *members)
+{
+    AUTO_FREE char *text = format_members(cell, members);
+
+    return append(cell, text);
+}
+
 int record_add(struct cell *cell, const struct strings *list, const char *item)
 {
-    AUTO_CELL struct cell *addition = cell_new();
-    struct strings *same_list = (void *)((char *)addition + ((const char *)list - (char *)cell));
+    AUTO_FREE char *text = format_item(cell, list, item);
+    int64_t room = list == &cell->account.steps ? LARGEST_RECORD / 4 : LARGEST_RECORD / 2;
 
-    if (cell->local.record_read > (list == &cell->steps ? LARGEST_RECORD / 4 : LARGEST_RECORD / 2))
+    if (cell->file.bytes_read > room)
         return fail_with(EFBIG, "its record is full");
-    addition->local.record_fd = fcntl(cell->local.record_fd, F_DUPFD_CLOEXEC, 0);
-    addition->state_dir = text_copy(cell->state_dir);
-    strings_add(same_list, text_copy(item));
-    return record_note(addition, same_list);
+    return append(cell, text);
+}
+
+int record_annotate(struct cell *cell, const char *key, const char *value)
+{
+    struct strings *annotations = &cell->annotations;
+
+    items_add(annotations, key, value);
+
+    AUTO_FREE char *text =
+        format_item(cell, annotations, annotations->items[annotations->count - 1]);
+
+    return append(cell, text);
 }
 
 int record_reopen(struct cell *cell)
 {
-    int fd = open(path_of_fd(cell->local.record_fd).text, OPEN_FLAGS & ~O_NOFOLLOW);
+    int fd = open(path_of_fd(cell->file.fd).text, OPEN_FLAGS & ~O_NOFOLLOW);
 
     if (fd < 0)
         return fail_errno("cannot open the record again");
-    close_fd(&cell->local.record_fd);
-    cell->local.record_fd = fd;
+    close_fd(&cell->file.fd);
+    cell->file.fd = fd;
     return 0;
 }
 
@@ -149,15 +163,15 @@ int record_refresh(struct cell *cell)
     /* pread, because processes that share the open file share its offset. */
     for (;;) {
         char text[16384];
-        ssize_t got = TEMP_FAILURE_RETRY(
-            pread(cell->local.record_fd, text, sizeof text, cell->local.record_read));
+        ssize_t got =
+            TEMP_FAILURE_RETRY(pread(cell->file.fd, text, sizeof text, cell->file.bytes_read));
 
         if (got < 0)
             return fail_errno("cannot read the record in %s", cell->state_dir);
 
         int64_t used = format_parse_notes(text, (size_t)got, cell);
 
-        cell->local.record_read += used;
+        cell->file.bytes_read += used;
         if (got < (ssize_t)sizeof text || used == 0)
             return 0;
     }
@@ -165,7 +179,7 @@ int record_refresh(struct cell *cell)
 
 bool record_is_gone(const struct cell *cell)
 {
-    return is_unlinked(cell->local.record_fd);
+    return is_unlinked(cell->file.fd);
 }
 
 bool record_exists(const struct cell *cell)
@@ -185,8 +199,7 @@ bool record_has_successor(const struct cell *cell)
 {
     AUTO_FREE char *current = path_of(cell, false);
 
-    return !is_same_file(cell->local.record_fd, current) &&
-           (access(current, F_OK) == 0 || errno != ENOENT);
+    return !is_same_file(cell->file.fd, current) && (access(current, F_OK) == 0 || errno != ENOENT);
 }
 
 int record_retire(struct cell *cell)
@@ -194,7 +207,7 @@ int record_retire(struct cell *cell)
     AUTO_FREE char *current = path_of(cell, false);
     AUTO_FREE char *retired = path_of(cell, true);
 
-    if (is_same_file(cell->local.record_fd, current) && rename(current, retired) < 0)
+    if (is_same_file(cell->file.fd, current) && rename(current, retired) < 0)
         return fail_errno("cannot rename %s", current);
     return 0;
 }
@@ -204,7 +217,7 @@ int record_delete(struct cell *cell)
     for (int retired = 1; retired >= 0; retired--) {
         AUTO_FREE char *path = path_of(cell, retired);
 
-        if (is_same_file(cell->local.record_fd, path))
+        if (is_same_file(cell->file.fd, path))
             return unlink(path) < 0 ? fail_errno("cannot remove %s", path) : 0;
     }
     if (record_is_gone(cell))
@@ -214,21 +227,21 @@ int record_delete(struct cell *cell)
 
 bool record_has_owner(const struct cell *cell)
 {
-    return lock_is_taken(cell->local.record_fd, LIFE_LOCK);
+    return lock_is_taken(cell->file.fd, LIFE_LOCK);
 }
 
 int record_claim(struct cell *cell)
 {
-    return lock_try(cell->local.record_fd, TEARDOWN_LOCK);
+    return lock_try(cell->file.fd, TEARDOWN_LOCK);
 }
 
 bool record_is_claimed(const struct cell *cell)
 {
-    return lock_is_taken(cell->local.record_fd, TEARDOWN_LOCK);
+    return lock_is_taken(cell->file.fd, TEARDOWN_LOCK);
 }
 
 void record_unlock(struct cell *cell)
 {
-    lock_drop(cell->local.record_fd, LIFE_LOCK);
-    lock_drop(cell->local.record_fd, TEARDOWN_LOCK);
+    lock_drop(cell->file.fd, LIFE_LOCK);
+    lock_drop(cell->file.fd, TEARDOWN_LOCK);
 }

@@ -20,6 +20,8 @@ int record_note_members(struct cell *cell, const void *const *members);
 /* Adds an item to one of the cell's lists, which record_refresh then shows. Fails with EFBIG while
  * there is still room for the notes that a teardown needs. */
 int record_add(struct cell *cell, const struct strings *list, const char *item);
+/* Sets one of the cell's `annotations`, and notes it. */
+int record_annotate(struct cell *cell, const char *key, const char *value);
 /* Reads what others have noted since we last looked. */
 int record_refresh(struct cell *cell);
 

@@ -103,7 +103,7 @@ int store_each_neighbour(const struct cell *cell,
         if (store_open(&config, name, &other) < 0) {
             if (error_code() == ENOMEM || error_code() == EMFILE || error_code() == ENFILE)
                 return -1;
-        } else if (!cell_is_called(other, cell->local.name)) {
+        } else if (!cell_is_called(other, cell->name)) {
             visit(other, context);
         }
     }

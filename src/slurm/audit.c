@@ -1,12 +1,12 @@
 /* `doctor --slurm`: what Slurm has leaked on this node, and which of its settings are risky. */
 #include "base/json.h"
 #include "base/units.h"
-#include "command/command.h"
 #include "command/describe.h"
 #include "config/syntax.h"
 #include "linux/machine.h"
 #include "linux/mount.h"
 #include "linux/trust.h"
+#include "slurm/command.h"
 #include "slurm/controller.h"
 #include "slurm/leftovers.h"
 
@@ -83,8 +83,8 @@ static void print_json(struct json *json, const struct leftover *leftover)
     json_string(json, "what", leftover->what);
     json_count(json, "bytes", leftover->bytes);
     json_open(json, "holders", '[');
-    STRINGS_EACH (holder, &leftover->holders)
-        json_string(json, NULL, holder);
+    STRINGS_EACH (blocker, &leftover->blockers)
+        json_string(json, NULL, blocker);
     json_close(json, ']');
     json_bool(json, "over", leftover->over);
     json_bool(json, "fixed", leftover->fixed);
@@ -107,8 +107,8 @@ static void print_leftover(const struct leftover *leftover, void *context)
                leftover->job ? leftover->job : "?", leftover_names[leftover->kind], leftover->what,
                leftover->bytes < 0 ? "" : ", ",
                leftover->bytes < 0 ? "" : size_format(leftover->bytes).text);
-    STRINGS_EACH (holder, &leftover->holders)
-        print_line("%33sheld by %s", "", holder);
+    STRINGS_EACH (blocker, &leftover->blockers)
+        print_line("%33sheld by %s", "", blocker);
     if (leftover->failure)
         print_line("%33snot removed: %s", "", leftover->failure);
 }
@@ -116,7 +116,7 @@ static void print_leftover(const struct leftover *leftover, void *context)
 /* Under a wrong name, nothing would be found. */
 static int check_node_name(const struct config *config)
 {
-    const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir};
+    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir};
     AUTO_STRINGS struct strings names = {0};
 
     if (getenv("JOBCELL_NODE") || controller_list_own_nodes(&controller, &names) < 0 ||

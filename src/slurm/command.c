@@ -1,5 +1,5 @@
-/* What the Slurm plugins run: see slurm/protocol.h. */
-#include "command/command.h"
+#include "slurm/command.h"
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -9,6 +9,7 @@
 #include "resource/namespace/enter.h"
 #include "slurm/job.h"
 #include "slurm/protocol.h"
+#include "slurm/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +47,7 @@ static void send_pulse(void *context)
 /* `cell` is the one to enter, or NULL. */
 static int send_verdict(int fd, const struct cell *cell)
 {
-    char verdict = cell && cell->project ? MESSAGE_DONE_CONFINED : MESSAGE_DONE;
+    char verdict = cell && cell->scratch.project ? MESSAGE_DONE_CONFINED : MESSAGE_DONE;
     struct msghdr message = {.msg_iov = &(struct iovec){&verdict, 1}, .msg_iovlen = 1};
     union {
         struct cmsghdr header;
@@ -54,8 +55,8 @@ static int send_verdict(int fd, const struct cell *cell)
     } control = {0};
 
     if (cell) {
-        const int fds[] = {cell->local.mount_namespace_fd, cell->local.ipc_namespace_fd};
-        size_t size = (cell->private_ipc ? 2 : 1) * sizeof(int);
+        const int fds[] = {cell->namespaces.mount_fd, cell->namespaces.ipc_fd};
+        size_t size = (cell->namespaces.private_ipc ? 2 : 1) * sizeof(int);
 
         control.header = (struct cmsghdr){
             .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
@@ -98,13 +99,13 @@ static int enter(const struct slurm_job *job, const struct config *config, bool 
 static int obey(const char *verb, const struct slurm_job *job, struct config *config,
                 struct cell **cell)
 {
-    bool configured = config_load_for_slurm(config, NULL) == 0;
+    bool configured = slurm_config_load(config, NULL) == 0;
     struct error complaint = *error_current();
 
     if (!config->state_dir)
         return -1;
-    if (!config->slurm_bin_dir)
-        config->slurm_bin_dir = callers_bin_dir();
+    if (!config->scheduler_bin_dir)
+        config->scheduler_bin_dir = callers_bin_dir();
     if (text_equal(verb, "finish")) {
         slurm_job_finish(job, config);
     } else if (text_equal(verb, "restore")) {
@@ -157,6 +158,13 @@ static int slurm(const struct invocation *invocation)
     if (!done)
         log_line("cell %s: %s", job.id, error_text());
     return done ? EXIT_DONE : EXIT_NOT_DONE;
+}
+
+int slurm_load_config_if_asked(struct invocation *invocation)
+{
+    if (invocation->slurm)
+        return slurm_config_load(&invocation->config, invocation->node);
+    return config_load(&invocation->config, invocation->node);
 }
 
 const struct command slurm_command = {

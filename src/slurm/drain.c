@@ -4,38 +4,31 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cell/blockers.h"
-#include "record/record.h"
 #include "record/store.h"
-
-struct controller cell_controller(const struct cell *cell)
-{
-    return (struct controller){cell->slurm_conf ? cell->slurm_conf : slurm_conf_path(),
-                               cell->slurm.bin_dir, cell->node};
-}
+#include "slurm/ties.h"
 
 static int drain(struct cell *cell, const char *reason)
 {
-    const struct controller controller = cell_controller(cell);
+    const struct ties ties = ties_of(cell);
     AUTO_CLOSE int lock = store_lock(cell);
-    bool noted = cell->slurm.drained;
 
     if (lock < 0)
         return -1;
     /* Noted first, so that no crash leaves a drain that nobody will lift. */
-    cell->slurm.drained = true;
-    if (!noted && record_note(cell, &cell->slurm.drained) < 0)
+    if (!ties.drained && ties_mark(cell, TIE_DRAINED, true) < 0)
         return -1;
-    return controller_drain(&controller, reason, true);
+    return controller_drain(&ties.controller, reason, true);
 }
 
 /* At every try, since the node may have been put back in service meanwhile. */
 void drain_if_due(struct cell *cell)
 {
-    if (!cell->slurm.drain_after || !cell->stuck_since ||
-        clock_now() < cell->stuck_since + cell->slurm.drain_after)
+    int64_t after = ties_of(cell).drain_after;
+
+    if (!after || !cell->life.stuck_since || clock_now() < cell->life.stuck_since + after)
         return;
-    error_set(0, "cell %s is stuck: %.150s", cell->id, cell->problem);
-    holders_blame(cell);
+    error_set(0, "cell %s is stuck: %.150s", cell->id, cell->life.problem);
+    blockers_blame(cell);
 
     AUTO_FREE char *reason = text_copy(error_text());
     int changed = drain(cell, reason);
@@ -48,24 +41,23 @@ void drain_if_due(struct cell *cell)
 
 static void notice_drain(const struct cell *other, void *context)
 {
-    *(bool *)context |= other->slurm.drained;
+    *(bool *)context |= ties_of(other).drained;
 }
 
 int drain_lift(struct cell *cell)
 {
-    if (!cell->slurm.drained)
-        return 0;
-
-    const struct controller controller = cell_controller(cell);
+    const struct ties ties = ties_of(cell);
     bool still_needed = false;
+
+    if (!ties.drained)
+        return 0;
 
     AUTO_CLOSE int lock = store_lock(cell);
 
     if (lock < 0)
         return -1;
     store_each_neighbour(cell, notice_drain, &still_needed);
-    if (!still_needed && controller_resume(&controller) < 0)
+    if (!still_needed && controller_resume(&ties.controller) < 0)
         return fail_in("it is clean, but the node cannot be resumed");
-    cell->slurm.drained = false;
-    return record_note(cell, &cell->slurm.drained);
+    return ties_mark(cell, TIE_DRAINED, false);
 }

@@ -2,10 +2,6 @@
 #pragma once
 
 #include "record/cell.h"
-#include "slurm/controller.h"
-
-/* The controller that has the cell's job. It points into the cell. */
-struct controller cell_controller(const struct cell *cell);
 
 /* For a cell that is stuck. Logs its own failure. */
 void drain_if_due(struct cell *cell);

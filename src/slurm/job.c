@@ -4,8 +4,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cell/life.h"
-#include "cell/results/hold.h"
-#include "cell/results/staging.h"
 #include "cell/survey.h"
 #include "cell/sweep.h"
 #include "linux/daemon.h"
@@ -15,6 +13,7 @@
 #include "slurm/controller.h"
 #include "slurm/job_cgroup.h"
 #include "slurm/stepd.h"
+#include "slurm/ties.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -29,7 +28,7 @@ static int open_cell(const struct slurm_job *job, const struct config *config, s
         return -1;
     if (store_open(config, job->id, cell) < 0 && error_code() != ENOENT && error_code() != ENODATA)
         return -1;
-    if (!*cell || !(*cell)->slurm.is_job) {
+    if (!*cell || !ties_of(*cell).is_job) {
         cell_free(cell);
         return fail_with(ENOENT, "the job has no cell on this node");
     }
@@ -48,27 +47,27 @@ static bool is_this_run(const struct slurm_job *job, struct cell *cell)
 {
     if (job->uid != cell->user.uid || cell_observe(cell) != CELL_LIVE)
         return false;
-    if (job->run && cell->slurm.run)
-        return text_equal(job->run, cell->slurm.run);
-    return !cell->slurm.used || has_other_steps(job, cell->node);
+    if (job->run && ties_of(cell).run)
+        return text_equal(job->run, ties_of(cell).run);
+    return !ties_of(cell).used || has_other_steps(job, cell->node);
 }
 
 /* We were started by the job's slurmstepd, and so are in the job's cgroup. */
-static int note_visit(const struct slurm_job *job, struct cell *cell)
+static int note_stepd(const struct slurm_job *job, struct cell *cell)
 {
-    if (!job->stepd || cell->slurm.cgroup)
+    if (!job->stepd || cell->adoption.cgroup)
         return 0;
-    cell->slurm.used = true;
-    cell->slurm.cgroup = job_cgroup_of_self(job->id);
-    return record_note(cell, &cell->slurm.used, &cell->slurm.cgroup);
+    cell->adoption.cgroup = job_cgroup_of_self(job->id);
+    return ties_mark(cell, TIE_USED, true) < 0 ? -1 : record_note(cell, &cell->adoption.cgroup);
 }
 
 static void end_cell(struct cell *cell)
 {
-    cell->local.unattended = cell->local.may_hand_over = true;
+    struct teardown teardown = {.unattended = true, .may_hand_over = true};
+
     cell_close(cell, ENDING_NONE);
     if (cell_claim(cell, clock_now() + cell_teardown_patience(cell)) < 0 ||
-        (!record_is_gone(cell) && !cell->deleting && cell_teardown(cell) < 0))
+        (!record_is_gone(cell) && !cell->life.deleting && cell_teardown(cell, &teardown) < 0))
         cell_log_stuck(cell);
     record_unlock(cell);
 }
@@ -77,14 +76,14 @@ static int build(const struct slurm_job *job, const struct config *config, bool 
 {
     AUTO_CELL struct cell *cell = NULL;
 
-    if (wish_resolve(job, config, &cell, users_own) < 0 || sweep_take_id(config, cell) < 0)
+    if (slurm_request_resolve(job, config, &cell, users_own) < 0 || sweep_take_id(config, cell) < 0)
         return -1;
-    if (cell_build(cell) == 0 && note_visit(job, cell) == 0)
+    if (cell_build(cell) == 0 && note_stepd(job, cell) == 0)
         return 0;
 
     struct error cause = *error_current();
 
-    cell->slurm.superseded = true;
+    cell->adoption.superseded = true;
     end_cell(cell);
     *error_current() = cause;
     return -1;
@@ -95,13 +94,15 @@ static void refuse(const struct slurm_job *job, const struct config *config, con
 {
     AUTO_CELL struct cell *refusal = NULL;
 
-    if (wish_refuse(job, config, reason, &refusal) < 0 || sweep_take_id(config, refusal) < 0)
+    if (slurm_request_refuse(job, config, reason, &refusal) < 0 ||
+        sweep_take_id(config, refusal) < 0)
         log_line("cell %s: %s", job->id, error_text());
 }
 
 void slurm_node_give_up(const struct slurm_job *job, const struct config *config)
 {
-    const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir, config->node};
+    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir,
+                                          config->node};
     AUTO_FREE char *reason = text_format("cell %s cannot be built: %s", job->id, error_text());
 
     log_line("%s", reason);
@@ -116,11 +117,11 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config)
 
     if (open_cell(job, config, &former) == 0) {
         if (is_this_run(job, former)) {
-            note_visit(job, former);
+            note_stepd(job, former);
             return;
         }
-        former->slurm.superseded = true;
-        record_note(former, &former->slurm.superseded);
+        former->adoption.superseded = true;
+        record_note(former, &former->adoption.superseded);
         end_cell(former);
     }
     if (build(job, config, &users_own) == 0)
@@ -137,19 +138,18 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config)
         slurm_node_give_up(job, config);
 }
 
-static int load(struct cell *cell)
+static int stage_in_once(struct cell *cell)
 {
-    if (cell->slurm.loaded || (!cell->stage_ins.count && !cell_may_be_held(cell)))
+    if (ties_of(cell).loaded || (!cell->staging.ins.count && !cell_may_be_held(cell)))
         return 0;
     /* Whoever has the lock gives up on a copy that stalls. */
     for (struct retry retry = retry_until(NEVER); cell_claim(cell, 0) < 0; retry_wait(&retry))
         if (error_code() != EAGAIN || event_interrupted())
             return -1;
-    if (!cell->slurm.loaded && !cell_is_closed(cell)) {
-        if (staging_copy_in(cell) < 0 || hold_arm(cell) < 0)
-            cell->slurm.refusal = text_copy(error_text());
-        cell->slurm.loaded = true;
-        record_note(cell, &cell->slurm.refusal, &cell->slurm.loaded);
+    if (!ties_of(cell).loaded && !cell_is_closed(cell)) {
+        if (cell_stage_in(cell) < 0)
+            record_annotate(cell, TIE_REFUSAL, error_text());
+        ties_mark(cell, TIE_LOADED, true);
     }
     record_unlock(cell);
     return 0;
@@ -160,13 +160,13 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
 {
     AUTO_CELL struct cell *found = NULL;
 
-    if (open_cell(job, config, &found) < 0 || note_visit(job, found) < 0)
+    if (open_cell(job, config, &found) < 0 || note_stepd(job, found) < 0)
         return -1;
-    if (!found->slurm.refusal && !cell_is_closed(found) && is_task &&
-        (cell_reach(found) < 0 || load(found) < 0))
+    if (!ties_of(found).refusal && !cell_is_closed(found) && is_task &&
+        (cell_reach(found) < 0 || stage_in_once(found) < 0))
         return -1;
-    if (found->slurm.refusal && (is_task || found->slurm.unbuilt))
-        return fail("%s", found->slurm.refusal);
+    if (ties_of(found).refusal && (is_task || found->life.is_placeholder))
+        return fail("%s", ties_of(found).refusal);
     if (cell_observe(found) != CELL_LIVE)
         return fail("it is ending, and takes no more steps");
     if (cell_reach(found) < 0)
@@ -200,12 +200,13 @@ void slurm_job_finish(const struct slurm_job *job, const struct config *config)
 static void notice_drain(struct cell *cell, enum cell_state state, void *context)
 {
     (void)state;
-    *(bool *)context |= cell->slurm.drained;
+    *(bool *)context |= ties_of(cell).drained;
 }
 
 void slurm_node_restore(const struct config *config)
 {
-    const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir, config->node};
+    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir,
+                                          config->node};
     bool needed = false;
 
     /* slurmd must not wait for a deletion, or for a controller that waits for slurmd. */

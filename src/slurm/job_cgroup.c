@@ -3,12 +3,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "linux/mountinfo.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 /* It is job_ID; or, from Slurm 26.05 on version 2, an id of another kind above the step's. */
 static char *job_part_of(const char *cgroup, const char *job)
@@ -44,30 +40,19 @@ char *job_cgroup_of_self(const char *job)
     return NULL;
 }
 
-int job_cgroup_in_each_hierarchy(const char *relative, struct strings *paths)
+void job_cgroup_prepare_adoption(struct adoption *adoption)
 {
-    AUTO_FREE char *mounts = file_read("/proc/self/mountinfo");
-    struct mount_entry mount;
-
-    if (!mounts)
-        return -1;
-    for (char *cursor = mounts; mountinfo_next(&cursor, &mount);) {
-        const char *rest = path_within(relative, mount.root);
-
-        if (rest && text_has_word("cgroup cgroup2", " ", mount.type))
-            strings_add(paths, path_join(mount.point, rest));
-    }
-    return 0;
+    adoption->spared_daemon = text_copy("slurmstepd");
+    /* Version 1 has a folder for each user. */
+    adoption->shared_prefix = text_copy("uid_");
 }
 
-void job_cgroup_tidy_parent(const char *path)
+struct strings job_cgroup_scopes(const char *node)
 {
-    AUTO_FREE char *user = path_parent(path);
-    AUTO_FREE char *slurm = path_parent(user);
-    AUTO_FREE char *root = path_parent(slurm);
-    AUTO_CLOSE int lock = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct strings scopes = {0};
 
-    /* Slurm holds that lock while it makes a job's cgroup. */
-    if (text_after(path_name(user), "uid_") && lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
-        rmdir(user);
+    /* The node's name is there if Slurm was built for several nodes on one machine. */
+    strings_add(&scopes, text_format("system.slice/%s_slurmstepd.scope", node));
+    strings_add(&scopes, text_copy("system.slice/slurmstepd.scope"));
+    return scopes;
 }

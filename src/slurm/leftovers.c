@@ -8,19 +8,19 @@
 #include "cell/blockers.h"
 #include "linux/event.h"
 #include "linux/mountinfo.h"
+#include "linux/roster.h"
 #include "linux/shared.h"
 #include "linux/tree.h"
 #include "linux/tree_size.h"
 #include "linux/trust.h"
 #include "resource/cgroup/adopted.h"
-#include "resource/cgroup/cgroup.h"
-#include "resource/members/members.h"
 #include "slurm/controller.h"
 #include "slurm/job_cgroup.h"
 #include "slurm/stepd.h"
 #include "slurm/stock.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/mount.h>
 
 const char *const leftover_names[LEFTOVER_KINDS] = {"slurmstepd", "process", "cgroup",
@@ -49,7 +49,7 @@ static void tell(const struct inspection *inspection, struct leftover leftover, 
     leftover.fixed = inspection->fix && result == 0;
     leftover.failure = failure;
     inspection->visit(&leftover, inspection->context);
-    strings_free(&leftover.holders);
+    strings_free(&leftover.blockers);
 }
 
 static char *describe_process(pid_t pid)
@@ -75,29 +75,54 @@ static void inspect_stepds(const struct inspection *inspection)
     }
 }
 
-static void inspect_processes(const struct inspection *inspection, const struct cell *cell)
+static int list_processes(const void *adoption, struct pids *pids)
+{
+    return adoption_list_processes(adoption, pids);
+}
+
+static int kill_processes(const struct adoption *adoption, int64_t deadline)
+{
+    struct retry retry = retry_until(deadline);
+
+    for (bool overdue = false;; overdue = !retry_wait(&retry)) {
+        AUTO_PIDS struct pids pids = {0};
+
+        adoption_freeze(adoption);
+
+        int result = adoption_list_processes(adoption, &pids);
+
+        if (result == 0)
+            roster_signal(&(struct roster){list_processes, adoption}, &pids, SIGKILL);
+        adoption_thaw(adoption);
+        if (result < 0 || pids.count == 0)
+            return result;
+        if (overdue)
+            return fail_with(EBUSY, "%zu of its processes did not die", pids.count);
+    }
+}
+
+static void inspect_processes(const struct inspection *inspection, const struct adoption *adoption)
 {
     AUTO_PIDS struct pids pids = {0};
     AUTO_STRINGS struct strings names = {0};
+    int result = 0;
 
-    cgroup_list_processes(cell, NULL, &pids);
+    adoption_list_processes(adoption, &pids);
     for (size_t i = 0; i < pids.count; i++)
         strings_add(&names, describe_process(pids.items[i]));
-
-    int result = inspection->fix && pids.count
-                     ? members_kill(cell, NULL, clock_now() + cell->kill_timeout)
-                     : 0;
-
+    if (inspection->fix && pids.count)
+        result = kill_processes(adoption, clock_now() + inspection->config->kill_timeout);
     STRINGS_EACH (name, &names)
         tell(inspection, (struct leftover){LEFTOVER_PROCESS, .what = name, .bytes = -1}, result);
 }
 
-static int remove_cgroup(const char *path)
+static int remove_cgroup(const struct adoption *adoption, const char *path)
 {
-    for (struct retry retry = retry_until(clock_now() + 2 * SECOND); cgroup_remove_tree(path) < 0;)
+    struct retry retry = retry_until(clock_now() + 2 * SECOND);
+
+    while (adoption_remove(adoption, path) < 0)
         if (!retry_wait(&retry))
             return -1;
-    job_cgroup_tidy_parent(path);
     return 0;
 }
 
@@ -140,45 +165,36 @@ static int delete (const void *context, progress_count *progress)
     return trust_path(base) < 0 ? -1 : tree_delete(work->path, progress);
 }
 
-static void inspect_folder(const struct inspection *inspection, const struct cell *cell,
+static void inspect_folder(const struct inspection *inspection, const struct adoption *adoption,
                            const char *path)
 {
+    int64_t patience = inspection->config->kill_timeout;
+    AUTO_PIDS struct pids members = {0};
     const struct folder_work work = {path, shared_new(sizeof *work.size)};
     struct leftover leftover = {LEFTOVER_FOLDER, .what = path, .bytes = -1};
-    struct holders holders;
+    struct blockers blockers;
 
-    if (work.size && errand_run(&(struct errand){path, measure, &work, cell->kill_timeout}) == 0)
+    if (work.size && errand_run(&(struct errand){path, measure, &work, patience}) == 0)
         leftover.bytes = work.size->allocated;
     shared_free(work.size, sizeof *work.size);
-    holders_find(cell, &holders);
-    for (size_t i = 0; i < holders.count; i++)
-        strings_add(&leftover.holders, holder_describe(&holders.items[i]));
+    adoption_list_processes(adoption, &members);
+    blockers_find_in_folder(path, &members, &blockers);
+    for (size_t i = 0; i < blockers.count; i++)
+        strings_add(&leftover.blockers, blocker_describe(&blockers.items[i]));
     tell(inspection, leftover,
-         inspection->fix
-             ? errand_run(&(struct errand){path, delete, &work, cell->kill_timeout, true})
-             : 0);
+         inspection->fix ? errand_run(&(struct errand){path, delete, &work, patience, true}) : 0);
 }
 
-/* A cell with the job's cgroups, whose scratch is where Slurm has the job's folder. */
-static struct cell *imagine_cell(const struct inspection *inspection, const char *folder)
+static struct adoption find_cgroups(const struct inspection *inspection)
 {
-    const struct config *config = inspection->config;
     AUTO_FREE char *name = text_format("job_%s", inspection->job);
-    AUTO_FREE char *base = path_parent(folder ? folder : "/");
-    struct cell *cell = cell_new();
+    struct adoption adoption = {0};
 
-    cell->local.name = text_copy(inspection->job);
-    cell->node = text_copy(path_name(base));
-    cell->state_dir = text_copy(config->state_dir);
-    cell->backend = text_copy("dir");
-    cell->kill_timeout = config->kill_timeout;
-    STRINGS_EACH (path, &inspection->traces.cgroups) {
-        char *item = text_equal(path_name(path), name) ? adopted_item(path) : NULL;
-
-        if (item)
-            strings_add(&cell->slurm.adopted, item);
-    }
-    return cell;
+    job_cgroup_prepare_adoption(&adoption);
+    STRINGS_EACH (path, &inspection->traces.cgroups)
+        if (text_equal(path_name(path), name))
+            adoption_add(&adoption, path);
+    return adoption;
 }
 
 static const char *find_folder(const struct inspection *inspection)
@@ -192,17 +208,17 @@ static const char *find_folder(const struct inspection *inspection)
 static void inspect_job(const struct inspection *inspection)
 {
     const char *folder = find_folder(inspection);
-    AUTO_CELL struct cell *cell = imagine_cell(inspection, folder);
-    AUTO_STRINGS struct strings cgroups = adopted_paths(cell);
+    __attribute__((cleanup(adoption_free))) struct adoption adoption = find_cgroups(inspection);
+    AUTO_STRINGS struct strings cgroups = adoption_paths(&adoption);
 
-    inspect_processes(inspection, cell);
+    inspect_processes(inspection, &adoption);
     STRINGS_EACH (path, &cgroups)
         tell(inspection, (struct leftover){LEFTOVER_CGROUP, .what = path, .bytes = -1},
-             inspection->fix ? remove_cgroup(path) : 0);
+             inspection->fix ? remove_cgroup(&adoption, path) : 0);
     if (!folder)
         return;
     inspect_mounts(inspection, folder);
-    inspect_folder(inspection, cell, folder);
+    inspect_folder(inspection, &adoption, folder);
 }
 
 static bool was_idle(const struct stepds *idle, const struct stepd *stepd)
@@ -251,14 +267,14 @@ static void tell_broadcast(const char *path, int64_t bytes, pid_t slurmd, void *
 {
     struct leftover leftover = {LEFTOVER_BROADCAST, .what = path, .bytes = bytes};
 
-    strings_add(&leftover.holders, describe_process(slurmd));
+    strings_add(&leftover.blockers, describe_process(slurmd));
     tell(context, leftover, 0);
 }
 
 static void inspect_jobs(struct inspection *inspection, bool fix)
 {
     /* The whole cluster, since another node's job may have its folder in the same base. */
-    const struct controller controller = {slurm_conf_path(), inspection->config->slurm_bin_dir};
+    const struct controller controller = {slurm_conf_path(), inspection->config->scheduler_bin_dir};
     AUTO_STRINGS struct strings runs = {0};
     bool answered = controller_list_jobs(&controller, &runs) == 0;
 

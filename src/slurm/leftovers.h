@@ -21,7 +21,7 @@ struct leftover {
     const char *job; /* NULL if it cannot be told */
     const char *what;
     int64_t bytes; /* -1 for what has no size */
-    struct strings holders;
+    struct strings blockers;
     bool over; /* the controller says so */
     bool fixed;
     const char *failure; /* of the fix, or NULL */

@@ -1,11 +1,15 @@
 #include "slurm/request.h"
 
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "job/pattern.h"
 #include "record/store.h"
 #include "resource/scratch/scratch.h"
 #include "slurm/controller.h"
+#include "slurm/job_cgroup.h"
 #include "slurm/options.h"
+#include "slurm/ties.h"
 
 #include <string.h>
 
@@ -21,9 +25,10 @@ static int check_cap(const char *option, int64_t wanted, int64_t most)
 static int settle_paths(const struct slurm_job *job, const char *node, bool inwards,
                         struct strings *pairs)
 {
+    const struct pattern_values values = {.job = job->id, .node = node};
+
     for (char **pair = pairs->items; pair && pair < pairs->items + pairs->count; pair++) {
-        config_expand(pair, 'j', job->id);
-        config_expand(pair, 'N', node);
+        text_replace(pair, pattern_fill(*pair, &values));
 
         int before = inwards ? 0 : (int)strcspn(*pair, ":") + 1;
 
@@ -40,7 +45,8 @@ static int settle_paths(const struct slurm_job *job, const char *node, bool inwa
 static int resolve_options(const struct slurm_job *job, const struct config *config,
                            struct job_options *options)
 {
-    const struct controller controller = {slurm_conf_path(), config->slurm_bin_dir, config->node};
+    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir,
+                                          config->node};
     int64_t tmp = 0;
 
     if (job_options_parse(job->options ? job->options : "", options) < 0 ||
@@ -59,26 +65,30 @@ static int resolve_options(const struct slurm_job *job, const struct config *con
     return settle_paths(job, config->node, false, &options->stage_outs);
 }
 
-static void tie(const struct slurm_job *job, const struct config *config, struct cell *cell)
+/* A failure in Slurm's prolog, or a path that hangs it, would drain the node. So nothing of the
+ * user's is looked at there, and the copying is left to the first task. */
+static struct policies policies_for(const struct slurm_job *job, const struct strings *scopes)
 {
-    cell->slurm = (struct slurm_ties){
-        .is_job = true,
-        .run = text_copy_or_null(job->run),
-        .spans_nodes = job->nodes && strpbrk(job->nodes, ",["),
-        .bin_dir = text_copy_or_null(config->slurm_bin_dir),
-        .hung_step_after = config->hung_step_after,
-        .end_hung_steps = config->end_hung_steps,
-        .drain_after = config->drain_after,
+    static char overseer[] = SLURM_OVERSEER;
+
+    return (struct policies){
+        .overseer = overseer,
+        .stages_in_late = true,
+        .results_may_be_elsewhere = job->nodes && strpbrk(job->nodes, ",["),
+        .adopts_cgroups = true,
+        .cgroup_homes = *scopes,
+        .slots = SLOTS_EXTERNAL,
     };
-    text_replace(&cell->slurm_conf, text_copy(slurm_conf_path()));
 }
 
-int wish_resolve(const struct slurm_job *job, const struct config *config, struct cell **cell,
-                 bool *users_own)
+int slurm_request_resolve(const struct slurm_job *job, const struct config *config,
+                          struct cell **cell, bool *users_own)
 {
     AUTO_JOB_OPTIONS struct job_options options = {0};
     AUTO_FREE char *id = text_copy(job->id);
     AUTO_USER struct user user = {0};
+    AUTO_STRINGS struct strings scopes = job_cgroup_scopes(config->node);
+    AUTO_STRINGS struct strings annotations = ties_annotations(config, job->run);
     struct request request = REQUEST_DEFAULTS;
 
     *users_own = true;
@@ -92,28 +102,33 @@ int wish_resolve(const struct slurm_job *job, const struct config *config, struc
         request.limits.shm = config->max_shm;
     request.stage_ins = options.stage_ins;
     request.stage_outs = options.stage_outs;
-    request.lasting = request.for_slurm = true;
+    request.persistent = true;
+    request.policies = policies_for(job, &scopes);
+    request.annotations = annotations;
     request.start_dir = job->work_dir;
     if (request_resolve(&request, config, cell) < 0)
         return -1;
     /* From here on, only a size can make the building fail. */
     *users_own = options.scratch;
-    tie(job, config, *cell);
+    job_cgroup_prepare_adoption(&(*cell)->adoption);
     return 0;
 }
 
-int wish_refuse(const struct slurm_job *job, const struct config *config, const char *reason,
-                struct cell **cell)
+int slurm_request_refuse(const struct slurm_job *job, const struct config *config,
+                         const char *reason, struct cell **cell)
 {
+    const struct policies policies = policies_for(job, &(struct strings){0});
     AUTO_CELL struct cell *refusal = cell_new();
 
     if (request_identify(job->id, config, refusal) < 0 ||
         user_of_uid(job->uid, &refusal->user) < 0 || store_prepare(config) < 0)
         return -1;
-    tie(job, config, refusal);
-    refusal->backend = text_copy("dir");
-    refusal->lasting = refusal->slurm.unbuilt = true;
-    refusal->slurm.refusal = text_copy(reason);
+    refusal->policies = policies_copy(&policies);
+    refusal->annotations = ties_annotations(config, job->run);
+    items_add(&refusal->annotations, TIE_REFUSAL, reason);
+    job_cgroup_prepare_adoption(&refusal->adoption);
+    refusal->scratch.backend = text_copy("dir");
+    refusal->persistent = refusal->life.is_placeholder = true;
     refusal->state = CELL_LIVE;
     *cell = TAKE(refusal);
     return 0;

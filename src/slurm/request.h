@@ -16,8 +16,8 @@ struct slurm_job {
 
 /* As request_resolve. Sets `users_own` if a failure, now or in building the cell, may come
  * from what the job has asked for. */
-int wish_resolve(const struct slurm_job *job, const struct config *config, struct cell **cell,
-                 bool *users_own);
+int slurm_request_resolve(const struct slurm_job *job, const struct config *config,
+                          struct cell **cell, bool *users_own);
 /* A cell that is only there to tell the job's tasks why they cannot start. */
-int wish_refuse(const struct slurm_job *job, const struct config *config, const char *reason,
-                struct cell **cell);
+int slurm_request_refuse(const struct slurm_job *job, const struct config *config,
+                         const char *reason, struct cell **cell);

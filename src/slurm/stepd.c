@@ -14,15 +14,6 @@
 #define BATCH_STEP 0xfffffffbUL
 #define EXTERN_STEP 0xfffffffcUL
 
-bool slurm_is_daemon(pid_t pid, const char *name)
-{
-    struct process_status status;
-
-    /* The first is the real uid, which slurmstepd keeps while it acts for a user. */
-    return process_status(pid, &status) == 0 && text_equal(status.command, name) &&
-           file_read_number(process_folder(pid).text, "status", "Uid:") == 0;
-}
-
 /* A step's socket is SPOOL/NODE_JOB.STEP. */
 static bool parse_socket_name(const char *path, const char *node, struct stepd *stepd)
 {
@@ -106,8 +97,8 @@ int stepds_find(const char *node, struct stepds *stepds)
             continue;
         pids_add(&parents, status.parent);
         /* A task has its parent's name and socket until it becomes the user's program. */
-        if (!text_equal(status.command, "slurmstepd") || !slurm_is_daemon(pid, "slurmstepd") ||
-            slurm_is_daemon(status.parent, "slurmstepd") ||
+        if (!text_equal(status.command, "slurmstepd") || !process_is_roots(pid, "slurmstepd") ||
+            process_is_roots(status.parent, "slurmstepd") ||
             !identify(pid, node, &listeners, &stepd))
             continue;
         stepd.process = (struct process_ref){pid, status.start};

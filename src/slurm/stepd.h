@@ -31,6 +31,3 @@ bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except)
 bool stepd_is_idle(const struct stepd *stepd);
 void stepds_free(struct stepds *stepds);
 #define AUTO_STEPDS __attribute__((cleanup(stepds_free)))
-
-/* Whether the process is root's, and has this name. Any user can take the name. */
-bool slurm_is_daemon(pid_t pid, const char *name);

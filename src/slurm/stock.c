@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "slurm/job_cgroup.h"
-#include "slurm/stepd.h"
+#include "linux/process.h"
+#include "resource/cgroup/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,7 +76,7 @@ int stock_find_traces(const char *base, const char *node, struct stock_traces *t
     AUTO_FREE char *nodes_base = path_join(base, node);
 
     STRINGS_EACH (relative, &relatives)
-        if (job_cgroup_in_each_hierarchy(relative, &patterns) < 0)
+        if (cgroup_in_each_hierarchy(relative, &patterns) < 0)
             return -1;
     STRINGS_EACH (pattern, &patterns)
         add_cgroups(pattern, traces);
@@ -112,7 +112,7 @@ void stock_each_open_broadcast(void (*visit)(const char *path, int64_t bytes, pi
         AUTO_FREE char *folder = path_join(process_folder(all.items[i]).text, "fd");
         AUTO_STRINGS struct strings fds = {0};
 
-        if (slurm_is_daemon(all.items[i], "slurmd"))
+        if (process_is_roots(all.items[i], "slurmd"))
             folder_list(folder, false, &fds);
         STRINGS_EACH (fd, &fds) {
             AUTO_FREE char *link = path_join(folder, fd);

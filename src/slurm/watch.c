@@ -8,8 +8,8 @@
 #include "cell/survey.h"
 #include "linux/event.h"
 #include "record/record.h"
-#include "slurm/drain.h"
 #include "slurm/stepd.h"
+#include "slurm/ties.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -35,7 +35,7 @@ struct knowledge {
 
 static bool controller_answers(struct knowledge *known, const struct cell *cell)
 {
-    const struct controller controller = cell_controller(cell);
+    const struct controller controller = ties_of(cell).controller;
 
     if (!known->asked) {
         known->answered = controller_list_runs(&controller, &known->runs) == 0;
@@ -55,17 +55,17 @@ static bool run_is_over(struct knowledge *known, const struct cell *cell)
  * change, and the last one counts. */
 static int64_t idle_since(struct cell *cell, const struct stepd *stepd, bool idle, bool may_note)
 {
-    AUTO_FREE char *name =
-        text_format("%" PRId64 " %" PRId64 " ", stepd->process.pid, stepd->process.start);
+    AUTO_FREE char *name = text_format(TIE_IDLE_STEP "=%" PRId64 " %" PRId64 " ",
+                                       stepd->process.pid, stepd->process.start);
     int64_t since = 0;
 
-    STRINGS_EACH (item, &cell->slurm.idle_steps)
+    STRINGS_EACH (item, &cell->annotations)
         if (text_after(item, name))
             since = strtoll(text_after(item, name), NULL, 10);
     if (may_note && idle != (since != 0)) {
         AUTO_FREE char *item = text_format("%s%" PRId64, name, idle ? clock_now() : 0);
 
-        record_add(cell, &cell->slurm.idle_steps, item);
+        record_add(cell, &cell->annotations, item);
     }
     return idle ? since : 0;
 }
@@ -73,7 +73,7 @@ static int64_t idle_since(struct cell *cell, const struct stepd *stepd, bool idl
 /* The extern step lasts as long as its job, so only the controller can tell. */
 static bool is_hung(struct knowledge *known, struct cell *cell, const struct stepd *stepd)
 {
-    int64_t patience = cell->slurm.hung_step_after;
+    int64_t patience = ties_of(cell).hung_step_after;
     int64_t age = process_age(stepd->process);
     bool is_extern = stepd->kind == STEP_EXTERN;
     bool idle = stepd_is_idle(stepd) && age >= MIN(patience, LONGEST_START);
@@ -85,7 +85,7 @@ static bool is_hung(struct knowledge *known, struct cell *cell, const struct ste
 /* Slurm does not notice that a batch step is gone, so its job is cancelled. */
 static int end_step(const struct cell *cell, const struct stepd *stepd)
 {
-    const struct controller controller = cell_controller(cell);
+    const struct controller controller = ties_of(cell).controller;
     struct retry retry = retry_until(clock_now() + (stepd->stopped ? WAKING_PATIENCE : 0));
 
     process_ref_signal(stepd->process, SIGCONT);
@@ -103,10 +103,10 @@ static void deal_with_hung_step(struct knowledge *known, struct cell *cell,
 {
     AUTO_FREE char *problem = text_format(
         "the slurmstepd of step %s (pid %d) has hung for over %s with no task left", stepd->name,
-        (int)stepd->process.pid, duration_format(cell->slurm.hung_step_after).text);
+        (int)stepd->process.pid, duration_format(ties_of(cell).hung_step_after).text);
 
     /* While the controller is away, a step waits to deliver its exit status. */
-    if (known->watch->acts && cell->slurm.end_hung_steps && controller_answers(known, cell)) {
+    if (known->watch->acts && ties_of(cell).end_hung_steps && controller_answers(known, cell)) {
         log_line("cell %s: %s; ending it", cell->id, problem);
         if (end_step(cell, stepd) == 0)
             return;
@@ -119,7 +119,7 @@ static void examine(struct cell *cell, enum cell_state state, void *context)
 {
     struct knowledge *known = context;
 
-    if (!cell->slurm.is_job || state != CELL_LIVE || cell->created >= known->began)
+    if (!ties_of(cell).is_job || state != CELL_LIVE || cell->created >= known->began)
         return;
     if (!known->looked)
         known->sees_steps = stepds_find(cell->node, &known->stepds) == 0;

@@ -17,7 +17,7 @@ void fuzz(char *text, size_t length)
     AUTO_FREE char *page = NULL;
     FILE *out = memory_checked(open_memstream(&page, &length));
 
-    expect(!strchr(cell->local.name, '/') && !strchr(cell->node, '/'));
+    expect(!strchr(cell->name, '/') && !strchr(cell->node, '/'));
     expect(format_parse(record, strlen(record), back) >= 0);
     page_write(out, cell, NULL, &samples);
     fclose(out);

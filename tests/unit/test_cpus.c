@@ -1,5 +1,5 @@
-/* Lists of CPUs, and the choice of cores on a made-up machine. */
-#include "linux/cpus.h"
+/* Lists of CPUs, and the choice of CPUs and GPUs on a made-up machine. */
+#include "resource/slots/allocator.h"
 
 #include "base/file.h"
 #include "support.h"
@@ -21,10 +21,12 @@ static void make_machine(void)
     put_file("node/node1/cpulist", "4-7,12-15\n");
 }
 
-static void expect_choice(const char *allowed, const char *taken, int count, const char *wanted)
+static void expect(enum grain grain, const char *allowed, const char *taken, int count,
+                   const char *wanted)
 {
     cpu_set_t sets[] = {cpus_parse(allowed), cpus_parse(taken), {{0}}};
-    int room = cpus_choose(".", &sets[0], &sets[1], count, &sets[2]);
+    AUTO_FREE struct topology *topology = topology_read(".", &sets[0]);
+    int64_t room = allocate_cpus(topology, &sets[1], count, grain, &sets[2]);
     AUTO_FREE char *chosen = cpus_format(&sets[2]);
 
     assert_string_equal(chosen, wanted);
@@ -34,13 +36,67 @@ static void expect_choice(const char *allowed, const char *taken, int count, con
 TEST(whole_cores_are_chosen_on_the_fullest_node_that_has_room)
 {
     make_machine();
-    expect_choice("0-15", "", 1, "0,8");
-    expect_choice("0-15", "", 3, "0-1,8-9");
-    expect_choice("0-15", "4", 2, "5,13");
-    expect_choice("0-15", "0-1", 6, "4-6,12-14");
-    expect_choice("0-15", "0-1", 10, "2,4-7,10,12-15");
-    expect_choice("0-15", "8", 15, "");
-    expect_choice("2-5", "", 3, "2-4");
+    expect(GRAIN_CORES, "0-15", "", 1, "0,8");
+    expect(GRAIN_CORES, "0-15", "", 3, "0-1,8-9");
+    expect(GRAIN_CORES, "0-15", "4", 2, "5,13");
+    expect(GRAIN_CORES, "0-15", "0-1", 6, "4-6,12-14");
+    expect(GRAIN_CORES, "0-15", "0-1", 10, "2,4-7,10,12-15");
+    expect(GRAIN_CORES, "0-15", "8", 15, "");
+    expect(GRAIN_CORES, "2-5", "", 3, "2-4");
+}
+
+TEST(threads_break_into_as_few_free_cores_as_can_be)
+{
+    make_machine();
+    expect(GRAIN_THREADS, "0-15", "", 1, "0");
+    expect(GRAIN_THREADS, "0-15", "0", 1, "8");
+    expect(GRAIN_THREADS, "0-15", "0", 2, "1,9");
+    expect(GRAIN_THREADS, "0-15", "0", 3, "1,8-9");
+    expect(GRAIN_THREADS, "0-15", "0", 8, "4-7,12-15");
+    expect(GRAIN_THREADS, "0-15", "0", 15, "1-15");
+    expect(GRAIN_THREADS, "0-15", "0", 16, "");
+}
+
+TEST(threads_are_exactly_as_many_as_wanted_and_never_anothers)
+{
+    make_machine();
+    for (int round = 0; round < 300; round++) {
+        cpu_set_t allowed = {0};
+        cpu_set_t taken = {0};
+        cpu_set_t chosen;
+
+        for (size_t cpu = 0; cpu < 16; cpu++) {
+            if (random_below(4))
+                CPU_SET(cpu, &allowed);
+            if (!random_below(3))
+                CPU_SET(cpu, &taken);
+        }
+
+        AUTO_FREE struct topology *topology = topology_read(".", &allowed);
+        int64_t count = (int64_t)random_below(12);
+        int64_t room = allocate_cpus(topology, &taken, count, GRAIN_THREADS, &chosen);
+
+        cpus_remove(&allowed, &taken);
+        assert_int_equal(room, CPU_COUNT(&allowed));
+        assert_int_equal(CPU_COUNT(&chosen), room < count ? 0 : count);
+        cpus_remove(&chosen, &allowed);
+        assert_int_equal(CPU_COUNT(&chosen), 0);
+    }
+}
+
+TEST(the_first_free_gpus_are_chosen_or_none)
+{
+    AUTO_STRINGS struct strings pool = strings_split("a,b,c,d", ",");
+    AUTO_STRINGS struct strings taken = strings_split("b", ",");
+    AUTO_STRINGS struct strings chosen = {0};
+
+    assert_int_equal(allocate_gpus(&pool, &taken, 4, &chosen), 3);
+    assert_int_equal(chosen.count, 0);
+    assert_int_equal(allocate_gpus(&pool, &taken, 2, &chosen), 3);
+
+    AUTO_FREE char *list = strings_join(&chosen, ",");
+
+    assert_string_equal(list, "a,c");
 }
 
 TEST(any_set_reads_back)
@@ -62,6 +118,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE_IN_FOLDER(whole_cores_are_chosen_on_the_fullest_node_that_has_room),
+        CASE_IN_FOLDER(threads_break_into_as_few_free_cores_as_can_be),
+        CASE_IN_FOLDER(threads_are_exactly_as_many_as_wanted_and_never_anothers),
+        CASE(the_first_free_gpus_are_chosen_or_none),
         CASE(any_set_reads_back),
     };
 

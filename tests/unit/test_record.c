@@ -63,18 +63,18 @@ static char *change_at_random(struct cell *cell)
 {
     switch (random_below(5)) {
     case 0:
-        text_replace(&cell->problem, random_one_in(4) ? NULL : hostile_text());
-        return NOTE(cell, &cell->problem);
+        text_replace(&cell->life.problem, random_one_in(4) ? NULL : hostile_text());
+        return NOTE(cell, &cell->life.problem);
     case 1:
-        cell->kill_at = random_one_in(4) ? 0 : (int64_t)random_bits();
-        return NOTE(cell, &cell->kill_at);
+        cell->life.kill_at = random_one_in(4) ? 0 : (int64_t)random_bits();
+        return NOTE(cell, &cell->life.kill_at);
     case 2:
-        cell->keeper.pid = 1 + (int64_t)random_below(1 << 22);
-        cell->keeper.start = (int64_t)(random_bits() >> 1);
-        return NOTE(cell, &cell->keeper);
+        cell->life.keeper.pid = 1 + (int64_t)random_below(1 << 22);
+        cell->life.keeper.start = (int64_t)(random_bits() >> 1);
+        return NOTE(cell, &cell->life.keeper);
     case 3:
-        cell->user_namespace = !cell->user_namespace;
-        return NOTE(cell, &cell->user_namespace);
+        cell->namespaces.has_user = !cell->namespaces.has_user;
+        return NOTE(cell, &cell->namespaces.has_user);
     default:
         cell->state = cell->state == CELL_STARTING ? CELL_LIVE : CELL_STUCK;
         return NOTE(cell, &cell->state);
@@ -85,9 +85,9 @@ static struct cell *random_cell(void)
 {
     struct cell *cell = parse(FIRST_HEAD);
 
-    text_replace(&cell->base, hostile_text());
+    text_replace(&cell->scratch.base, hostile_text());
     for (size_t left = random_below(4); left > 0; left--)
-        strings_add(&cell->dirs, hostile_text());
+        strings_add(&cell->namespaces.dirs, hostile_text());
     for (size_t left = random_below(8); left > 0; left--)
         free(change_at_random(cell));
     return cell;
@@ -98,12 +98,12 @@ TEST(a_record_of_the_first_version_is_read)
     AUTO_CELL struct cell *cell =
         parse(FIRST_HEAD "\nstate=\"stuck\"\nkeeper=\"12 34\"\nproblem=\"a%0a%22%25\"\n");
 
-    assert_string_equal(cell->local.name, "job@0123abcd");
-    assert_string_equal(cell->base, "/scratch");
+    assert_string_equal(cell->name, "job@0123abcd");
+    assert_string_equal(cell->scratch.base, "/scratch");
     assert_int_equal(cell->state, CELL_STUCK);
-    assert_int_equal(cell->keeper.pid, 12);
-    assert_int_equal(cell->keeper.start, 34);
-    assert_string_equal(cell->problem, "a\n\"%");
+    assert_int_equal(cell->life.keeper.pid, 12);
+    assert_int_equal(cell->life.keeper.start, 34);
+    assert_string_equal(cell->life.problem, "a\n\"%");
 }
 
 TEST(hostile_strings_and_any_numbers_read_back)
@@ -114,14 +114,14 @@ TEST(hostile_strings_and_any_numbers_read_back)
         AUTO_CELL struct cell *back = parse(record);
 
         assert_same_cell(back, cell);
-        assert_string_equal(back->base, cell->base);
-        assert_true(text_equal(back->problem, cell->problem));
-        assert_int_equal(back->kill_at, cell->kill_at);
-        assert_int_equal(back->user_namespace, cell->user_namespace);
-        assert_memory_equal(&back->keeper, &cell->keeper, sizeof cell->keeper);
-        assert_int_equal(back->dirs.count, cell->dirs.count);
-        for (size_t i = 0; i < cell->dirs.count; i++)
-            assert_string_equal(back->dirs.items[i], cell->dirs.items[i]);
+        assert_string_equal(back->scratch.base, cell->scratch.base);
+        assert_true(text_equal(back->life.problem, cell->life.problem));
+        assert_int_equal(back->life.kill_at, cell->life.kill_at);
+        assert_int_equal(back->namespaces.has_user, cell->namespaces.has_user);
+        assert_memory_equal(&back->life.keeper, &cell->life.keeper, sizeof cell->life.keeper);
+        assert_int_equal(back->namespaces.dirs.count, cell->namespaces.dirs.count);
+        for (size_t i = 0; i < cell->namespaces.dirs.count; i++)
+            assert_string_equal(back->namespaces.dirs.items[i], cell->namespaces.dirs.items[i]);
     }
 }
 
@@ -201,13 +201,13 @@ TEST(a_torn_note_does_not_spoil_the_next)
 {
     AUTO_CELL struct cell *cell = parse(FIRST_HEAD);
 
-    cell->problem = text_copy("a=\"b\"\nstate=\"held\"\n");
-    cell->kill_at = 5;
+    cell->life.problem = text_copy("a=\"b\"\nstate=\"held\"\n");
+    cell->life.kill_at = 5;
 
-    AUTO_FREE char *torn = NOTE(cell, &cell->problem);
-    AUTO_FREE char *next = NOTE(cell, &cell->kill_at);
+    AUTO_FREE char *torn = NOTE(cell, &cell->life.problem);
+    AUTO_FREE char *next = NOTE(cell, &cell->life.kill_at);
 
-    free_pointer(&cell->problem);
+    free_pointer(&cell->life.problem);
     /* A note that lacks only its newline is whole once the next one supplies that. */
     for (int cut = 0; torn[cut + 1]; cut++) {
         AUTO_FREE char *record = text_format(FIRST_HEAD "%.*s%s", cut, torn, next);
@@ -223,9 +223,9 @@ TEST(an_unfinished_last_line_is_left_for_the_next_read)
     AUTO_CELL struct cell *cell = cell_new();
 
     assert_int_equal(format_parse(record, strlen(record) - 1, cell), strlen(FIRST_HEAD));
-    assert_int_equal(cell->kill_at, 0);
+    assert_int_equal(cell->life.kill_at, 0);
     apply(cell, record + strlen(FIRST_HEAD));
-    assert_int_equal(cell->kill_at, 12);
+    assert_int_equal(cell->life.kill_at, 12);
 }
 
 TEST(a_late_note_neither_reopens_a_cell_nor_changes_why_it_ended)
@@ -234,7 +234,7 @@ TEST(a_late_note_neither_reopens_a_cell_nor_changes_why_it_ended)
 
     apply(cell, "state=\"live\"\nending=\"cancelled\"\n");
     assert_int_equal(cell->state, CELL_STOPPING);
-    assert_int_equal(cell->ending, ENDING_TIMEOUT);
+    assert_int_equal(cell->life.ending, ENDING_TIMEOUT);
 }
 
 TEST(unknown_keys_and_words_are_skipped)
@@ -304,7 +304,7 @@ TEST(a_corrupted_record_is_refused_or_has_safe_names)
 
         AUTO_CELL struct cell *read = parse_part(record, length);
 
-        check(!read || (*read->base == '/' && !strchr(read->local.name, '/') &&
+        check(!read || (*read->scratch.base == '/' && !strchr(read->name, '/') &&
                         !strchr(read->node, '/')),
               "%s", record);
     }

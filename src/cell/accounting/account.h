@@ -10,8 +10,10 @@ extern const struct resource sampler_resource;
 
 /* When the job is about to start. Sets `started` and `preparation`, for the caller to note. */
 void account_open(struct cell *cell);
-/* When the job's processes are gone; only the first call counts. `report` is NULL where no
- * supervisor saw the job end. */
-void account_close(struct cell *cell, const struct report *report);
-/* When the record has gone. */
-void account_file(struct cell *cell);
+/* When the job's processes are gone. Only the first call counts, and returns true. `report` is
+ * NULL where no supervisor saw the job end. */
+bool account_close(struct cell *cell, const struct report *report);
+/* After that, if the job has started and asked for one. */
+void account_print_summary(const struct cell *cell);
+/* When the record has gone. Returns whether the cell is to be added to the history. */
+bool account_release(struct account *account);

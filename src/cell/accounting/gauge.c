@@ -36,10 +36,10 @@ static int read_in_cell(const struct cell *cell, const struct step *step)
     const struct reading *reading = step->context;
     struct gauge *gauge = reading->gauge;
     AUTO_FREE char *scratch = scratch_path(cell);
-    const char *folder = cell->mount_namespace ? NULL : scratch;
+    const char *folder = cell->namespaces.mount ? NULL : scratch;
     struct statvfs status;
 
-    STRINGS_EACH (dir, &cell->dirs)
+    STRINGS_EACH (dir, &cell->namespaces.dirs)
         if (!folder && !text_equal(dir, SHM))
             folder = dir;
     if (folder && reading->trims)
@@ -72,7 +72,7 @@ static struct gauge take_reading(struct cell *cell, bool trims)
     if (step_spawn(cell, &step) == 0) {
         step_release(&step);
         if (event_wait_child(&child,
-                             clock_now() + (trims ? cell->stage_timeout : cell->kill_timeout)) &&
+                             clock_now() + (trims ? cell->staging.timeout : cell->kill_timeout)) &&
             child.status == 0)
             gauge = *reading.gauge;
         child_abandon(&child);

@@ -8,7 +8,6 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "cell/accounting/gauge.h"
-#include "cell/life.h"
 #include "cell/steps/step.h"
 #include "linux/trust.h"
 #include "resource/cgroup/meter.h"
@@ -55,8 +54,8 @@ static struct usage reaped_usage(const struct cell *cell, bool with_holder)
 
     if (getrusage(RUSAGE_CHILDREN, &reaped) < 0)
         return usage;
-    if (with_holder && cell->pid_namespace)
-        process_status((pid_t)cell->holder.pid, &holder);
+    if (with_holder && cell->namespaces.pid)
+        process_status((pid_t)cell->namespaces.holder.pid, &holder);
     usage.of[FIGURE_CPU] = (reaped.ru_utime.tv_sec + reaped.ru_stime.tv_sec) * MICROSECONDS +
                            reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec +
                            holder.children_cpu_us;
@@ -114,14 +113,14 @@ void report_judge(struct report *report, const struct cell *cell, const char *le
                   const struct child *job)
 {
     report->usage = report_usage(cell, leaf, true);
-    report->killed = leaf ? 0 : cell->killed;
+    report->killed = leaf ? 0 : cell->life.killed;
     if (job)
         judge_status(report, job);
     if (report->usage.of[FIGURE_OOM_KILLS] > 0)
         judge_memory(report, cell);
-    if (cell->ending == ENDING_CANCELLED) {
+    if (cell->life.ending == ENDING_CANCELLED) {
         report->outcome = OUTCOME_CANCELLED;
-    } else if (cell->ending == ENDING_TIMEOUT) {
+    } else if (cell->life.ending == ENDING_TIMEOUT) {
         log_line("cell %s: time limit of %s reached", cell->id,
                  duration_format(cell->limits.time).text);
         report->outcome = OUTCOME_TIMEOUT;
@@ -140,17 +139,16 @@ void report_scratch(struct report *report, struct cell *cell)
                  size_format(gauge.used).text, size_format(cell->limits.scratch).text);
 }
 
-void report_teardown(struct report *report, const struct cell *cell, int result)
+void report_teardown(struct report *report, const struct cell *cell,
+                     const struct teardown *teardown, int result)
 {
     report->held = cell->state == CELL_HELD;
-    report->deleting = result == 0 && cell->deleting;
+    report->deleting = result == 0 && cell->life.deleting;
     report->clean = result == 0 && !report->held;
-    if (result < 0) {
-        cell_log_stuck(cell);
+    if (result < 0)
         snprintf(report->error, sizeof report->error, "%s", error_text());
-    }
     /* A job whose results have not arrived has not succeeded. */
-    if ((cell->local.stage_out_failed || cell->stage_out != STAGE_OUT_NONE) &&
+    if ((teardown->stage_out_failed || cell->staging.out != STAGE_OUT_NONE) &&
         report->exit_code == 0) {
         report->outcome = OUTCOME_ERROR;
         report->exit_code = EXIT_OWN_FAILURE;

@@ -5,6 +5,7 @@
 #include "record/cell.h"
 #include "record/usage.h"
 #include "resource/cgroup/cgroup.h"
+#include "resource/resource.h"
 
 enum outcome {
     OUTCOME_ERROR,
@@ -45,8 +46,9 @@ void report_judge(struct report *report, const struct cell *cell, const char *le
 
 /* Adds how full the scratch is, and says so in one line if a job that failed is at its cap. */
 void report_scratch(struct report *report, struct cell *cell);
-/* Adds how the teardown went, given its result, and logs a failure. */
-void report_teardown(struct report *report, const struct cell *cell, int result);
+/* Adds how the teardown went, given its result and the current error. */
+void report_teardown(struct report *report, const struct cell *cell,
+                     const struct teardown *teardown, int result);
 
 /* Opened before the job starts, so that a bad path costs no job. `job_user` may be NULL. */
 int report_open(const char *path, const struct user *job_user);

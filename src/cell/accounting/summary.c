@@ -116,7 +116,7 @@ void summary_print(const struct cell *cell)
                               MAX(cell->account.ended - cell->account.started, 0)};
 
     log_line("cell %s used", cell->id);
-    tell_time(&summary, cell->ending == ENDING_TIMEOUT);
+    tell_time(&summary, cell->life.ending == ENDING_TIMEOUT);
     tell_cpus(&summary);
     tell_memory(&summary);
     tell_storage(&summary);

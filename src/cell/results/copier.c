@@ -108,7 +108,7 @@ static char *path_in_cell(const struct cell *cell, const char *path)
 {
     AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
 
-    if (cell->mount_namespace || !path_within(path, "/tmp"))
+    if (cell->namespaces.mount || !path_within(path, "/tmp"))
         return text_copy(path);
     return text_format("%s%s", tmpdir, path + strlen("/tmp"));
 }
@@ -183,7 +183,8 @@ int copier_main(const struct cell *cell, const struct step *step)
     cancel_on_signals(&copier->outcome->state);
     AUTO_CLOSE int in_cell = open_in_cell(cell, copier);
 
-    if (in_cell < 0 && error_code() == ENOENT && !inwards && cell->slurm.spans_nodes) {
+    if (in_cell < 0 && error_code() == ENOENT && !inwards &&
+        cell->policies.results_may_be_elsewhere) {
         copier->outcome->succeeded = true;
         return 0;
     }

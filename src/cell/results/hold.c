@@ -19,27 +19,27 @@ int hold_arm(struct cell *cell)
 {
     if (!cell_may_be_held(cell))
         return 0;
-    cell->keep = cell->keep_on_failure;
-    cell->stage_out = cell->stage_outs.count ? STAGE_OUT_DUE : STAGE_OUT_NONE;
-    if (label_note(cell, &cell->keep, &cell->stage_out) == 0 && label_sync(cell) == 0 &&
-        record_note(cell, &cell->keep, &cell->stage_out) == 0)
+    cell->hold.armed = cell->hold.on_failure;
+    cell->staging.out = cell->staging.outs.count ? STAGE_OUT_DUE : STAGE_OUT_NONE;
+    if (label_note(cell, &cell->hold.armed, &cell->staging.out) == 0 && label_sync(cell) == 0 &&
+        record_note(cell, &cell->hold.armed, &cell->staging.out) == 0)
         return 0;
-    cell->keep = false;
-    cell->stage_out = STAGE_OUT_NONE;
+    cell->hold.armed = false;
+    cell->staging.out = STAGE_OUT_NONE;
     return -1;
 }
 
-void hold_forget_wish(struct cell *cell)
+void hold_disarm(struct cell *cell)
 {
-    if (!cell->keep)
+    if (!cell->hold.armed)
         return;
-    cell->keep = false;
-    record_note(cell, &cell->keep);
+    cell->hold.armed = false;
+    record_note(cell, &cell->hold.armed);
 }
 
 const char *hold_reason(const struct cell *cell)
 {
-    if (cell->stage_out != STAGE_OUT_NONE)
+    if (cell->staging.out != STAGE_OUT_NONE)
         return cell->rebooted ? "the node restarted before its stage-out" : "its stage-out failed";
     return "its job did not succeed";
 }
@@ -55,9 +55,10 @@ static int spill(struct cell *cell)
 {
     AUTO_FREE char *scratch = scratch_path(cell);
 
-    if (scratch_errand(cell, "preparing", make_subfolders, cell, cell->kill_timeout) < 0)
+    if (scratch_errand(cell,
+                       (struct errand){"preparing", make_subfolders, cell, cell->kill_timeout}) < 0)
         return -1;
-    STRINGS_EACH (dir, &cell->dirs) {
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
         AUTO_FREE char *contents = text_format("%s/.", dir);
         AUTO_FREE char *destination = text_format("%s%s/", scratch, dir);
 
@@ -82,10 +83,10 @@ static int measure_files(const void *context, progress_count *progress)
 /* A volume is not in sight from the host. */
 static int measure_volume(struct cell *cell)
 {
-    bool is_thick = text_equal(cell->backend, "lvm") && !cell->thin_pool;
+    bool is_thick = text_equal(cell->scratch.backend, "lvm") && !cell->scratch.thin_pool;
     int64_t used = is_thick ? -1 : gauge_trim_and_read(cell).used;
 
-    cell->held_bytes = used < 0 ? cell->limits.scratch : used;
+    cell->hold.bytes = used < 0 ? cell->limits.scratch : used;
     return 0;
 }
 
@@ -96,12 +97,13 @@ static int measure(struct cell *cell)
 
     if (!measurement.size)
         return -1;
-    int result = scratch_errand(cell, "measuring", measure_files, &measurement, cell->kill_timeout);
-    cell->held_bytes = measurement.size->allocated;
+    int result = scratch_errand(
+        cell, (struct errand){"measuring", measure_files, &measurement, cell->kill_timeout});
+    cell->hold.bytes = measurement.size->allocated;
     shared_free(measurement.size, sizeof(struct tree_size));
     /* A tree too deep to measure must not be a way round the allowance. */
-    if (result < 0 && error_code() == ENAMETOOLONG && cell->hold_limit)
-        cell->held_bytes += cell->hold_limit;
+    if (result < 0 && error_code() == ENAMETOOLONG && cell->hold.limit)
+        cell->hold.bytes += cell->hold.limit;
     return result < 0 &&
                    (error_code() == ETIMEDOUT || error_code() == EBUSY || error_code() == EINTR)
                ? -1
@@ -117,75 +119,75 @@ static void add_if_held(const struct cell *other, void *context)
 {
     struct allowance *allowance = context;
 
-    if (other->held_since && other->user.uid == allowance->uid)
-        allowance->used += other->held_bytes;
+    if (other->hold.since && other->user.uid == allowance->uid)
+        allowance->used += other->hold.bytes;
 }
 
 static int claim_allowance(struct cell *cell)
 {
-    struct allowance allowance = {cell->user.uid, cell->held_bytes};
-    AUTO_CLOSE int lock = cell->hold_limit ? store_lock(cell) : -1;
+    struct allowance allowance = {cell->user.uid, cell->hold.bytes};
+    AUTO_CLOSE int lock = cell->hold.limit ? store_lock(cell) : -1;
 
-    if (cell->hold_limit && lock < 0)
+    if (cell->hold.limit && lock < 0)
         return -1;
-    if (cell->hold_limit)
+    if (cell->hold.limit)
         store_each_neighbour(cell, add_if_held, &allowance);
-    if (cell->hold_limit && allowance.used > cell->hold_limit) {
+    if (cell->hold.limit && allowance.used > cell->hold.limit) {
         log_line("cell %s: %s, but its %s of scratch cannot be kept: the user would have %s held, "
                  "and HoldLimit is %s",
-                 cell->id, hold_reason(cell), size_format(cell->held_bytes).text,
-                 size_format(allowance.used).text, size_format(cell->hold_limit).text);
+                 cell->id, hold_reason(cell), size_format(cell->hold.bytes).text,
+                 size_format(allowance.used).text, size_format(cell->hold.limit).text);
         return hold_release(cell);
     }
-    cell->held_since = clock_calendar();
-    return record_note(cell, &cell->held_bytes, &cell->held_since);
+    cell->hold.since = clock_calendar();
+    return record_note(cell, &cell->hold.bytes, &cell->hold.since);
 }
 
 int hold_decide(struct cell *cell)
 {
-    if (cell->held_since || (!cell->keep && cell->stage_out == STAGE_OUT_NONE))
+    if (cell->hold.since || (!cell->hold.armed && cell->staging.out == STAGE_OUT_NONE))
         return 0;
-    if (scratch_is_in_memory(cell)) {
+    if (scratch_is_in_memory(&cell->scratch)) {
         if (cell->rebooted)
             return hold_release(cell);
         if (spill(cell) < 0)
             return -1;
     }
-    bool in_volume = !scratch_is_visible(cell) && !scratch_is_in_memory(cell);
+    bool in_volume = !scratch_is_visible(cell) && !scratch_is_in_memory(&cell->scratch);
     return (in_volume ? measure_volume(cell) : measure(cell)) < 0 ? -1 : claim_allowance(cell);
 }
 
-int hold_begin(struct cell *cell)
+int hold_begin(struct cell *cell, bool user_is_listening)
 {
     AUTO_FREE char *path = scratch_path(cell);
     AUTO_FREE char *expiry =
-        cell->hold_expiry
-            ? text_format(", or a sweep after %s", duration_format(cell->hold_expiry).text)
+        cell->hold.expiry
+            ? text_format(", or a sweep after %s", duration_format(cell->hold.expiry).text)
             : text_copy("");
 
     cell->state = CELL_HELD;
-    cell->hold_untold = cell->lasting && cell->local.unattended;
-    free_pointer(&cell->problem);
-    if (record_note(cell, &cell->hold_untold, &cell->state, &cell->problem) < 0)
+    cell->hold.untold = cell->persistent && !user_is_listening;
+    free_pointer(&cell->life.problem);
+    if (record_note(cell, &cell->hold.untold, &cell->state, &cell->life.problem) < 0)
         return -1;
     log_line("cell %s is held because %s: its files are in %s until `jobcell destroy %s`%s",
-             cell->id, hold_reason(cell), path, cell->local.name, expiry);
+             cell->id, hold_reason(cell), path, cell->name, expiry);
     return 0;
 }
 
-bool hold_has_expired(const struct cell *cell)
+bool hold_has_expired(const struct hold *hold)
 {
-    return cell->held_since && cell->hold_expiry &&
-           clock_calendar() >= cell->held_since + cell->hold_expiry;
+    return hold->since && hold->expiry && clock_calendar() >= hold->since + hold->expiry;
 }
 
 int hold_release(struct cell *cell)
 {
-    cell->keep = false;
-    cell->stage_out = STAGE_OUT_NONE;
-    cell->held_since = 0;
+    cell->hold.armed = false;
+    cell->staging.out = STAGE_OUT_NONE;
+    cell->hold.since = 0;
     if (cell->state == CELL_HELD)
         cell->state = CELL_STOPPING;
     /* The state comes first: if the note is torn, the cell is held again, and not left half way. */
-    return record_note(cell, &cell->state, &cell->held_since, &cell->keep, &cell->stage_out);
+    return record_note(cell, &cell->state, &cell->hold.since, &cell->hold.armed,
+                       &cell->staging.out);
 }

@@ -38,8 +38,7 @@ static int settle_destination(const struct cell *cell, char **destination)
     if (!absolute)
         return -1;
     text_replace(destination, absolute);
-    /* A path that hangs Slurm's prolog would drain the node. */
-    if (!cell->slurm.is_job && absolute[strlen(absolute) - 1] != '/' &&
+    if (!cell->policies.stages_in_late && absolute[strlen(absolute) - 1] != '/' &&
         stat(absolute, &status) == 0 && S_ISDIR(status.st_mode))
         text_replace(destination, text_format("%s/", absolute));
     return 0;
@@ -61,20 +60,20 @@ int staging_check(const struct strings *ins, const struct strings *outs)
 int staging_resolve(struct cell *cell, const struct strings *ins, const struct strings *outs)
 {
     STRINGS_EACH (pair, ins)
-        if (split(pair, true, &cell->stage_ins) < 0)
+        if (split(pair, true, &cell->staging.ins) < 0)
             return fail_in("--stage-in");
     STRINGS_EACH (pair, outs)
-        if (split(pair, false, &cell->stage_outs) < 0 ||
-            settle_destination(cell, &cell->stage_outs.items[cell->stage_outs.count - 1]) < 0)
+        if (split(pair, false, &cell->staging.outs) < 0 ||
+            settle_destination(cell, &cell->staging.outs.items[cell->staging.outs.count - 1]) < 0)
             return fail_in("--stage-out");
     return 0;
 }
 
 int staging_copy_in(struct cell *cell)
 {
-    char **paths = cell->stage_ins.items;
+    char **paths = cell->staging.ins.items;
 
-    for (size_t i = 0; i + 1 < cell->stage_ins.count; i += 2)
+    for (size_t i = 0; i + 1 < cell->staging.ins.count; i += 2)
         if (transfer(cell, TRANSFER_IN, paths[i], paths[i + 1]) < 0)
             return fail_in("--stage-in");
     return 0;
@@ -82,20 +81,20 @@ int staging_copy_in(struct cell *cell)
 
 void staging_copy_out(struct cell *cell)
 {
-    char **paths = cell->stage_outs.items;
+    char **paths = cell->staging.outs.items;
     /* After a power cut the files may be torn, and must not replace good ones. */
     bool failed = cell->rebooted;
 
-    if (cell->stage_out != STAGE_OUT_DUE)
+    if (cell->staging.out != STAGE_OUT_DUE)
         return;
     /* What ended the job is no reason to give up its results. */
     event_clear_interruption();
-    for (size_t i = 0; !cell->rebooted && i + 1 < cell->stage_outs.count; i += 2) {
+    for (size_t i = 0; !cell->rebooted && i + 1 < cell->staging.outs.count; i += 2) {
         if (transfer(cell, TRANSFER_OUT, paths[i], paths[i + 1]) < 0) {
             log_line("cell %s: --stage-out to %s: %s", cell->id, paths[i + 1], error_text());
             failed = true;
         }
     }
-    cell->stage_out = failed ? STAGE_OUT_FAILED : STAGE_OUT_NONE;
-    record_note(cell, &cell->stage_out);
+    cell->staging.out = failed ? STAGE_OUT_FAILED : STAGE_OUT_NONE;
+    record_note(cell, &cell->staging.out);
 }

@@ -65,10 +65,10 @@ static int run_copier(struct cell *cell, const struct copier *copier, const char
     step_release(&step);
     /* A visitor must not keep the cell's mounts in use. */
     if (cell->state == CELL_LIVE)
-        namespace_close(cell);
+        namespace_close(&cell->namespaces);
 
-    int result = await(copier, &child, copier->only_tidies ? CANCEL_PATIENCE : cell->stage_timeout,
-                       cancellable);
+    int result = await(copier, &child,
+                       copier->only_tidies ? CANCEL_PATIENCE : cell->staging.timeout, cancellable);
     struct error cause = *error_current();
 
     if (!child.ended) {

@@ -51,7 +51,7 @@ static int settle(const struct cell *cell, const struct work_dir *work_dir)
 {
     AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
 
-    if (!work_dir->restored && (cell->mount_namespace || *work_dir->path) &&
+    if (!work_dir->restored && (cell->namespaces.mount || *work_dir->path) &&
         chdir(work_dir->path) < 0) {
         log_line("cell %s: the working directory is not in the cell; starting in %s", cell->id,
                  tmpdir);
@@ -67,7 +67,7 @@ int step_set_environment(const struct cell *cell)
     const char *mark = members_mark(cell, NULL);
 
     if (setenv("JOBCELL_ID", cell->id, 1) < 0 || setenv("TMPDIR", tmpdir, 1) < 0 ||
-        (mark && setenv(mark, cell->local.name, 1) < 0))
+        (mark && setenv(mark, cell->name, 1) < 0))
         return fail_errno("cannot set the environment");
     slots_set_environment(cell);
     return 0;
@@ -93,20 +93,23 @@ static int join_cgroups_and_user_namespace(struct cell *cell, const struct step 
 {
     if (step->stays_on_host)
         return cgroup_join(cell, step->leaf, born_inside);
-    if (!cell->pid_namespace)
-        return cgroup_join(cell, step->leaf, born_inside) < 0 ? -1
-                                                              : namespace_enter_user_and_pid(cell);
-    if (namespace_enter_user_and_pid(cell) < 0 || fork_into_pid_namespace(step->channel) < 0)
+    if (!cell->namespaces.pid)
+        return cgroup_join(cell, step->leaf, born_inside) < 0
+                   ? -1
+                   : namespace_enter_user_and_pid(&cell->namespaces);
+    if (namespace_enter_user_and_pid(&cell->namespaces) < 0 ||
+        fork_into_pid_namespace(step->channel) < 0)
         return -1;
     return cgroup_join(cell, step->leaf, false);
 }
 
 static void keep_to_cores(const struct cell *cell)
 {
-    cpu_set_t cpus = cpus_parse(cell->cores);
+    cpu_set_t cpus = cpus_parse(cell->slots.cores);
 
-    if (cell->cores && sched_setaffinity(0, sizeof cpus, &cpus) < 0)
-        log_line("cell %s: cannot bind to CPUs %s: %s", cell->id, cell->cores, strerror(errno));
+    if (cell->slots.cores && sched_setaffinity(0, sizeof cpus, &cpus) < 0)
+        log_line("cell %s: cannot bind to CPUs %s: %s", cell->id, cell->slots.cores,
+                 strerror(errno));
 }
 
 static int enter(struct cell *cell, struct step *step, bool born_inside)
@@ -123,18 +126,17 @@ static int enter(struct cell *cell, struct step *step, bool born_inside)
     if (cell_is_closed(cell) && !step->part_of_teardown)
         return fail("it is ending, and takes no more steps");
     /* What comes next may block, and must not keep the cell's locks meanwhile. */
-    close_fd(&cell->local.record_fd);
-    close_fd(&cell->local.scratch_lock);
+    close_fd(&cell->file.fd);
+    close_fd(&cell->scratch.lock);
     if (step->work_dir)
         keep_to_cores(cell);
-    if (!step->keeps_rights && scratch_confine(cell) < 0)
+    if (!step->keeps_rights && scratch_confine(&cell->scratch) < 0)
         return -1;
     step->host_fd = -1;
     /* A link of the user's could lead through /proc/self/fd to what root has open. */
     if (other_user && step->open_on_host)
-        fds_close_except((const int[]){step->channel, cell->local.mount_namespace_fd,
-                                       cell->local.ipc_namespace_fd},
-                         3);
+        fds_close_except(
+            (const int[]){step->channel, cell->namespaces.mount_fd, cell->namespaces.ipc_fd}, 3);
     if (step->open_on_host && (step->host_fd = step->open_on_host(cell, step)) < 0)
         return -1;
     if (!step->stays_on_host && namespace_enter_mount_and_ipc(cell) < 0)
@@ -189,9 +191,9 @@ int step_spawn(struct cell *cell, struct step *step)
     int ends[2];
 
     step->channel = -1;
-    if (text_equal(step->leaf, ASIDE) && !cell->has_aside) {
-        cell->has_aside = true;
-        if (record_note(cell, &cell->has_aside) < 0)
+    if (text_equal(step->leaf, ASIDE) && !cell->cgroups.has_aside) {
+        cell->cgroups.has_aside = true;
+        if (record_note(cell, &cell->cgroups.has_aside) < 0)
             return -1;
     }
     if ((!step->stays_on_host && namespace_open(cell) < 0) ||
@@ -208,7 +210,7 @@ int step_spawn(struct cell *cell, struct step *step)
         be_step(cell, step, born_inside);
     }
     close(ends[1]);
-    if (pid > 0 && cell->pid_namespace && !step->stays_on_host)
+    if (pid > 0 && cell->namespaces.pid && !step->stays_on_host)
         pid = receive_inner_pid(channel);
     if (pid < 0)
         return -1;
@@ -233,7 +235,7 @@ void step_abort(const struct step *step)
 
 bool step_has_own_group(const struct cell *cell, const struct step *step)
 {
-    return cell->pid_namespace && step->may_take_terminal;
+    return cell->namespaces.pid && step->may_take_terminal;
 }
 
 bool step_was_admitted(const struct step *step)
@@ -274,8 +276,8 @@ int step_exec(const struct cell *cell, const struct step *step)
         error_set(code, "%s: command not found", words[0]);
     else
         error_set_errno("%s", words[0]);
-    STRINGS_EACH (dir, &cell->dirs)
-        if (code == ENOENT && cell->mount_namespace && path_within(words[0], dir))
+    STRINGS_EACH (dir, &cell->namespaces.dirs)
+        if (code == ENOENT && cell->namespaces.mount && path_within(words[0], dir))
             error_advise("%s is private in the cell", dir);
     log_error();
     return code == ENOENT || code == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cell/accounting/ledger.h"
 #include "cell/accounting/report.h"
 #include "cell/life.h"
 #include "cell/results/transfer.h"
-#include "cell/steps/ledger.h"
 #include "cell/steps/step.h"
 #include "cell/supervisor/relay.h"
 #include "cell/sweep.h"
@@ -32,7 +32,7 @@ static int open_record(const struct config *config, const char *id, struct cell 
     return store_open(config, id, cell) < 0 ? fail_with(ENOENT, "there is no such live cell") : 0;
 }
 
-int visit_open(const struct config *config, const char *id, struct cell **cell)
+int exec_open_cell(const struct config *config, const char *id, struct cell **cell)
 {
     AUTO_FREE char *plain_id = text_copy_part(id, strcspn(id, "@"));
     AUTO_CELL struct cell *found = NULL;
@@ -52,30 +52,30 @@ int visit_open(const struct config *config, const char *id, struct cell **cell)
     return 0;
 }
 
-struct visit {
+struct exec {
     struct relay relay;
     struct child child;
 };
 
 static void attend(void *context)
 {
-    struct visit *visit = context;
+    struct exec *exec = context;
 
-    for (int number = 0; (number = relay_next_signal(&visit->relay, visit->child.pid));)
-        if (!visit->child.ended)
-            process_signal(visit->child.pid, -1, number);
-    relay_mirror_stop(&visit->relay, &visit->child);
+    for (int number = 0; (number = relay_next_signal(&exec->relay, exec->child.pid));)
+        if (!exec->child.ended)
+            process_signal(exec->child.pid, -1, number);
+    relay_mirror_stop(&exec->relay, &exec->child);
 }
 
 /* The warden enforces the time limit too, but it may be dead. */
 static void await(struct cell *cell, const struct child *child)
 {
-    if (event_wait_child(child, cell->deadline ? cell->deadline : NEVER))
+    if (event_wait_child(child, cell->life.deadline ? cell->life.deadline : NEVER))
         return;
     cell_close(cell, ENDING_TIMEOUT);
     /* Whoever else has the lock does the killing, and may have gone on to an epilog. */
-    if (!event_wait_child(child, clock_now() + cell->grace) && cell_claim(cell, 0) == 0) {
-        cell_drain(cell);
+    if (!event_wait_child(child, clock_now() + cell->life.grace) && cell_claim(cell, 0) == 0) {
+        cell_kill_all(cell);
         record_unlock(cell);
     }
     event_wait_child(child, clock_now() + cell->kill_timeout);
@@ -85,17 +85,17 @@ static void account(struct cell *cell, const struct step *step, struct report *r
 {
     /* What ended the cell has not ended a step that was over by itself. */
     record_refresh(cell);
-    if (step->child->ended && step->child->status == 0 && cell->ending == ENDING_CANCELLED)
-        cell->ending = ENDING_NONE;
+    if (step->child->ended && step->child->status == 0 && cell->life.ending == ENDING_CANCELLED)
+        cell->life.ending = ENDING_NONE;
     report_judge(report, cell, step->leaf, step->child);
     ledger_add(cell, *(char *const *)step->context, report);
-    if (report->exit_code != 0 && cell->lasting && cell->keep && !cell_is_closed(cell)) {
-        cell->step_failed = true;
-        record_note(cell, &cell->step_failed);
+    if (report->exit_code != 0 && cell->persistent && cell->hold.armed && !cell_is_closed(cell)) {
+        cell->hold.step_failed = true;
+        record_note(cell, &cell->hold.step_failed);
     }
 }
 
-static int run_step(struct cell *cell, struct visit *visit, char **argv, struct report *report)
+static int run_step(struct cell *cell, struct exec *exec, char **argv, struct report *report)
 {
     AUTO_FREE char *here = getcwd(NULL, 0);
     struct leaf_name leaf = step_new_leaf(EXEC_LEAF_PREFIX);
@@ -103,20 +103,20 @@ static int run_step(struct cell *cell, struct visit *visit, char **argv, struct 
         .leaf = leaf.text,
         .body = step_exec,
         .context = argv,
-        .child = &visit->child,
+        .child = &exec->child,
         .work_dir = here ? here : "",
-        .may_take_terminal = visit->relay.alone,
+        .may_take_terminal = exec->relay.alone,
     };
-    struct duty duty = {.fds = {visit->relay.signal_fd, -1}, .attend = attend, .context = visit};
+    struct duty duty = {.fds = {exec->relay.signal_fd, -1}, .attend = attend, .context = exec};
     int result = step_spawn(cell, &step);
     int64_t started = clock_now();
 
-    namespace_close(cell);
+    namespace_close(&cell->namespaces);
     if (result == 0) {
         step_release(&step);
         step_let_go_of_pipes(false);
         event_set_duty(&duty);
-        await(cell, &visit->child);
+        await(cell, &exec->child);
         event_set_duty(NULL);
         report->wall = clock_now() - started;
         if (step_was_admitted(&step))
@@ -136,21 +136,21 @@ static int explain_refusal(struct cell *cell)
     return cell_is_closed(cell) ? fail("it is ending, and takes no more steps") : -1;
 }
 
-int visit_exec(struct cell *cell, char **argv, int report_fd)
+int exec_run(struct cell *cell, char **argv, int report_fd)
 {
     struct report report = report_new();
-    struct visit visit = {0};
+    struct exec exec = {0};
 
-    if (relay_start(&visit.relay) < 0 || run_step(cell, &visit, argv, &report) < 0) {
+    if (relay_start(&exec.relay) < 0 || run_step(cell, &exec, argv, &report) < 0) {
         explain_refusal(cell);
         report_failure(&report, cell);
     }
     report_write(report_fd, cell, &report);
-    relay_finish(&visit.relay, report.signal);
+    relay_finish(&exec.relay, report.signal);
     return report.exit_code;
 }
 
-int visit_stage(struct cell *cell, const char *source, const char *destination)
+int exec_stage(struct cell *cell, const char *source, const char *destination)
 {
     if (interrupt_catch() < 0)
         return -1;

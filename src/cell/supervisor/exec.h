@@ -5,8 +5,8 @@
 #include "record/cell.h"
 
 /* Fails if there is no such cell, or it is not live. */
-int visit_open(const struct config *config, const char *id, struct cell **cell);
+int exec_open_cell(const struct config *config, const char *id, struct cell **cell);
 
 /* Logs its own failures, and returns the exit status. `report_fd` may be -1. */
-int visit_exec(struct cell *cell, char **argv, int report_fd);
-int visit_stage(struct cell *cell, const char *source, const char *destination);
+int exec_run(struct cell *cell, char **argv, int report_fd);
+int exec_stage(struct cell *cell, const char *source, const char *destination);

@@ -23,7 +23,7 @@
 #define PATIENCE (3 * SECOND)
 /* For a keeper that is only slow. */
 #define LONG_PATIENCE MINUTE
-/* For one that is in the kernel, where it may hang or only be queueing for a lock. */
+/* For one that is in the kernel, where it may hang or only be waiting for a lock. */
 #define KERNEL_PATIENCE (10 * SECOND)
 /* Without pidfds, nothing tells us that the keeper's child has ended. */
 #define JOB_POLL_INTERVAL (2 * SECOND)
@@ -37,7 +37,7 @@ struct front {
     bool in_charge;
 };
 
-static void queue_signals(struct front *front)
+static void collect_signals(struct front *front)
 {
     struct shared_run *shared = front->supervision.shared;
     pid_t job = shared->phase == PHASE_RUNNING ? shared->job.pid : 0;
@@ -70,7 +70,7 @@ static void attend(void *context)
 
     if (supervision->line >= 0)
         supervision_listen(supervision);
-    queue_signals(front);
+    collect_signals(front);
     if (front->in_charge)
         supervision_deliver_signals(supervision);
     if (supervision->job_is_estranged && !job->ended && job_has_exited(job, &status)) {
@@ -162,8 +162,8 @@ static void take_over(struct front *front)
     front->in_charge = true;
     supervision_deliver_signals(supervision);
     record_refresh(cell);
-    cell->keeper = (struct process_ref){0};
-    record_note(cell, &cell->keeper);
+    cell->life.keeper = (struct process_ref){0};
+    record_note(cell, &cell->life.keeper);
     if (shared->phase == PHASE_RUNNING)
         scratch_lock(cell);
     supervision_conclude(supervision);
@@ -175,7 +175,7 @@ static int start_keeper(struct front *front)
     int ends[2];
 
     /* Children that we were born with, as from `exec jobcell ... > >(tee log)`, are no job's. */
-    supervision->cell->local.subreaper = !children_exist();
+    supervision->cell->life.we_are_subreaper = !children_exist();
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno("cannot prepare a keeper");

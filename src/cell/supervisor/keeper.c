@@ -73,9 +73,9 @@ static int start_job(struct keeper *keeper)
 
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return fail_errno("cannot become a subreaper");
-    cell->local.subreaper = cell->local.defers_history = true;
-    if (process_ref_of(getpid(), &cell->keeper) < 0 || record_note(cell, &cell->keeper) < 0 ||
-        cell_build(cell) < 0)
+    cell->life.we_are_subreaper = true;
+    if (process_ref_of(getpid(), &cell->life.keeper) < 0 ||
+        record_note(cell, &cell->life.keeper) < 0 || cell_build(cell) < 0)
         return -1;
     if (step_spawn(cell, &supervision->job) < 0)
         return -1;
@@ -112,6 +112,7 @@ void keeper_main(struct supervision *supervision, int signal_fd)
 {
     struct keeper keeper = {.supervision = supervision, .front = getppid()};
 
+    supervision->is_keeper = true;
     supervision->duty = (struct duty){
         .fds = {signal_fd, supervision->line}, .pulse = true, .attend = attend, .context = &keeper};
     event_set_duty(&supervision->duty);

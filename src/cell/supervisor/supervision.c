@@ -47,7 +47,7 @@ void supervision_deliver_signals(struct supervision *supervision)
 
 void supervision_let_go_of_pipes(const struct supervision *supervision)
 {
-    step_let_go_of_pipes(supervision->cell->hooks[HOOK_USER_EPILOG].command);
+    step_let_go_of_pipes(supervision->cell->hooks.of[HOOK_USER_EPILOG].command);
 }
 
 static enum cell_ending wait_for_job(struct supervision *supervision)
@@ -63,14 +63,14 @@ static enum cell_ending wait_for_job(struct supervision *supervision)
     return supervision->duty.interrupted && !shared->job.ended ? ENDING_CANCELLED : ENDING_NONE;
 }
 
-static void judge(struct supervision *supervision, bool drained)
+static void judge(struct supervision *supervision, bool all_gone)
 {
     struct shared_run *shared = supervision->shared;
     struct report *report = &shared->report;
     const struct child *job = shared->started ? &shared->job : NULL;
 
     /* It leaves its cgroup a moment before it can be reaped. */
-    if (job && drained)
+    if (job && all_gone)
         event_wait_child(job, clock_now() + SECOND);
     children_collect();
     if (job && !step_was_admitted(&supervision->job))
@@ -78,13 +78,16 @@ static void judge(struct supervision *supervision, bool drained)
     if (!job && shared->interrupt)
         report->exit_code = 128 + shared->interrupt;
     report_judge(report, supervision->cell, NULL, job);
-    if (job && drained && (supervision->cell->measured || report->exit_code != 0))
+    if (job && all_gone && (supervision->cell->cgroups.measured || report->exit_code != 0))
         report_scratch(report, supervision->cell);
-    account_close(supervision->cell, report);
+    if (account_close(supervision->cell, report) && report->exit_code != EXIT_CANNOT_RUN &&
+        report->exit_code != EXIT_NOT_FOUND)
+        account_print_summary(supervision->cell);
     shared->judged = true;
 }
 
-static int end_cell(struct supervision *supervision, enum cell_ending ending)
+static int end_cell(struct supervision *supervision, enum cell_ending ending,
+                    struct teardown *teardown)
 {
     struct shared_run *shared = supervision->shared;
     struct cell *cell = supervision->cell;
@@ -97,7 +100,7 @@ static int end_cell(struct supervision *supervision, enum cell_ending ending)
     bool claimed = result == 0;
 
     if (claimed)
-        result = cell_drain(cell);
+        result = cell_kill_all(cell);
 
     struct error cause = *error_current();
 
@@ -110,24 +113,28 @@ static int end_cell(struct supervision *supervision, enum cell_ending ending)
     if (!claimed)
         return -1;
     if (shared->report.exit_code == 0)
-        hold_forget_wish(cell);
-    cell->local.may_hand_over = true;
+        hold_disarm(cell);
     /* Reading a gauge is a step, and may have left a process. */
-    cell->local.is_drained = result == 0 && !cell->has_aside;
-    return result < 0 ? cell_mark_stuck(cell) : cell_teardown(cell);
+    teardown->has_killed_all = result == 0 && !cell->cgroups.has_aside;
+    return result < 0 ? cell_mark_stuck(cell) : cell_teardown(cell, teardown);
 }
 
 void supervision_conclude(struct supervision *supervision)
 {
     struct shared_run *shared = supervision->shared;
     enum cell_ending ending = wait_for_job(supervision);
+    struct teardown teardown = {.may_hand_over = true, .defers_history = supervision->is_keeper};
 
     shared->phase = PHASE_ENDING;
     supervision->duty.pulse = true;
     supervision->duty.interrupted = false;
     supervision_wake_other(supervision);
 
-    report_teardown(&shared->report, supervision->cell, end_cell(supervision, ending));
+    int result = end_cell(supervision, ending, &teardown);
+
+    if (result < 0)
+        cell_log_stuck(supervision->cell);
+    report_teardown(&shared->report, supervision->cell, &teardown, result);
     record_unlock(supervision->cell);
     report_write(supervision->report_fd, supervision->cell, &shared->report);
     shared->phase = PHASE_DONE;

@@ -35,6 +35,7 @@ struct supervision {
     struct shared_run *shared;
     struct step job;
     struct duty duty;
+    bool is_keeper;
     bool job_is_estranged; /* its parent is a keeper that would not die, so no SIGCHLD comes */
     int report_fd;
     int line; /* to the other supervisor: a byte wakes it, and its end shows its death */
@@ -43,7 +44,7 @@ struct supervision {
 void supervision_wake_other(const struct supervision *supervision);
 /* Takes the wake-ups off the line. Returns false once the other supervisor is gone. */
 bool supervision_listen(struct supervision *supervision);
-/* Sends the queued signals to the job. Before it has started, a fatal one cancels the run. */
+/* Sends the waiting signals to the job. Before it has started, a fatal one cancels the run. */
 void supervision_deliver_signals(struct supervision *supervision);
 
 /* As step_let_go_of_pipes. An epilog needs the output. */

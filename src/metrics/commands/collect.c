@@ -20,7 +20,7 @@
 #define PRUNING_INTERVAL (5 * MINUTE)
 
 struct collector {
-    struct scene scene;
+    struct snapshot snapshot;
     int64_t next_pruning;
     char *last_job; /* the newest in the history that is in the outbox */
     char *newest_job;
@@ -40,11 +40,11 @@ static void complain(bool *failing, int result)
 
 static int store_samples(struct collector *collector)
 {
-    const struct config *config = collector->scene.config;
+    const struct config *config = collector->snapshot.config;
     int result = 0;
 
-    EACH_SUBJECT (subject, &collector->scene)
-        if (subject->state == CELL_LIVE && !subject->cell->sample_interval &&
+    EACH_SUBJECT (subject, &collector->snapshot)
+        if (subject->state == CELL_LIVE && !subject->cell->account.sample_interval &&
             samples_store(config, subject) < 0)
             result = -1;
 
@@ -76,11 +76,11 @@ static bool post_if_new(struct cell *cell, void *context)
     struct collector *collector = context;
 
     if (!collector->newest_job)
-        collector->newest_job = text_copy(cell->local.name);
-    if (text_equal(cell->local.name, collector->last_job) ||
+        collector->newest_job = text_copy(cell->name);
+    if (text_equal(cell->name, collector->last_job) ||
         (!collector->last_job && cell->account.released < clock_calendar() - CATCHING_UP))
         return false;
-    post_job(collector->scene.config, cell);
+    post_job(collector->snapshot.config, cell);
     return true;
 }
 
@@ -90,42 +90,42 @@ static void post_points(struct collector *collector)
     size_t length = 0;
     FILE *out = memory_checked(open_memstream(&points, &length));
 
-    points_write_scene(out, &collector->scene);
+    points_write_snapshot(out, &collector->snapshot);
     fclose(out);
     outbox_add(&outbox, points);
     /* These may not reach the history for days. */
-    EACH_SUBJECT (subject, &collector->scene)
+    EACH_SUBJECT (subject, &collector->snapshot)
         if (subject->state >= CELL_STUCK && subject->cell->account.ended &&
             !TAKE_AND_LEAVE(subject->is_posted, true))
-            post_job(collector->scene.config, subject->cell);
-    history_each(collector->scene.config, post_if_new, collector);
+            post_job(collector->snapshot.config, subject->cell);
+    history_each(collector->snapshot.config, post_if_new, collector);
     if (collector->newest_job)
         text_replace(&collector->last_job, TAKE(collector->newest_job));
 }
 
-static int write_metrics(const struct scene *scene)
+static int write_metrics(const struct snapshot *snapshot)
 {
     AUTO_FREE char *text = NULL;
     size_t length = 0;
     FILE *out = memory_checked(open_memstream(&text, &length));
 
-    prometheus_write(out, scene);
-    if (scene->config->influx_url) {
+    prometheus_write(out, snapshot);
+    if (snapshot->config->influx_url) {
         prometheus_single(out, "export_waiting_bytes", "Points that InfluxDB has yet to take",
                           (double)outbox.bytes);
         prometheus_single(out, "export_dropped_bytes_total", "Points that it will never get",
                           (double)outbox.dropped);
     }
     fclose(out);
-    return file_replace(scene->config->metrics_file, text);
+    return file_replace(snapshot->config->metrics_file, text);
 }
 
 static int take_turn(struct collector *collector)
 {
-    const struct config *config = collector->scene.config;
+    const struct config *config = collector->snapshot.config;
     int64_t patience = MIN(config->sample_interval / 3, SECOND);
 
-    if (scene_look(&collector->scene, clock_now() + patience) < 0)
+    if (snapshot_look(&collector->snapshot, clock_now() + patience) < 0)
         return -1;
     if (config->data_dir && config->history_size)
         complain(&collector->samples_fail, store_samples(collector));
@@ -134,7 +134,7 @@ static int take_turn(struct collector *collector)
         outbox_send(&outbox, clock_now() + patience);
     }
     if (config->metrics_file)
-        complain(&collector->metrics_fail, write_metrics(&collector->scene));
+        complain(&collector->metrics_fail, write_metrics(&collector->snapshot));
     return 0;
 }
 
@@ -158,7 +158,7 @@ static int collect(const struct invocation *invocation)
     int status = result < 0 ? command_status(-1) : EXIT_DONE;
 
     outbox_send(&outbox, clock_now() + SECOND);
-    scene_free(&collector.scene);
+    snapshot_free(&collector.snapshot);
     free_pointer(&collector.last_job);
     return status;
 }

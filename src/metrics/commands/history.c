@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "cell/steps/ledger.h"
+#include "cell/accounting/ledger.h"
 #include "command/describe.h"
 #include "command/options.h"
 #include "metrics/commands/commands.h"
@@ -26,19 +26,35 @@ struct listing {
     const struct invocation *invocation;
     struct json json;
     int64_t count;
+    int64_t uid; /* of --user, or -1 if it names no account that exists today */
 };
 
 /* The numbers beside the usage, as JSON and CSV both have them. */
-enum {
-    NUMBERS = 8
+enum number {
+    NUMBER_EXIT_CODE,
+    NUMBER_CREATED,
+    NUMBER_STARTED,
+    NUMBER_ENDED,
+    NUMBER_WALL,
+    NUMBER_CLEANUP,
+    NUMBER_KILLED,
+    NUMBER_DELETED,
+    NUMBERS
 };
 
+static const struct {
+    const char *key;
+    int64_t unit;
+} columns[NUMBERS] = {
+    [NUMBER_EXIT_CODE] = {"exit_code", 1},     [NUMBER_CREATED] = {"created", SECOND},
+    [NUMBER_STARTED] = {"started", SECOND},    [NUMBER_ENDED] = {"ended", SECOND},
+    [NUMBER_WALL] = {"wall_seconds", SECOND},  [NUMBER_CLEANUP] = {"cleanup_seconds", SECOND},
+    [NUMBER_KILLED] = {"killed_processes", 1}, [NUMBER_DELETED] = {"deleted_files", 1},
+};
+
+/* -1 is unknown. */
 struct numbers {
-    struct {
-        const char *key;
-        int64_t value;
-        int64_t unit;
-    } of[NUMBERS];
+    int64_t of[NUMBERS];
 };
 
 static struct numbers numbers_of(const struct cell *cell)
@@ -46,14 +62,14 @@ static struct numbers numbers_of(const struct cell *cell)
     const struct account *account = &cell->account;
 
     return (struct numbers){{
-        {"exit_code", past_exit_code(cell), 1},
-        {"created", cell->created, SECOND},
-        {"started", account->started ? account->started : -1, SECOND},
-        {"ended", account->ended, SECOND},
-        {"wall_seconds", past_wall(cell), SECOND},
-        {"cleanup_seconds", past_cleanup(cell), SECOND},
-        {"killed_processes", cell->killed, 1},
-        {"deleted_files", account->released && scratch_is_visible(cell) ? account->deleted : -1, 1},
+        [NUMBER_EXIT_CODE] = past_exit_code(cell),
+        [NUMBER_CREATED] = cell->created,
+        [NUMBER_STARTED] = account->started ? account->started : -1,
+        [NUMBER_ENDED] = account->ended,
+        [NUMBER_WALL] = past_wall(cell),
+        [NUMBER_CLEANUP] = past_cleanup(cell),
+        [NUMBER_KILLED] = cell->life.killed,
+        [NUMBER_DELETED] = account->released && scratch_is_visible(cell) ? account->deleted : -1,
     }};
 }
 
@@ -68,12 +84,12 @@ static void print_json(struct json *json, const struct cell *cell, const struct 
     json_string(json, "user", cell->user.name);
     json_string(json, "outcome", cell->account.outcome);
     for (size_t i = 0; i < NUMBERS; i++)
-        json_ratio(json, numbers.of[i].key, numbers.of[i].value, numbers.of[i].unit);
+        json_ratio(json, columns[i].key, numbers.of[i], columns[i].unit);
     usage_json(json, usage);
     json_bool(json, "clean", cell->account.released);
-    json_string(json, "problem", cell->problem);
+    json_string(json, "problem", cell->life.problem);
     describe_limits(json, &cell->limits);
-    ledger_json(json, cell);
+    ledger_json(json, &cell->account);
     json_close(json, '}');
 }
 
@@ -84,36 +100,44 @@ static void print_csv_text(const char *text, bool on_terminal)
 
     fputs(safe && *safe && strchr("=+-@\t\r", *safe) ? "\"'" : "\"", stdout);
     text_write_escaped(stdout, safe, "\"", (const char *const[]){"\"\""});
-    fputs("\",", stdout);
+    putchar('"');
 }
 
-static void print_csv_number(const char *key, int64_t value, int64_t unit, char end)
+static void print_csv_number(int64_t value, int64_t unit)
 {
-    if (key)
-        fputs(key, stdout);
-    else if (value >= 0)
+    putchar(',');
+    if (value >= 0)
         printf("%.15g", (double)value / (double)unit);
-    putchar(end);
 }
 
-/* With no usage, the heading. */
+static void print_csv_head(void)
+{
+    fputs("id,generation,name,user,outcome", stdout);
+    for (size_t i = 0; i < NUMBERS; i++)
+        printf(",%s", columns[i].key);
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        if (figure != FIGURE_MEMORY)
+            printf(",%s", figures[figure].key);
+    putchar('\n');
+}
+
 static void print_csv(const struct cell *cell, const struct usage *usage)
 {
     const char *const texts[] = {cell->id, cell->generation, cell->title, cell->user.name,
                                  cell->account.outcome};
     struct numbers numbers = numbers_of(cell);
 
-    if (!usage)
-        fputs("id,generation,name,user,outcome,", stdout);
-    for (size_t i = 0; usage && i < LENGTH(texts); i++)
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        if (i > 0)
+            putchar(',');
         print_csv_text(texts[i], isatty(STDOUT_FILENO));
+    }
     for (size_t i = 0; i < NUMBERS; i++)
-        print_csv_number(usage ? NULL : numbers.of[i].key, numbers.of[i].value, numbers.of[i].unit,
-                         ',');
+        print_csv_number(numbers.of[i], columns[i].unit);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         if (figure != FIGURE_MEMORY)
-            print_csv_number(usage ? NULL : figures[figure].key, usage ? usage->of[figure] : 0,
-                             figures[figure].unit, figure + 1 < FIGURE_COUNT ? ',' : '\n');
+            print_csv_number(usage->of[figure], figures[figure].unit);
+    putchar('\n');
 }
 
 static void print_row(const struct cell *cell, const struct usage *usage)
@@ -137,10 +161,19 @@ static void print_head(struct listing *listing)
     if (listing->invocation->json)
         json_open(&listing->json, NULL, '[');
     else if (listing->invocation->csv)
-        print_csv(&(struct cell){0}, NULL);
+        print_csv_head();
     else
         print_line(ROW, "ID", "USER", "ENDED", "OUTCOME", "STATUS", "TIME", "CPU", "MEMORY",
                    "NAME");
+}
+
+static bool is_wanted(const struct listing *listing, const struct user *user)
+{
+    const char *typed = listing->invocation->user;
+
+    if (!typed)
+        return true;
+    return listing->uid >= 0 ? user->uid == listing->uid : text_equal(user->name, typed);
 }
 
 static bool print_cell(struct cell *cell, void *context)
@@ -149,7 +182,7 @@ static bool print_cell(struct cell *cell, void *context)
     const struct invocation *invocation = listing->invocation;
 
     text_replace(&cell->user.name, user_name(&cell->user));
-    if (invocation->user && !text_equal(cell->user.name, invocation->user))
+    if (!is_wanted(listing, &cell->user))
         return true;
 
     AUTO_SAMPLES struct samples samples = samples_load(&invocation->config, cell);
@@ -168,12 +201,15 @@ static bool print_cell(struct cell *cell, void *context)
 
 static int history(const struct invocation *invocation)
 {
-    struct listing listing = {invocation, .json.out = stdout};
+    struct listing listing = {invocation, .json.out = stdout, .uid = -1};
+    AUTO_USER struct user user = {0};
 
     if (invocation->json && invocation->csv) {
         error_set(0, "--json and --csv exclude each other");
         return command_fail(EXIT_USAGE);
     }
+    if (invocation->user && user_parse(invocation->user, &user) == 0)
+        listing.uid = user.uid;
     if (past_each(&invocation->config, print_cell, &listing) < 0)
         return command_status(-1);
     if (listing.count == 0)

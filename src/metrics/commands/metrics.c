@@ -12,16 +12,16 @@ static const struct setting options[] = {
 
 static int metrics(const struct invocation *invocation)
 {
-    AUTO_SCENE struct scene scene = {&invocation->config};
+    AUTO_SNAPSHOT struct snapshot snapshot = {&invocation->config};
     AUTO_FREE char *text = NULL;
     size_t length = 0;
 
-    if (scene_look(&scene, clock_now() + 5 * SECOND) < 0)
+    if (snapshot_look(&snapshot, clock_now() + 5 * SECOND) < 0)
         return command_status(-1);
 
     FILE *out = memory_checked(open_memstream(&text, &length));
 
-    prometheus_write(out, &scene);
+    prometheus_write(out, &snapshot);
     fclose(out);
     if (!invocation->output)
         fputs(text, stdout);

@@ -10,24 +10,24 @@
 static int sample(const struct invocation *invocation)
 {
     const char *name = invocation->operands.items[0];
-    AUTO_SCENE struct scene scene = {&invocation->config, name, .thrift = 20};
+    AUTO_SNAPSHOT struct snapshot snapshot = {&invocation->config, name, .thrift = 20};
     int64_t interval = SECOND;
 
     log_set_unattended();
-    samples_prune(scene.config);
+    samples_prune(snapshot.config);
     for (bool is_open = true; is_open;) {
         int64_t begun = clock_now();
         int64_t pause = SECOND / 10;
 
-        if (scene_look(&scene, begun + interval / 2) < 0)
+        if (snapshot_look(&snapshot, begun + interval / 2) < 0)
             return command_fail(EXIT_NOT_DONE);
         is_open = false;
-        EACH_SUBJECT (subject, &scene) {
+        EACH_SUBJECT (subject, &snapshot) {
             if (!cell_is_called(subject->cell, name) || subject->state > CELL_LIVE)
                 continue;
             is_open = true;
-            interval = MAX(subject->cell->sample_interval, pause);
-            if (subject->state == CELL_LIVE && samples_store(scene.config, subject) < 0)
+            interval = MAX(subject->cell->account.sample_interval, pause);
+            if (subject->state == CELL_LIVE && samples_store(snapshot.config, subject) < 0)
                 return command_fail(EXIT_NOT_DONE);
             pause = subject->state == CELL_LIVE ? interval : pause;
         }

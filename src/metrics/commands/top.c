@@ -76,16 +76,16 @@ static void print_row(const struct row *row, int width)
     print_line("%.*s", width, safe);
 }
 
-static void print_table(const struct scene *scene, const struct winsize *screen)
+static void print_table(const struct snapshot *snapshot, const struct winsize *screen)
 {
-    AUTO_FREE struct row *rows = memory_zeroed((scene->count + 1) * sizeof *rows);
+    AUTO_FREE struct row *rows = memory_zeroed((snapshot->count + 1) * sizeof *rows);
     AUTO_FREE char *head = text_format(ROW, "ID", "USER", "CPUS", "MEMORY", "READ/s", "WRITE/s",
                                        "SCRATCH", "PROCS", "GPU", "AGE", "NAME");
-    struct tally tally = scene_tally(scene);
+    struct tally tally = snapshot_tally(snapshot);
     int width = screen->ws_col ? screen->ws_col : 4096;
     size_t count = 0;
 
-    EACH_SUBJECT (subject, scene) {
+    EACH_SUBJECT (subject, snapshot) {
         int64_t cpu = subject->rates.of[FIGURE_CPU];
 
         if (subject->state == CELL_LIVE)
@@ -94,7 +94,7 @@ static void print_table(const struct scene *scene, const struct winsize *screen)
     qsort(rows, count, sizeof *rows, busiest_first);
     if (screen->ws_row) {
         fputs("\033[H\033[J", stdout);
-        print_line("%s: %d live, %d dead, %d stuck, %d held; Ctrl-C quits", scene->config->node,
+        print_line("%s: %d live, %d dead, %d stuck, %d held; Ctrl-C quits", snapshot->config->node,
                    tally.cells[CELL_LIVE], tally.cells[CELL_DEAD], tally.cells[CELL_STUCK],
                    tally.cells[CELL_HELD]);
         count = MIN(count, (size_t)MAX(screen->ws_row - 3, 1));
@@ -104,12 +104,12 @@ static void print_table(const struct scene *scene, const struct winsize *screen)
         print_row(&rows[i], width);
 }
 
-static void print_json(const struct scene *scene)
+static void print_json(const struct snapshot *snapshot)
 {
     struct json json = {.out = stdout};
 
     json_open(&json, NULL, '[');
-    EACH_SUBJECT (subject, scene) {
+    EACH_SUBJECT (subject, snapshot) {
         if (subject->state != CELL_LIVE)
             continue;
         json_open(&json, NULL, '{');
@@ -128,7 +128,7 @@ static void print_json(const struct scene *scene)
 static int top(const struct invocation *invocation)
 {
     bool repeats = !invocation->once && !invocation->json && isatty(STDOUT_FILENO);
-    AUTO_SCENE struct scene scene = {&invocation->config, .thrift = repeats ? 20 : 0};
+    AUTO_SNAPSHOT struct snapshot snapshot = {&invocation->config, .thrift = repeats ? 20 : 0};
     int64_t interval = invocation->interval ? MAX(invocation->interval, SECOND / 10) : SECOND;
 
     /* Rates take two looks. */
@@ -136,17 +136,17 @@ static int top(const struct invocation *invocation)
         int64_t next = clock_now() + interval;
         struct winsize screen = {0};
 
-        if (scene_look(&scene, repeats ? next : next + 2 * SECOND) < 0)
+        if (snapshot_look(&snapshot, repeats ? next : next + 2 * SECOND) < 0)
             return command_status(-1);
         if (repeats && (ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) < 0 || !screen.ws_row))
             screen = (struct winsize){.ws_row = 24};
         if (invocation->json && looks == 2)
-            print_json(&scene);
+            print_json(&snapshot);
         else if (repeats || looks == 2)
-            print_table(&scene, &screen);
+            print_table(&snapshot, &screen);
         if (fflush(stdout) != 0)
             break;
-        if (repeats || (looks == 1 && scene.count))
+        if (repeats || (looks == 1 && snapshot.count))
             event_wait(-1, 0, next);
     }
     return EXIT_DONE;

@@ -28,8 +28,8 @@ static const struct {
 static void write_header(FILE *out, const struct cell *cell, const char *state)
 {
     AUTO_FREE char *user = user_name(&cell->user);
-    AUTO_FREE char *facts = text_format("cell %s of %s on %s, %s", cell->local.name, user,
-                                        cell->node, clock_format(cell->created).text);
+    AUTO_FREE char *facts = text_format("cell %s of %s on %s, %s", cell->name, user, cell->node,
+                                        clock_format(cell->created).text);
     bool went_well = past_exit_code(cell) == 0 || text_equal(cell->account.outcome, "ended");
 
     fputs("<header><h1>", out);
@@ -97,17 +97,17 @@ static void write_finding(FILE *out, char *sentence)
 static void write_cleanup(FILE *out, const struct cell *cell, const char *state, int64_t oom_kills)
 {
     fputs("<section><h2>What cleanup found</h2><ul>\n", out);
-    write_finding(out, text_format("Processes still running: %" PRId64, cell->killed));
+    write_finding(out, text_format("Processes still running: %" PRId64, cell->life.killed));
     if (oom_kills > 0)
         write_finding(out, text_format("Killed for want of memory: %" PRId64, oom_kills));
     if (!state && scratch_is_visible(cell))
         write_finding(out,
                       text_format("Files and folders deleted: %" PRId64, cell->account.deleted));
-    if (cell->problem)
-        write_finding(out, text_format("It got stuck: %s", cell->problem));
-    if (cell->held_since)
+    if (cell->life.problem)
+        write_finding(out, text_format("It got stuck: %s", cell->life.problem));
+    if (cell->hold.since)
         write_finding(out, text_format("%s are held, because %s",
-                                       size_format(cell->held_bytes).text, hold_reason(cell)));
+                                       size_format(cell->hold.bytes).text, hold_reason(cell)));
     if (state)
         write_finding(out, text_format("The cell is still there: it is %s", state));
     else

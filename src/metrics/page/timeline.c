@@ -2,7 +2,7 @@
 #include "metrics/page/html.h"
 
 #include "base/units.h"
-#include "cell/steps/ledger.h"
+#include "cell/accounting/ledger.h"
 #include "metrics/past.h"
 
 #include <inttypes.h>
@@ -40,13 +40,13 @@ void timeline_write(FILE *out, const struct cell *cell, struct span span)
 
     fputs("<section><h2>Steps</h2><table>\n<tr><th><th>Status<th>Time<th>CPU<th>Memory<th>\n", out);
     write_own(out, span, "set-up", cell->created, account->started ? account->started : end);
-    if (account->started && (!cell->lasting || cell->slurm.is_job))
+    if (account->started && (!cell->persistent || cell->policies.adopts_cgroups))
         write_row(out, span,
                   &(struct ledger_entry){past_exit_code(cell), account->started,
                                          end - account->started, usage_parse(account->usage),
                                          cell->title ? cell->title : "the job"},
                   false);
-    STRINGS_EACH (item, &cell->steps) {
+    STRINGS_EACH (item, &cell->account.steps) {
         struct ledger_entry step = ledger_read(item);
 
         write_row(out, span, &step, false);

@@ -1,6 +1,7 @@
 #include "queue/daemon/outsiders.h"
 
 #include "base/memory.h"
+#include "job/start.h"
 #include "linux/cpus.h"
 #include "record/store.h"
 
@@ -28,13 +29,14 @@ bool outsiders_count(struct daemon *daemon)
     STRINGS_EACH (name, &names) {
         AUTO_CELL struct cell *cell = NULL;
 
-        if (is_ours(daemon, name) || store_open(daemon->config, name, &cell) < 0 || cell->queued)
+        if (is_ours(daemon, name) || store_open(daemon->config, name, &cell) < 0 ||
+            job_was_started_in(cell))
             continue;
 
-        cpu_set_t cores = cpus_parse(cell->cores);
+        cpu_set_t cores = cpus_parse(cell->slots.cores);
 
         CPU_OR(&daemon->outside_cores, &daemon->outside_cores, &cores);
-        daemon->outside.of[GPUS] += cell->gpus ? cell->limits.gpus : 0;
+        daemon->outside.of[GPUS] += cell->slots.gpus ? cell->limits.gpus : 0;
     }
     daemon->outside.of[CPUS] = CPU_COUNT(&daemon->outside_cores);
     return daemon->outside.of[CPUS] || daemon->outside.of[GPUS];

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "cell/life.h"
 #include "cell/survey.h"
+#include "job/start.h"
 #include "linux/lock.h"
 #include "linux/machine.h"
 #include "queue/daemon/database.h"
@@ -120,7 +121,7 @@ static struct cell *open_cell(const struct daemon *daemon, int64_t id)
     AUTO_FREE char *name = text_format("%" PRId64, id);
     struct cell *cell = NULL;
 
-    if (store_open(daemon->config, name, &cell) == 0 && !cell->queued)
+    if (store_open(daemon->config, name, &cell) == 0 && !job_was_started_in(cell))
         cell_free(&cell);
     return cell;
 }
@@ -146,9 +147,9 @@ static void push_to_end(const struct daemon *daemon, int64_t id)
     if (!cell || cell->state == CELL_STARTING) {
         process_ref_signal(find_front(daemon, id), SIGTERM);
     } else if (cell->state == CELL_LIVE) {
-        process_ref_signal(cell->keeper, SIGTERM);
+        process_ref_signal(cell->life.keeper, SIGTERM);
         cell_close(cell, ENDING_CANCELLED);
-    } else if (cell->kill_at && clock_now() > cell->kill_at && !record_is_claimed(cell)) {
+    } else if (cell->life.kill_at && clock_now() > cell->life.kill_at && !record_is_claimed(cell)) {
         members_signal(cell, NULL, SIGKILL);
     }
 }
@@ -162,12 +163,13 @@ static void notice_remains(struct cell *cell, enum cell_state state, void *conte
 {
     struct remains *remains = context;
 
-    if (!cell->queued || state == CELL_HELD || (cell->deleting && state != CELL_STUCK))
+    if (!job_was_started_in(cell) || state == CELL_HELD ||
+        (cell->life.deleting && state != CELL_STUCK))
         return;
     remains->needs_sweep |=
-        state == CELL_DEAD || (state == CELL_STUCK && !process_ref_alive(cell->warden));
-    text_replace(&remains->problem, state == CELL_STUCK && cell->problem
-                                        ? text_format("its cell is stuck: %s", cell->problem)
+        state == CELL_DEAD || (state == CELL_STUCK && !process_ref_alive(cell->life.warden));
+    text_replace(&remains->problem, state == CELL_STUCK && cell->life.problem
+                                        ? text_format("its cell is stuck: %s", cell->life.problem)
                                         : text_copy("its cell is being cleaned up"));
 }
 

@@ -6,65 +6,29 @@
 #include "base/path.h"
 #include "linux/event.h"
 #include "resource/cgroup/systemd.h"
-#include "resource/resource.h"
+#include "resource/cgroup/tree.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 char *cgroup_path(const struct cell *cell, enum hierarchy hierarchy, const char *leaf)
 {
-    const char *parent = cell->cgroup_parents[hierarchy];
+    const char *parent = cell->cgroups.parents[hierarchy];
 
     if (!parent)
         return NULL;
-    return text_format("%s/jobcell-%s%s%s", parent, cell->local.name,
+    return text_format("%s/jobcell-%s%s%s", parent, cell->name,
                        leaf && !text_equal(leaf, ASIDE) ? "/" : "", leaf ? leaf : "");
 }
 
-enum hierarchy cgroup_home(const struct cell *cell, enum hierarchy controller)
+enum hierarchy cgroup_home(const struct cgroups *cgroups, enum hierarchy controller)
 {
-    return cell->cgroup_parents[controller] ? controller : HIERARCHY_UNIFIED;
+    return cgroups->parents[controller] ? controller : HIERARCHY_UNIFIED;
 }
 
 bool cgroup_tracks(const struct cell *cell)
 {
-    return cell->cgroup_parents[HIERARCHY_UNIFIED] || cell->cgroup_parents[HIERARCHY_FREEZER] ||
-           cell->slurm.adopted.count;
-}
-
-int cgroup_list_tree(const char *top, struct strings *paths)
-{
-    struct stat status;
-
-    if (!top)
-        return 0;
-    strings_add(paths, text_copy(top));
-    for (size_t i = 0; i < paths->count; i++) {
-        AUTO_STRINGS struct strings children = {0};
-
-        /* A cgroup has some sixty files, but its link count tells that none is a folder. */
-        if (stat(paths->items[i], &status) == 0 && status.st_nlink == 2)
-            continue;
-        if (folder_list(paths->items[i], true, &children) < 0 && error_code() != ENOENT)
-            return -1;
-        STRINGS_EACH (child, &children)
-            strings_add(paths, path_join(paths->items[i], child));
-    }
-    return 0;
-}
-
-int cgroup_remove_tree(const char *top)
-{
-    AUTO_STRINGS struct strings paths = {0};
-
-    if (!top || rmdir(top) == 0 || errno == ENOENT)
-        return 0;
-    if (cgroup_list_tree(top, &paths) < 0)
-        return -1;
-    for (size_t i = paths.count; i-- > 0;)
-        if (rmdir(paths.items[i]) < 0 && errno != ENOENT)
-            return fail_errno("cannot remove the cgroup %s", paths.items[i]);
-    return 0;
+    return cell->cgroups.parents[HIERARCHY_UNIFIED] || cell->cgroups.parents[HIERARCHY_FREEZER] ||
+           cell->adoption.items.count;
 }
 
 int cgroup_remove(const struct cell *cell, const char *leaf)
@@ -93,16 +57,18 @@ static int acquire(struct cell *cell)
     return cgroup_apply_limits(cell);
 }
 
-static int release(struct cell *cell)
+static int release(struct cell *cell, const struct teardown *teardown)
 {
     AUTO_FREE char *job = cgroup_path(cell, HIERARCHY_UNIFIED, JOB_LEAF);
 
+    (void)teardown;
     /* Usually that is all, and saves a search. */
     if (job)
         rmdir(job);
     /* A process leaves the cgroup's list a moment before it stops counting as a user. */
     for (struct retry retry = retry_until(clock_now() + cell->kill_timeout);
-         cgroup_remove(cell, NULL) < 0 || (cell->has_aside && cgroup_remove(cell, ASIDE) < 0);)
+         cgroup_remove(cell, NULL) < 0 ||
+         (cell->cgroups.has_aside && cgroup_remove(cell, ASIDE) < 0);)
         if (error_code() != EBUSY || !retry_wait(&retry))
             return -1;
     return systemd_release_scope(cell);

@@ -4,9 +4,11 @@
  * limits, and beneath it a leaf for each step. The supervisors stay outside. */
 #pragma once
 
-#include "record/cell.h"
+#include "resource/resource.h"
 
 #include <sys/types.h>
+
+extern const struct resource cgroup_resource;
 
 /* Not a leaf but a cgroup beside the cell's, for work that the job's limits must not defeat: the
  * administrator's hooks, and saving the results. */
@@ -15,16 +17,13 @@
 /* The cell's cgroup, or with `leaf` a step's. NULL if the cell does not use the hierarchy. */
 char *cgroup_path(const struct cell *cell, enum hierarchy hierarchy, const char *leaf);
 /* The hierarchy that has a controller: its own on version 1, or else the unified one. */
-enum hierarchy cgroup_home(const struct cell *cell, enum hierarchy controller);
+enum hierarchy cgroup_home(const struct cgroups *cgroups, enum hierarchy controller);
 /* Whether its cgroups can find and kill all of the cell's processes. */
 bool cgroup_tracks(const struct cell *cell);
-/* `top` and every cgroup beneath it, parents first. Empty if `top` is gone or NULL. */
-int cgroup_list_tree(const char *top, struct strings *paths);
 /* Removes the cell's cgroups, or a leaf, bottom up. Fails with EBUSY while they are in use. */
 int cgroup_remove(const struct cell *cell, const char *leaf);
-int cgroup_remove_tree(const char *top);
 
-/* place.c: where the cgroups go. Sets and notes `cgroup_parents`; refuses a limit that has no
+/* place.c: where the cgroups go. Sets and notes `parents`; refuses a limit that has no
  * controller. */
 int cgroup_place(struct cell *cell);
 
@@ -42,10 +41,8 @@ pid_t cgroup_fork(const struct cell *cell, const char *leaf, bool *born_inside);
 /* Moves this process, which must have one thread, into the leaf. */
 int cgroup_join(const struct cell *cell, const char *leaf, bool born_inside);
 
-/* tasks.c: the processes of a cell that cgroup_tracks, or with `leaf` of one step. Slurm's daemons
- * are never among them. */
+/* tasks.c: the processes of a cell that cgroup_tracks, or with `leaf` of one step. */
 int cgroup_list_processes(const struct cell *cell, const char *leaf, struct pids *pids);
-bool cgroup_has_slurm_daemon(const char *top);
 /* Kills all at once, if the kernel can. */
 bool cgroup_kill(const struct cell *cell, const char *leaf);
 /* Stops them all, or as many as will stop soon, so that none can fork. */

@@ -35,7 +35,7 @@ int cgroup_make_leaf(const struct cell *cell, const char *leaf)
     AUTO_FREE char *unified = cgroup_path(cell, HIERARCHY_UNIFIED, NULL);
 
     /* Where this fails, a step's own peak memory is unknown. */
-    if (unified && !cell->cgroup_parents[HIERARCHY_MEMORY] && text_after(leaf, STEP_LEAF_PREFIX))
+    if (unified && !cell->cgroups.parents[HIERARCHY_MEMORY] && text_after(leaf, STEP_LEAF_PREFIX))
         file_write_in(unified, "cgroup.subtree_control", "+memory");
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
         AUTO_FREE char *path = step_path(cell, hierarchy, leaf);
@@ -59,7 +59,8 @@ static int join_unified(const struct cell *cell, const char *path)
 {
     if (file_write_in(path, "cgroup.procs", "0") == 0)
         return 0;
-    return cell->unit && error_code() == EACCES ? systemd_attach_self(cell, path) : -1;
+    return cell->cgroups.unit && error_code() == EACCES ? systemd_attach_self(&cell->cgroups, path)
+                                                        : -1;
 }
 
 int cgroup_join(const struct cell *cell, const char *leaf, bool born_inside)

@@ -104,8 +104,8 @@ static int limit_writes(const char *cgroup, bool unified, int64_t rate)
 /* Where there is no such controller, the steps' affinity is all that binds them. */
 static int confine_to_cores(const struct cell *cell)
 {
-    const char *parent = cell->cgroup_parents[HIERARCHY_CPUSET];
-    AUTO_FREE char *cgroup = cgroup_path(cell, cgroup_home(cell, HIERARCHY_CPUSET), NULL);
+    const char *parent = cell->cgroups.parents[HIERARCHY_CPUSET];
+    AUTO_FREE char *cgroup = cgroup_path(cell, cgroup_home(&cell->cgroups, HIERARCHY_CPUSET), NULL);
     AUTO_FREE char *nodes = parent ? file_read_in(parent, "cpuset.mems") : NULL;
 
     if (!cgroup)
@@ -114,13 +114,15 @@ static int confine_to_cores(const struct cell *cell)
     if (parent && (!nodes || file_write_in(cgroup, "cpuset.mems", nodes) < 0 ||
                    file_write_in(cgroup, "cgroup.clone_children", "1") < 0))
         return -1;
-    return file_write_in(cgroup, "cpuset.cpus", cell->cores) < 0 && error_code() != ENOENT ? -1 : 0;
+    return file_write_in(cgroup, "cpuset.cpus", cell->slots.cores) < 0 && error_code() != ENOENT
+               ? -1
+               : 0;
 }
 
 static int close_devices(const struct cell *cell)
 {
-    AUTO_STRINGS struct strings nodes = slots_closed_nodes(cell);
-    enum hierarchy home = cgroup_home(cell, HIERARCHY_DEVICES);
+    AUTO_STRINGS struct strings nodes = slots_closed_nodes(&cell->slots);
+    enum hierarchy home = cgroup_home(&cell->cgroups, HIERARCHY_DEVICES);
     AUTO_FREE char *cgroup = cgroup_path(cell, home, NULL);
 
     if (!cgroup)
@@ -155,15 +157,15 @@ int cgroup_apply_limits(const struct cell *cell)
         if (!limits[i].value)
             continue;
 
-        enum hierarchy home = cgroup_home(cell, limits[i].controller);
+        enum hierarchy home = cgroup_home(&cell->cgroups, limits[i].controller);
         AUTO_FREE char *cgroup = cgroup_path(cell, home, NULL);
 
         if (limits[i].apply(cgroup, home == HIERARCHY_UNIFIED, limits[i].value) < 0)
             return fail_in("cannot enforce %s", limits[i].option);
     }
-    if (cell->bound && cell->cores && confine_to_cores(cell) < 0)
+    if (cell->slots.bound && cell->slots.cores && confine_to_cores(cell) < 0)
         return fail_in("cannot enforce --bind");
-    if (cell->devices.count && close_devices(cell) < 0)
+    if (cell->slots.devices.count && close_devices(cell) < 0)
         return fail_in("cannot close the other GPUs to it");
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "resource/cgroup/adopted.h"
 #include "resource/cgroup/cgroup.h"
+#include "resource/cgroup/tree.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -51,10 +52,10 @@ static struct strings cgroups_of(const struct cell *cell, const char *leaf)
                                               HIERARCHY_MEMORY};
     struct strings paths = {0};
 
-    if (cell->slurm.is_job && !leaf)
-        return adopted_paths(cell);
+    if (cell->policies.adopts_cgroups && !leaf)
+        return adopted_are_ours(cell) ? adoption_paths(&cell->adoption) : paths;
     for (size_t i = 0; i < LENGTH(counting); i++)
-        if (cell->cgroup_parents[counting[i]])
+        if (cell->cgroups.parents[counting[i]])
             strings_add(&paths, cgroup_path(cell, counting[i], leaf));
     return paths;
 }

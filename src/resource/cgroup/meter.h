@@ -1,5 +1,5 @@
-/* Reads what the cgroups of a cell, or of one step, have counted. A Slurm job's are those that it
- * has adopted. The files stay open, which keeps no cgroup from going. */
+/* Reads what the cgroups of a cell, or of one step, have counted. If the cell adopts its
+ * job's, it is those. The files stay open, which keeps no cgroup from going. */
 #pragma once
 
 #include "record/cell.h"

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #define A_CELL "*/jobcell-*@*"
-#define A_SLURM_JOB "*slurm*/step_*"
 /* Those that version 2 must have passed on. */
 #define EACH_CONTROLLER(each)                                                                      \
     for (enum hierarchy each = HIERARCHY_MEMORY; (each) < HIERARCHY_DEVICES; (each)++)
@@ -40,13 +39,13 @@ static bool is_wanted(const struct cell *cell, enum hierarchy hierarchy)
     case HIERARCHY_FREEZER:
         return true;
     case HIERARCHY_CPUACCT:
-        return cell->measured && !cell->cgroup_parents[HIERARCHY_UNIFIED];
+        return cell->cgroups.measured && !cell->cgroups.parents[HIERARCHY_UNIFIED];
     case HIERARCHY_MEMORY:
-        return cell->measured || cell->limits.memory;
+        return cell->cgroups.measured || cell->limits.memory;
     case HIERARCHY_CPUSET:
-        return cell->bound && cell->cores;
+        return cell->slots.bound && cell->slots.cores;
     case HIERARCHY_DEVICES:
-        return cell->devices.count;
+        return cell->slots.devices.count;
     default:
         return is_required(cell, hierarchy);
     }
@@ -75,6 +74,14 @@ static bool is_in(const struct layout *layout, const char *pattern)
     return false;
 }
 
+static bool is_in_job(const struct cgroups *cgroups, const struct layout *layout)
+{
+    STRINGS_EACH (pattern, &cgroups->job_patterns)
+        if (is_in(layout, pattern))
+            return true;
+    return false;
+}
+
 static bool has_limits_of_its_own(const char *cgroup)
 {
     static const char *const files[] = {"memory.max", "memory.high", "memory.swap.max", "pids.max",
@@ -97,7 +104,7 @@ static char *unified_parent(const struct cell *cell, const struct layout *layout
     EACH_CONTROLLER (controller)
         needed |= is_wanted(cell, controller) && !layout->cgroups[controller];
     if (needed && path_within(above, layout->mounts[HIERARCHY_UNIFIED]) && is_writable(above) &&
-        !systemd_is_unit(own) && !is_in(layout, A_SLURM_JOB) && !has_limits_of_its_own(own))
+        !systemd_is_unit(own) && !is_in_job(&cell->cgroups, layout) && !has_limits_of_its_own(own))
         return TAKE(above);
     return text_copy(own);
 }
@@ -126,9 +133,9 @@ static int enable(const char *parent, enum hierarchy controller)
 static int provide(const struct cell *cell, const struct layout *layout, enum hierarchy controller)
 {
     const char *own = layout->cgroups[controller];
-    const char *unified = cell->cgroup_parents[HIERARCHY_UNIFIED];
+    const char *unified = cell->cgroups.parents[HIERARCHY_UNIFIED];
 
-    if (cell->cgroup_parents[controller])
+    if (cell->cgroups.parents[controller])
         return 0;
     if (!own && unified)
         return enable(unified, controller);
@@ -146,7 +153,8 @@ static int use_configured_parent(const struct cell *cell, struct layout *layout)
         if (!layout->mounts[hierarchy])
             continue;
 
-        AUTO_FREE char *parent = path_join(layout->mounts[hierarchy], cell->cgroup_parent);
+        AUTO_FREE char *parent =
+            path_join(layout->mounts[hierarchy], cell->cgroups.configured_parent);
 
         if (is_writable(parent))
             text_replace(&layout->cgroups[hierarchy], TAKE(parent));
@@ -156,19 +164,19 @@ static int use_configured_parent(const struct cell *cell, struct layout *layout)
     return 0;
 }
 
-/* The cell's own cgroups are for its hooks and copies, and must not be in the way when Slurm
- * removes the job's. On version 2 they go in the scope that Slurm has had delegated. */
-static int step_out_of_slurm(const struct cell *cell, struct layout *layout)
+/* The cell's own cgroups are for its hooks and copies, and must not be in the way when the
+ * scheduler removes the job's. */
+static int stand_apart(const struct cell *cell, struct layout *layout)
 {
     const char *unified = layout->mounts[HIERARCHY_UNIFIED];
     const char *freezer = layout->mounts[HIERARCHY_FREEZER];
     char *parent = text_copy_or_null(freezer);
 
-    for (int named = 1; !parent && unified && named >= 0; named--) {
-        parent = text_format("%s/system.slice/%s%sslurmstepd.scope", unified,
-                             named ? cell->node : "", named ? "_" : "");
-        if (!is_writable(parent))
-            free_pointer(&parent);
+    STRINGS_EACH (home, &cell->policies.cgroup_homes) {
+        AUTO_FREE char *path = !parent && unified ? path_join(unified, home) : NULL;
+
+        if (path && is_writable(path))
+            parent = TAKE(path);
     }
     if (!parent && unified)
         parent = text_copy(unified);
@@ -177,18 +185,18 @@ static int step_out_of_slurm(const struct cell *cell, struct layout *layout)
     layout->cgroups[freezer ? HIERARCHY_FREEZER : HIERARCHY_UNIFIED] = parent;
     if (!parent)
         return fail("neither cgroup v2 nor the v1 freezer is mounted");
-    return cell->cgroup_parent ? use_configured_parent(cell, layout) : 0;
+    return cell->cgroups.configured_parent ? use_configured_parent(cell, layout) : 0;
 }
 
 /* Changes `layout` from the caller's cgroups to those that the cell may go beneath. */
 static int find_parents(struct cell *cell, struct layout *layout)
 {
-    bool nested = is_in(layout, A_CELL) || is_in(layout, A_SLURM_JOB);
+    bool nested = is_in(layout, A_CELL) || is_in_job(&cell->cgroups, layout);
     char **unified = &layout->cgroups[HIERARCHY_UNIFIED];
 
-    if (cell->slurm.is_job)
-        return step_out_of_slurm(cell, layout);
-    if (!nested && cell->cgroup_parent)
+    if (cell->policies.adopts_cgroups)
+        return stand_apart(cell, layout);
+    if (!nested && cell->cgroups.configured_parent)
         return use_configured_parent(cell, layout);
     if (!nested && systemd_manages(*unified)) {
         /* An ordinary user's cell with nothing to limit or measure does as well, and starts
@@ -198,9 +206,9 @@ static int find_parents(struct cell *cell, struct layout *layout)
             return 0;
         }
         if (systemd_acquire_scope(cell) == 0)
-            return layout_read(process_folder((pid_t)cell->anchor.pid).text, layout) < 0
+            return layout_read(process_folder((pid_t)cell->cgroups.anchor.pid).text, layout) < 0
                        ? -1
-                       : systemd_settle_scope(cell, *unified);
+                       : systemd_settle_scope(&cell->cgroups, *unified);
         log_trace("cell %s: no systemd scope: %s", cell->id, error_text());
     }
     if (*unified)
@@ -211,7 +219,7 @@ static int find_parents(struct cell *cell, struct layout *layout)
 int cgroup_place(struct cell *cell)
 {
     __attribute__((cleanup(layout_free))) struct layout layout = {0};
-    char **parents = cell->cgroup_parents;
+    char **parents = cell->cgroups.parents;
 
     if (layout_read("/proc/self", &layout) < 0 || find_parents(cell, &layout) < 0)
         return -1;
@@ -226,7 +234,7 @@ int cgroup_place(struct cell *cell)
     }
     EACH_CONTROLLER (controller) {
         /* In a scope of its own the cell gets them all, for the sake of cells inside it. */
-        if (!is_wanted(cell, controller) && !cell->unit)
+        if (!is_wanted(cell, controller) && !cell->cgroups.unit)
             continue;
         if (provide(cell, &layout, controller) < 0 && is_required(cell, controller)) {
             error_prefix("cannot enforce %s", option_names[controller]);

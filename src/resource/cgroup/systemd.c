@@ -62,7 +62,7 @@ static _Noreturn void become_anchor(struct cell *cell, int output)
                                 "--quiet",
                                 "--collect",
                                 "--unit",
-                                cell->unit,
+                                cell->cgroups.unit,
                                 description,
                                 "--property",
                                 "Delegate=yes",
@@ -74,8 +74,9 @@ static _Noreturn void become_anchor(struct cell *cell, int output)
                                 NULL};
 
     /* The anchor notes itself while it still shares the life lock, so no sweep can miss it. */
-    if (process_ref_of(getpid(), &cell->anchor) < 0 ||
-        record_note(cell, &cell->unit, &cell->anchor) < 0 || setsid() < 0 || chdir("/") < 0)
+    if (process_ref_of(getpid(), &cell->cgroups.anchor) < 0 ||
+        record_note(cell, &cell->cgroups.unit, &cell->cgroups.anchor) < 0 || setsid() < 0 ||
+        chdir("/") < 0)
         _exit(1);
     fds_silence(STDIN_FILENO, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
@@ -116,57 +117,57 @@ static int start_anchor(struct cell *cell)
 
 int systemd_acquire_scope(struct cell *cell)
 {
-    cell->unit = text_format("jobcell-%s.scope", cell->generation);
+    cell->cgroups.unit = text_format("jobcell-%s.scope", cell->generation);
     if (start_anchor(cell) == 0)
         return 0;
 
     struct error cause = *error_current();
 
-    process_ref_end(cell->anchor, clock_now() + cell->kill_timeout);
-    free_pointer(&cell->unit);
-    record_note(cell, &cell->unit);
+    process_ref_end(cell->cgroups.anchor, clock_now() + cell->kill_timeout);
+    free_pointer(&cell->cgroups.unit);
+    record_note(cell, &cell->cgroups.unit);
     *error_current() = cause;
     return -1;
 }
 
-int systemd_settle_scope(const struct cell *cell, const char *scope_cgroup)
+int systemd_settle_scope(const struct cgroups *cgroups, const char *scope_cgroup)
 {
     if (!scope_cgroup || access(scope_cgroup, W_OK) < 0)
         return 0;
 
     AUTO_FREE char *leaf = path_join(scope_cgroup, "anchor");
-    AUTO_FREE char *pid = text_format("%d", (int)cell->anchor.pid);
+    AUTO_FREE char *pid = text_format("%d", (int)cgroups->anchor.pid);
 
     return folder_make(leaf, 0755) < 0 ? -1 : file_write_in(leaf, "cgroup.procs", pid);
 }
 
 int systemd_release_scope(struct cell *cell)
 {
-    const char *scope = cell->cgroup_parents[HIERARCHY_UNIFIED];
+    const char *scope = cell->cgroups.parents[HIERARCHY_UNIFIED];
     struct retry retry = retry_until(clock_now() + cell->kill_timeout);
 
-    if (process_ref_end(cell->anchor, retry.deadline) < 0)
+    if (process_ref_end(cell->cgroups.anchor, retry.deadline) < 0)
         return -1;
-    if (!cell->unit)
+    if (!cell->cgroups.unit)
         return 0;
-    if (!scope || !text_equal(path_name(scope), cell->unit)) {
+    if (!scope || !text_equal(path_name(scope), cell->cgroups.unit)) {
         /* On version 1, systemd learns late or never that a cgroup is empty. This fails if it has.
          */
-        const char *const argv[] = {"systemctl", manager(), "stop", cell->unit, NULL};
+        const char *const argv[] = {"systemctl", manager(), "stop", cell->cgroups.unit, NULL};
         tool_run(&(struct tool){argv, PATIENCE});
         return 0;
     }
     /* systemd removes the scope when it sees it empty. */
     while (access(scope, F_OK) == 0)
         if (!retry_wait(&retry))
-            return fail_with(EBUSY, "systemd has not removed %s", cell->unit);
+            return fail_with(EBUSY, "systemd has not removed %s", cell->cgroups.unit);
     return 0;
 }
 
-int systemd_attach_self(const struct cell *cell, const char *cgroup)
+int systemd_attach_self(const struct cgroups *cgroups, const char *cgroup)
 {
     AUTO_FREE char *inner =
-        path_join("/", path_within(cgroup, cell->cgroup_parents[HIERARCHY_UNIFIED]));
+        path_join("/", path_within(cgroup, cgroups->parents[HIERARCHY_UNIFIED]));
     AUTO_FREE char *pid = text_format("%d", getpid());
     const char *const argv[] = {"busctl",
                                 "--user",
@@ -176,7 +177,7 @@ int systemd_attach_self(const struct cell *cell, const char *cgroup)
                                 "org.freedesktop.systemd1.Manager",
                                 "AttachProcessesToUnit",
                                 "ssau",
-                                cell->unit,
+                                cgroups->unit,
                                 inner,
                                 "1",
                                 pid,

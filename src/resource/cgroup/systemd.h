@@ -12,9 +12,9 @@ bool systemd_is_unit(const char *cgroup);
 /* Sets and notes `unit` and `anchor`. After a failure the cell has neither. */
 int systemd_acquire_scope(struct cell *cell);
 /* Moves the anchor to a leaf, so that the scope's version 2 cgroup can pass controllers on. */
-int systemd_settle_scope(const struct cell *cell, const char *scope_cgroup);
+int systemd_settle_scope(const struct cgroups *cgroups, const char *scope_cgroup);
 int systemd_release_scope(struct cell *cell);
 
 /* Asks the user's manager to move this process to a cgroup of the scope. A user cannot do that
  * alone from a login session, whose cgroup belongs to root. */
-int systemd_attach_self(const struct cell *cell, const char *cgroup);
+int systemd_attach_self(const struct cgroups *cgroups, const char *cgroup);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "linux/event.h"
+#include "linux/roster.h"
 #include "resource/cgroup/cgroup.h"
 
 #include <ctype.h>
@@ -19,25 +20,26 @@
 const char *members_mark(const struct cell *cell, const char *leaf)
 {
     /* Some of the administrator's hooks run outside the PID namespace. */
-    return cgroup_tracks(cell) || (cell->pid_namespace && !text_equal(leaf, ASIDE)) ? NULL : MARK;
+    return cgroup_tracks(cell) || (cell->namespaces.pid && !text_equal(leaf, ASIDE)) ? NULL : MARK;
 }
 
 static bool is_in_pid_namespace(const struct cell *cell, pid_t pid)
 {
     struct process_status status;
 
-    if (pid == cell->holder.pid || process_namespace(pid, "pid") != cell->pid_namespace ||
-        process_status(pid, &status) < 0)
+    if (pid == cell->namespaces.holder.pid ||
+        process_namespace(pid, "pid") != cell->namespaces.pid || process_status(pid, &status) < 0)
         return false;
     /* The holder's zombies count until it has reaped them, and their usage with them. The
      * namespace ends with the holder, and the next one may get the same number. */
-    return (!status.exited || status.parent == cell->holder.pid) && process_ref_alive(cell->holder);
+    return (!status.exited || status.parent == cell->namespaces.holder.pid) &&
+           process_ref_alive(cell->namespaces.holder);
 }
 
 static bool is_marked(const struct cell *cell, pid_t pid)
 {
     AUTO_FREE char *path = text_format("/proc/%d/environ", pid);
-    AUTO_FREE char *mark = text_format(MARK "=%s", cell->local.name);
+    AUTO_FREE char *mark = text_format(MARK "=%s", cell->name);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     size_t length = 0;
     AUTO_FREE char *environment = fd >= 0 ? file_read_fd(fd, path, 64 << 20, &length) : NULL;
@@ -50,8 +52,8 @@ static bool is_our_descendant(const struct cell *cell, pid_t pid)
     struct process_status status;
     pid_t self = getpid();
 
-    if (pid == cell->holder.pid || pid == cell->warden.pid || pid == cell->sampler.pid ||
-        process_status(pid, &status) < 0 || status.exited)
+    if (pid == cell->namespaces.holder.pid || pid == cell->life.warden.pid ||
+        pid == cell->account.sampler.pid || process_status(pid, &status) < 0 || status.exited)
         return false;
     while (status.parent != self)
         if (status.parent <= 1 || process_status(status.parent, &status) < 0)
@@ -61,8 +63,8 @@ static bool is_our_descendant(const struct cell *cell, pid_t pid)
 
 static bool is_member(const struct cell *cell, pid_t pid, bool marked)
 {
-    if (cell->pid_namespace ? is_in_pid_namespace(cell, pid)
-                            : cell->local.subreaper && is_our_descendant(cell, pid))
+    if (cell->namespaces.pid ? is_in_pid_namespace(cell, pid)
+                             : cell->life.we_are_subreaper && is_our_descendant(cell, pid))
         return true;
     return marked && pid != getpid() && is_marked(cell, pid);
 }
@@ -70,7 +72,8 @@ static bool is_member(const struct cell *cell, pid_t pid, bool marked)
 /* The cell's own /proc answers this at once, however many processes the node has. */
 static bool holder_is_alone(const struct cell *cell)
 {
-    AUTO_FREE char *proc = path_join(process_folder((pid_t)cell->holder.pid).text, "root/proc");
+    AUTO_FREE char *proc =
+        path_join(process_folder((pid_t)cell->namespaces.holder.pid).text, "root/proc");
     AUTO_STRINGS struct strings names = {0};
 
     if (folder_list(proc, true, &names) < 0)
@@ -99,35 +102,22 @@ int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
     return 0;
 }
 
-/* A listed PID may belong to a stranger by now. So each is opened as a pidfd, and signalled
- * only if it is in a second listing as well. */
+struct selection {
+    const struct cell *cell;
+    const char *leaf;
+};
+
+static int list_selection(const void *context, struct pids *pids)
+{
+    const struct selection *selection = context;
+
+    return members_list(selection->cell, selection->leaf, pids);
+}
+
 static void signal_listed(const struct cell *cell, const char *leaf, const struct pids *pids,
                           int number)
 {
-    enum {
-        BATCH = 256
-    };
-
-    for (size_t first = 0; first < pids->count; first += BATCH) {
-        const pid_t *batch = pids->items + first;
-        size_t count = MIN(BATCH, pids->count - first);
-        AUTO_PIDS struct pids again = {0};
-        int pidfds[BATCH];
-
-        for (size_t i = 0; i < count; i++)
-            pidfds[i] = process_open(batch[i]);
-        members_list(cell, leaf, &again);
-        pids_sort(&again);
-        for (size_t i = 0; i < count; i++) {
-            if (pids_contain(&again, batch[i])) {
-                process_signal(batch[i], pidfds[i], number);
-                if (number == SIGTERM)
-                    process_signal(batch[i], pidfds[i], SIGCONT);
-            }
-            close_fd(&pidfds[i]);
-        }
-        event_wait(-1, 0, 0);
-    }
+    roster_signal(&(struct roster){list_selection, &(struct selection){cell, leaf}}, pids, number);
 }
 
 void members_terminate(const struct cell *cell, const char *leaf, const struct pids *pids)

@@ -61,7 +61,7 @@ static int furnish(const struct cell *cell, int flags, bool *forbidden)
     return 0;
 }
 
-static _Noreturn void hold(const struct cell *cell, int flags, int channel)
+static _Noreturn void be_holder(const struct cell *cell, int flags, int channel)
 {
     struct answer answer = {0};
     sigset_t all;
@@ -93,16 +93,18 @@ static int take_on(struct cell *cell, pid_t pid, int flags, int channel, bool *f
         return fail("the process that makes its namespaces did not answer");
     *forbidden = answer.forbidden;
     *error_current() = answer.error;
-    if (answer.result < 0 || process_ref_of(pid, &cell->holder) < 0)
+    if (answer.result < 0 || process_ref_of(pid, &cell->namespaces.holder) < 0)
         return -1;
-    cell->user_namespace = flags & CLONE_NEWUSER;
-    cell->pid_namespace = flags & CLONE_NEWPID ? process_namespace(pid, "pid") : 0;
-    if (cell->pid_namespace < 0) {
-        cell->pid_namespace = 0;
+    cell->namespaces.has_user = flags & CLONE_NEWUSER;
+    cell->namespaces.pid = flags & CLONE_NEWPID ? process_namespace(pid, "pid") : 0;
+    if (cell->namespaces.pid < 0) {
+        cell->namespaces.pid = 0;
         return fail_errno("cannot see its PID namespace");
     }
-    if (record_note(cell, &cell->holder, &cell->user_namespace, &cell->pid_namespace) < 0 ||
-        label_note(cell, &cell->holder, &cell->user_namespace, &cell->pid_namespace) < 0)
+    if (record_note(cell, &cell->namespaces.holder, &cell->namespaces.has_user,
+                    &cell->namespaces.pid) < 0 ||
+        label_note(cell, &cell->namespaces.holder, &cell->namespaces.has_user,
+                   &cell->namespaces.pid) < 0)
         return -1;
     return file_write_all(channel, "", 1);
 }
@@ -115,11 +117,11 @@ int holder_start(struct cell *cell, int flags, bool *forbidden)
         return fail_errno("cannot make a socket");
 
     AUTO_CLOSE int channel = ends[0];
-    struct child child = {
-        .pid = child_clone((unsigned)flags | CLONE_NEWNS | (cell->private_ipc ? CLONE_NEWIPC : 0))};
+    struct child child = {.pid = child_clone((unsigned)flags | CLONE_NEWNS |
+                                             (cell->namespaces.private_ipc ? CLONE_NEWIPC : 0))};
 
     if (child.pid == 0)
-        hold(cell, flags, ends[1]);
+        be_holder(cell, flags, ends[1]);
     close(ends[1]);
     if (child.pid < 0) {
         int code = error_code();

@@ -4,6 +4,6 @@
 
 #include "record/cell.h"
 
-/* `flags` may have CLONE_NEWUSER and CLONE_NEWPID. Sets and notes `holder`, `user_namespace` and
- * `pid_namespace`. Sets `forbidden` if the node does not allow such namespaces. */
+/* `flags` may have CLONE_NEWUSER and CLONE_NEWPID. Sets and notes `holder`, `has_user` and
+ * `pid`. Sets `forbidden` if the node does not allow such namespaces. */
 int holder_start(struct cell *cell, int flags, bool *forbidden);

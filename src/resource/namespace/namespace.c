@@ -16,7 +16,6 @@
 #include "resource/namespace/holder.h"
 #include "resource/namespace/pin.h"
 #include "resource/namespace/view.h"
-#include "resource/resource.h"
 #include "resource/scratch/scratch.h"
 
 #include <fcntl.h>
@@ -33,19 +32,21 @@ static int build_in_place(struct cell *cell, bool *forbidden)
     AUTO_CLOSE int host_ipc = namespace_open_one("/proc/self", "ipc");
     AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
     AUTO_CLOSE int here = open("/proc/self/cwd", O_PATH | O_CLOEXEC);
-    int flags = CLONE_NEWNS | (cell->private_ipc ? CLONE_NEWIPC : 0);
+    int flags = CLONE_NEWNS | (cell->namespaces.private_ipc ? CLONE_NEWIPC : 0);
 
     if (host_mounts < 0 || host_ipc < 0 || root < 0 || here < 0)
         return fail_errno("cannot open this process's namespaces");
     /* Root of a user namespace may be unable to come back. */
     if (setns(host_ipc, CLONE_NEWIPC) < 0 ||
-        (cell->pinned ? pin_unshare(flags, host_mounts) : unshare(flags)) < 0) {
+        (cell->namespaces.pinned ? pin_unshare(flags, host_mounts) : unshare(flags)) < 0) {
         *forbidden = errno == EPERM;
         return fail_errno("cannot make namespaces");
     }
 
-    int result = view_build(cell, forbidden) < 0 ? -1 : namespace_open_from(cell, "/proc/self");
-    bool ipc_needs_pin = result == 0 && cell->pinned && cell->private_ipc && !pin_ipc_inside(cell);
+    int result =
+        view_build(cell, forbidden) < 0 ? -1 : namespace_open_from(&cell->namespaces, "/proc/self");
+    bool ipc_needs_pin = result == 0 && cell->namespaces.pinned && cell->namespaces.private_ipc &&
+                         !pin_ipc_inside(cell);
 
     /* In here the base folder is hidden: a teardown would take the scratch for gone. */
     if (setns(host_mounts, CLONE_NEWNS) < 0 || setns(host_ipc, CLONE_NEWIPC) < 0 ||
@@ -56,9 +57,9 @@ static int build_in_place(struct cell *cell, bool *forbidden)
     }
     if (fchdir(here) < 0)
         log_trace("cell %s: the working directory is closed to root", cell->id);
-    if (result < 0 || (ipc_needs_pin && pin_make(cell, "ipc", cell->local.ipc_namespace_fd) < 0))
+    if (result < 0 || (ipc_needs_pin && pin_make(cell, "ipc", cell->namespaces.ipc_fd) < 0))
         return -1;
-    return cell->pinned ? pin_make(cell, "mnt", cell->local.mount_namespace_fd) : 0;
+    return cell->namespaces.pinned ? pin_make(cell, "mnt", cell->namespaces.mount_fd) : 0;
 }
 
 static int build_with(struct cell *cell, int flags, bool *forbidden)
@@ -68,7 +69,8 @@ static int build_with(struct cell *cell, int flags, bool *forbidden)
         return build_in_place(cell, forbidden);
     if (holder_start(cell, flags, forbidden) < 0)
         return -1;
-    return namespace_open_from(cell, process_folder((pid_t)cell->holder.pid).text);
+    return namespace_open_from(&cell->namespaces,
+                               process_folder((pid_t)cell->namespaces.holder.pid).text);
 }
 
 /* What remains is a TMPDIR, so a cell that was asked for more is refused. */
@@ -80,12 +82,12 @@ static int do_without(struct cell *cell)
         option = "--shm";
     else if (!scratch_is_visible(cell))
         option = cell->limits.scratch ? "--scratch" : "--backend";
-    STRINGS_EACH (dir, &cell->dirs)
+    STRINGS_EACH (dir, &cell->namespaces.dirs)
         if (!text_equal(dir, "/tmp") && !text_equal(dir, SHM))
             option = "--dirs";
     if (option)
         return fail_in("%s needs a mount namespace", option);
-    cell->local.fallback = text_copy(error_text());
+    cell->namespaces.fallback = text_copy(error_text());
     return scratch_mount(cell);
 }
 
@@ -102,12 +104,12 @@ static int acquire(struct cell *cell)
             (flags & CLONE_NEWUSER ? cell_is_for_other_user(cell) : geteuid() != 0))
             continue;
         if (build_with(cell, flags, &forbidden) == 0) {
-            cell->mount_namespace = namespace_inode(cell->local.mount_namespace_fd);
-            cell->mount_namespace_id = mount_namespace_id(cell->local.mount_namespace_fd);
-            cell->ipc_namespace =
-                cell->private_ipc ? namespace_inode(cell->local.ipc_namespace_fd) : 0;
-            return record_note(cell, &cell->mount_namespace, &cell->mount_namespace_id,
-                               &cell->ipc_namespace);
+            cell->namespaces.mount = namespace_inode(cell->namespaces.mount_fd);
+            cell->namespaces.mount_id = mount_namespace_id(cell->namespaces.mount_fd);
+            cell->namespaces.ipc =
+                cell->namespaces.private_ipc ? namespace_inode(cell->namespaces.ipc_fd) : 0;
+            return record_note(cell, &cell->namespaces.mount, &cell->namespaces.mount_id,
+                               &cell->namespaces.ipc);
         }
         if (!forbidden)
             return -1;
@@ -119,29 +121,29 @@ static int acquire(struct cell *cell)
 
 static int let_go(struct cell *cell)
 {
-    namespace_close(cell);
-    if (cell->pinned && pin_remove_all(cell) < 0)
+    namespace_close(&cell->namespaces);
+    if (cell->namespaces.pinned && pin_remove_all(cell) < 0)
         return -1;
-    return process_ref_end(cell->holder, clock_now() + cell->kill_timeout);
+    return process_ref_end(cell->namespaces.holder, clock_now() + cell->kill_timeout);
 }
 
 bool namespace_has_process(const struct cell *cell, pid_t pid)
 {
-    if (!cell->mount_namespace || process_namespace(pid, "mnt") != cell->mount_namespace)
+    if (!cell->namespaces.mount || process_namespace(pid, "mnt") != cell->namespaces.mount)
         return false;
     /* The number may be another namespace's by now, but only the cell's mounts bear its name. */
     AUTO_FREE char *mounts = file_read_in(process_folder(pid).text, "mountinfo");
-    return mounts && strstr(mounts, cell->local.name);
+    return mounts && strstr(mounts, cell->name);
 }
 
 /* Somebody outside the cell may have entered it, and so keeps its memory and mounts in use. */
 static bool lingers(const struct cell *cell)
 {
     AUTO_PIDS struct pids all = {0};
-    int exists = mount_namespace_exists(cell->mount_namespace_id);
+    int exists = mount_namespace_exists(cell->namespaces.mount_id);
 
     /* A search is too slow for every launch. */
-    if (exists >= 0 || !cell->lasting)
+    if (exists >= 0 || !cell->persistent)
         return exists > 0;
     process_list_all(&all);
     for (size_t i = 0; i < all.count; i++)
@@ -161,10 +163,10 @@ static int let_go_of_volume(struct cell *cell)
         return let_go(cell);
     struct child child = {.pid = child_fork()};
     if (child.pid == 0) {
-        fds_close_except((const int[]){ends[0], cell->local.mount_namespace_fd}, 2);
+        fds_close_except((const int[]){ends[0], cell->namespaces.mount_fd}, 2);
         fds_silence(STDIN_FILENO, STDERR_FILENO);
         TEMP_FAILURE_RETRY(read(ends[0], &nothing, 1));
-        close(cell->local.mount_namespace_fd);
+        close(cell->namespaces.mount_fd);
         _exit(0);
     }
     close(ends[0]);
@@ -173,13 +175,14 @@ static int let_go_of_volume(struct cell *cell)
     int result = let_go(cell);
     close(ends[1]);
     if (child.pid > 0)
-        event_wait_child(&child, clock_now() + cell->stage_timeout);
+        event_wait_child(&child, clock_now() + cell->staging.timeout);
     child_forget(&child);
     return result;
 }
 
-static int release(struct cell *cell)
+static int release(struct cell *cell, const struct teardown *teardown)
 {
+    (void)teardown;
     if ((scratch_device(cell) ? let_go_of_volume(cell) : let_go(cell)) < 0)
         return -1;
     for (struct retry retry = retry_until(clock_now() + SECOND); lingers(cell);)
@@ -194,8 +197,8 @@ int namespace_rebuild(struct cell *cell)
              cell->id);
     /* Root makes no mount point among files that another user has had time to change. */
     if (cell_is_for_other_user(cell)) {
-        strings_free(&cell->pass_through);
-        free_pointer(&cell->work_dir);
+        strings_free(&cell->namespaces.pass_through);
+        free_pointer(&cell->namespaces.work_dir);
     }
     return let_go(cell) < 0 ? -1 : acquire(cell);
 }
@@ -204,16 +207,16 @@ const struct resource namespace_resource = {"namespaces", acquire, release, .is_
 
 char *namespace_path(const struct cell *cell)
 {
-    if (cell->holder.pid)
-        return text_format("/proc/%d/ns/mnt", (int)cell->holder.pid);
-    return cell->mount_namespace ? pin_path(cell, "mnt") : NULL;
+    if (cell->namespaces.holder.pid)
+        return text_format("/proc/%d/ns/mnt", (int)cell->namespaces.holder.pid);
+    return cell->namespaces.mount ? pin_path(cell, "mnt") : NULL;
 }
 
 char *namespace_tmpdir(const struct cell *cell)
 {
     AUTO_FREE char *scratch = scratch_path(cell);
 
-    if (!strings_contain(&cell->dirs, "/tmp"))
+    if (!strings_contain(&cell->namespaces.dirs, "/tmp"))
         return text_copy("/tmp");
-    return cell->mount_namespace ? view_tmpdir(cell) : path_join(scratch, "tmp");
+    return cell->namespaces.mount ? view_tmpdir(cell) : path_join(scratch, "tmp");
 }

@@ -2,10 +2,12 @@
  *
  * Root with cgroups makes them in place, and keeps them open or pins them. Otherwise a holder
  * process makes them and stays in them. Where neither is allowed the cell has none:
- * `local.fallback` says why. */
+ * `fallback` says why. */
 #pragma once
 
-#include "record/cell.h"
+#include "resource/resource.h"
+
+extern const struct resource namespace_resource;
 
 /* Makes new ones over the same scratch, for a cell that has lost its pin or its holder. Needs the
  * teardown lock. */

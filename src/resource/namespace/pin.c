@@ -70,10 +70,10 @@ bool pin_ipc_inside(const struct cell *cell)
     AUTO_FREE char *path = pin_inside_path(cell);
 
     /* In a private folder, the job could move the pin. */
-    STRINGS_EACH (dir, &cell->dirs)
+    STRINGS_EACH (dir, &cell->namespaces.dirs)
         if (path_within(path, dir))
             return false;
-    return mount_on_file(cell->local.ipc_namespace_fd, path) == 0;
+    return mount_on_file(cell->namespaces.ipc_fd, path) == 0;
 }
 
 static char *folder_path(const struct cell *cell)
@@ -85,7 +85,7 @@ char *pin_path(const struct cell *cell, const char *kind)
 {
     AUTO_FREE char *folder = folder_path(cell);
 
-    return text_format("%s/%s.%s", folder, cell->local.name, kind);
+    return text_format("%s/%s.%s", folder, cell->name, kind);
 }
 
 /* Bound on itself, so that the pins' files show in every mount namespace. With a tmpfs, the

@@ -57,9 +57,9 @@ static int open_in_scratch(const struct cell *cell, const char *name)
     return fd < 0 ? fail_errno("cannot open %s", path) : fd;
 }
 
-static bool is_inside_private_folder(const struct cell *cell, const char *path)
+static bool is_inside_private_folder(const struct namespaces *namespaces, const char *path)
 {
-    STRINGS_EACH (dir, &cell->dirs)
+    STRINGS_EACH (dir, &namespaces->dirs)
         if (path_within(path, dir) && !text_equal(path, dir))
             return true;
     return false;
@@ -93,9 +93,10 @@ static void add_matches(const struct cell *cell, const char *pattern, struct bin
         return;
     for (size_t i = 0; i < matches.gl_pathc && passed->count < MOST_PASSED; i++) {
         const char *path = matches.gl_pathv[i];
-        AUTO_CLOSE int fd = is_inside_private_folder(cell, path) && !is_passed(passed, path)
-                                ? open_without_links(path)
-                                : -1;
+        AUTO_CLOSE int fd =
+            is_inside_private_folder(&cell->namespaces, path) && !is_passed(passed, path)
+                ? open_without_links(path)
+                : -1;
         struct stat status;
 
         /* In a user namespace owners are hidden, and the user could reach the file anyway. */
@@ -115,21 +116,21 @@ static int add_all_matches(const void *context)
 {
     const struct matching *matching = context;
 
-    STRINGS_EACH (pattern, &matching->cell->pass_through)
+    STRINGS_EACH (pattern, &matching->cell->namespaces.pass_through)
         add_matches(matching->cell, pattern, matching->passed);
     return 0;
 }
 
 static int open_passed(const struct cell *cell, struct bindings *passed)
 {
-    if (cell->work_dir) {
-        int fd = open_without_links(cell->work_dir);
+    if (cell->namespaces.work_dir) {
+        int fd = open_without_links(cell->namespaces.work_dir);
 
         if (fd < 0)
             return -1;
-        bindings_add(passed, fd, cell->work_dir);
+        bindings_add(passed, fd, cell->namespaces.work_dir);
     }
-    if (!cell->pass_through.count)
+    if (!cell->namespaces.pass_through.count)
         return 0;
     return user_act_as(&cell->user, add_all_matches, &(struct matching){cell, passed});
 }
@@ -156,7 +157,7 @@ static int pass_all_through(const struct cell *cell, struct bindings *passed)
     for (size_t i = 0; i < passed->count; i++) {
         if (pass_through(&passed->items[i]) == 0)
             continue;
-        if (text_equal(passed->items[i].target, cell->work_dir))
+        if (text_equal(passed->items[i].target, cell->namespaces.work_dir))
             return -1;
         log_trace("cell %s: %s", cell->id, error_text());
         remove(passed->items[i].target);
@@ -167,18 +168,19 @@ static int pass_all_through(const struct cell *cell, struct bindings *passed)
 static int make_private(const struct cell *cell, const struct binding *binding)
 {
     if (binding->source < 0)
-        return mount_tmpfs(cell->local.name, binding->target, 01777, cell->limits.shm);
+        return mount_tmpfs(cell->name, binding->target, 01777, cell->limits.shm);
     if (mount_bind(binding->source, binding->target) < 0)
         return -1;
     return geteuid() == 0 ? mount_disarm(binding->target) : 0;
 }
 
 /* The host's /dev/mqueue would go on showing the host's message queues. */
-static int replace_message_queues(const struct cell *cell)
+static int replace_mqueue(const struct namespaces *namespaces)
 {
     struct statfs status;
 
-    if (!cell->private_ipc || statfs("/dev/mqueue", &status) < 0 || status.f_type != MQUEUE_MAGIC)
+    if (!namespaces->private_ipc || statfs("/dev/mqueue", &status) < 0 ||
+        status.f_type != MQUEUE_MAGIC)
         return 0;
     if (mount("mqueue", "/dev/mqueue", "mqueue", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
         return fail_errno("cannot mount /dev/mqueue");
@@ -186,30 +188,32 @@ static int replace_message_queues(const struct cell *cell)
 }
 
 /* Otherwise the name is the job's, and may be a link to anywhere. */
-static bool is_the_hosts(const struct cell *cell, const struct bindings *passed, const char *path)
+static bool is_the_hosts(const struct namespaces *namespaces, const struct bindings *passed,
+                         const char *path)
 {
-    return !is_inside_private_folder(cell, path) || is_passed(passed, path);
+    return !is_inside_private_folder(namespaces, path) || is_passed(passed, path);
 }
 
 /* Covers the other cells' scratch and records. The covers are writable and belong to this cell,
  * so cells that its job makes work as usual, and go when it goes. */
 static int hide_other_cells(const struct cell *cell, int scratch, const struct bindings *passed)
 {
-    AUTO_FREE char *scratches = path_join(cell->base, cell->node);
+    AUTO_FREE char *scratches = path_join(cell->scratch.base, cell->node);
     AUTO_FREE char *records = path_join(cell->state_dir, cell->node);
 
-    if (is_the_hosts(cell, passed, scratches) && mount_bind(scratch, scratches) < 0 &&
+    if (is_the_hosts(&cell->namespaces, passed, scratches) && mount_bind(scratch, scratches) < 0 &&
         error_code() != ENOENT)
         return -1;
-    if (is_the_hosts(cell, passed, records) &&
-        mount_tmpfs(cell->local.name, records, 0700, 64 * MIB) < 0 && error_code() != ENOENT)
+    if (is_the_hosts(&cell->namespaces, passed, records) &&
+        mount_tmpfs(cell->name, records, 0700, 64 * MIB) < 0 && error_code() != ENOENT)
         return -1;
     return 0;
 }
 
 char *view_tmpdir(const struct cell *cell)
 {
-    return cell->work_dir ? text_format("/tmp/jobcell-%s", cell->generation) : text_copy("/tmp");
+    return cell->namespaces.work_dir ? text_format("/tmp/jobcell-%s", cell->generation)
+                                     : text_copy("/tmp");
 }
 
 int view_build(const struct cell *cell, bool *forbidden)
@@ -219,8 +223,8 @@ int view_build(const struct cell *cell, bool *forbidden)
     AUTO_FREE char *tmpdir = view_tmpdir(cell);
 
     /* As a slave, the cell sees what the host mounts and unmounts later, autofs included. */
-    if (mount(NULL, "/", NULL, MS_REC | (cell->follows_host_mounts ? MS_SLAVE : MS_PRIVATE),
-              NULL)) {
+    if (mount(NULL, "/", NULL,
+              MS_REC | (cell->namespaces.follows_host_mounts ? MS_SLAVE : MS_PRIVATE), NULL)) {
         *forbidden = errno == EPERM || errno == EACCES;
         return fail_errno("cannot mount in a new namespace");
     }
@@ -230,7 +234,7 @@ int view_build(const struct cell *cell, bool *forbidden)
     AUTO_CLOSE int scratch = open_in_scratch(cell, "");
     if (scratch < 0)
         return -1;
-    STRINGS_EACH (dir, &cell->dirs) {
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
         int source = -1;
 
         if (!text_equal(dir, SHM) && (source = open_in_scratch(cell, dir)) < 0)
@@ -242,7 +246,8 @@ int view_build(const struct cell *cell, bool *forbidden)
             return -1;
     if (pass_all_through(cell, &passed) < 0)
         return -1;
-    if (cell->work_dir && strings_contain(&cell->dirs, "/tmp") && folder_make(tmpdir, 01777) < 0)
+    if (cell->namespaces.work_dir && strings_contain(&cell->namespaces.dirs, "/tmp") &&
+        folder_make(tmpdir, 01777) < 0)
         return -1;
-    return replace_message_queues(cell) < 0 ? -1 : hide_other_cells(cell, scratch, &passed);
+    return replace_mqueue(&cell->namespaces) < 0 ? -1 : hide_other_cells(cell, scratch, &passed);
 }

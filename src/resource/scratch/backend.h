@@ -49,7 +49,7 @@ struct backend {
 extern const struct backend dir_backend, tmpfs_backend, image_backend, quota_backend, lvm_backend;
 
 /* choice.c. NULL, and an error, for a back end of a later release. */
-const struct backend *backend_of(const struct cell *cell);
+const struct backend *backend_of(const struct scratch *scratch);
 /* From best to worst, and then NULL. */
 extern const struct backend *const backends[];
 /* `room` for a back end that takes from the base folder's disk. */

@@ -28,14 +28,14 @@ static const struct backend *find(const char *name)
     return NULL;
 }
 
-const struct backend *backend_of(const struct cell *cell)
+const struct backend *backend_of(const struct scratch *scratch)
 {
-    return find(cell->backend);
+    return find(scratch->backend);
 }
 
 static int probe(const struct backend *backend, const struct cell *cell)
 {
-    AUTO_FREE char *disk = text_copy(cell->base);
+    AUTO_FREE char *disk = text_copy(cell->scratch.base);
 
     if (cell->limits.scratch && !backend->enforces_size)
         return fail("it cannot enforce --scratch");
@@ -58,7 +58,7 @@ static const struct backend *best_for_cap(struct cell *cell)
     /* tmpfs always passes. */
     for (; *backend && probe(*backend, cell) < 0; backend++)
         strings_add(&reasons, text_format("not %s: %s", (*backend)->name, error_text()));
-    cell->local.passed_over = strings_join(&reasons, "; ");
+    cell->scratch.passed_over = strings_join(&reasons, "; ");
     return *backend;
 }
 
@@ -70,16 +70,16 @@ int scratch_choose_backend(struct cell *cell, const char *wanted, const struct c
 
     if (!backend)
         return -1;
-    cell->overcommit = config->overcommit;
-    cell->volume_group = text_copy_or_null(config->volume_group);
-    cell->thin_pool = text_copy_or_null(config->thin_pool);
+    cell->scratch.overcommit = config->overcommit;
+    cell->scratch.volume_group = text_copy_or_null(config->volume_group);
+    cell->scratch.thin_pool = text_copy_or_null(config->thin_pool);
     if (!wanted && cell->limits.scratch && !backend->enforces_size)
         backend = best_for_cap(cell);
     else if (!wanted && !cell->limits.scratch && backend->smallest)
         backend = &dir_backend;
     else if (probe(backend, cell) < 0)
         return fail_in("the %s back end", backend->name);
-    cell->backend = text_copy(backend->name);
+    cell->scratch.backend = text_copy(backend->name);
     return 0;
 }
 
@@ -87,8 +87,8 @@ int backend_room_on_base_disk(const struct cell *cell, int64_t *bytes)
 {
     struct statvfs status;
 
-    if (statvfs(cell->base, &status) < 0)
-        return fail_errno("cannot see the free space in %s", cell->base);
+    if (statvfs(cell->scratch.base, &status) < 0)
+        return fail_errno("cannot see the free space in %s", cell->scratch.base);
     *bytes = (int64_t)(status.f_bavail * status.f_frsize);
     return 0;
 }
@@ -103,15 +103,16 @@ struct promises {
 static void add_promise(const struct cell *other, void *context)
 {
     struct promises *promises = context;
-    const struct backend *backend = backend_of(other);
+    const struct backend *backend = backend_of(&other->scratch);
 
     if (!backend || backend->supply != promises->supply ||
-        (backend->supply == SUPPLY_BASE_DISK && !text_equal(other->base, promises->cell->base)))
+        (backend->supply == SUPPLY_BASE_DISK &&
+         !text_equal(other->scratch.base, promises->cell->scratch.base)))
         return;
     promises->some_is_coming_back |= cell_is_handed_over(other);
     /* The files of a cell that has ended are on the disk, whose free space shows them. */
-    if (other->granted &&
-        (backend->supply == SUPPLY_VOLUME_GROUP || !(other->deleting || other->held_since)))
+    if (other->scratch.granted &&
+        (backend->supply == SUPPLY_VOLUME_GROUP || !(other->life.deleting || other->hold.since)))
         promises->bytes +=
             MAX(other->limits.scratch - (backend->taken ? backend->taken(other) : 0), 0);
 }
@@ -119,7 +120,7 @@ static void add_promise(const struct cell *other, void *context)
 /* Fails with EAGAIN if the deletions that are under way may make room. */
 static int try_to_grant(struct cell *cell)
 {
-    const struct backend *backend = backend_of(cell);
+    const struct backend *backend = backend_of(&cell->scratch);
     struct promises promises = {cell, backend->supply};
     int64_t room = INT64_MAX;
 
@@ -137,13 +138,13 @@ static int try_to_grant(struct cell *cell)
                   size_format(promises.bytes).text);
         return fail_advising("ask for less, or set Overcommit=yes");
     }
-    cell->granted = true;
-    return record_note(cell, &cell->granted);
+    cell->scratch.granted = true;
+    return record_note(cell, &cell->scratch.granted);
 }
 
 int backend_grant(struct cell *cell)
 {
-    if (!cell->limits.scratch || cell->overcommit)
+    if (!cell->limits.scratch || cell->scratch.overcommit)
         return 0;
     for (struct retry retry = retry_until(clock_now() + MINUTE / 2); try_to_grant(cell) < 0;)
         if (error_code() != EAGAIN || event_interrupted() || !retry_wait(&retry))

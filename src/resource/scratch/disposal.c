@@ -25,9 +25,9 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-static bool has_volume(const struct cell *cell)
+static bool has_volume(const struct scratch *scratch)
 {
-    return backend_of(cell)->device;
+    return backend_of(scratch)->device;
 }
 
 static bool disk_is_getting_full(int folder)
@@ -65,7 +65,7 @@ static int empty_folder(const void *context)
 static void empty_as_user(const struct cell *cell, const char *scratch,
                           const struct tree_options *options)
 {
-    STRINGS_EACH (dir, &cell->dirs) {
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
         AUTO_FREE char *path = path_join(scratch, dir);
         AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
@@ -74,9 +74,15 @@ static void empty_as_user(const struct cell *cell, const char *scratch,
     }
 }
 
+struct deletion {
+    const struct cell *cell;
+    bool yields;
+};
+
 static int delete_files(const void *context, progress_count *progress)
 {
-    const struct cell *cell = context;
+    const struct deletion *deletion = context;
+    const struct cell *cell = deletion->cell;
     AUTO_FREE char *path = scratch_path(cell);
     AUTO_FREE char *node = path_parent(path);
     struct tree_options options = {.progress = progress};
@@ -89,12 +95,12 @@ static int delete_files(const void *context, progress_count *progress)
         return fail_errno("cannot open %s", node);
     /* So that a power cut does not turn what is half deleted into something to keep. */
     if (cell_may_be_held(cell) &&
-        label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since) == 0)
+        label_note(cell, &cell->hold.armed, &cell->staging.out, &cell->hold.since) == 0)
         label_sync(cell);
-    if (cell_may_be_held(cell) && has_volume(cell) && umount2(path, UMOUNT_NOFOLLOW) < 0 &&
-        errno == EBUSY)
+    if (cell_may_be_held(cell) && has_volume(&cell->scratch) &&
+        umount2(path, UMOUNT_NOFOLLOW) < 0 && errno == EBUSY)
         return fail_errno("cannot unmount %s", path);
-    if (cell->local.yields && !disk_is_getting_full(folder)) {
+    if (deletion->yields && !disk_is_getting_full(folder)) {
         yield_to_jobs();
         options.one_thread = true;
         options.should_stop = disk_is_getting_full;
@@ -106,7 +112,7 @@ static int delete_files(const void *context, progress_count *progress)
     for (struct retry retry = retry_until(clock_now() + (on_nfs ? SECOND / 2 : 0));;) {
         if (on_nfs && cell_is_for_other_user(cell))
             empty_as_user(cell, path, &options);
-        if (tree_delete_in(folder, node, cell->local.name, &options) == 0)
+        if (tree_delete_in(folder, node, cell->name, &options) == 0)
             return 0;
         if (!retry_wait(&retry))
             return -1;
@@ -119,9 +125,9 @@ static bool remove_if_empty(const struct cell *cell)
 {
     AUTO_FREE char *scratch = scratch_path(cell);
 
-    if (!scratch_is_safe_to_touch(cell) || cell_may_be_held(cell))
+    if (!scratch_is_safe_to_touch(&cell->scratch) || cell_may_be_held(cell))
         return false;
-    STRINGS_EACH (dir, &cell->dirs) {
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
         AUTO_FREE char *path = path_join(scratch, dir);
 
         if (!text_equal(dir, SHM) && rmdir(path) < 0 && errno != ENOENT)
@@ -130,18 +136,25 @@ static bool remove_if_empty(const struct cell *cell)
     return rmdir(scratch) == 0;
 }
 
-int disposal_delete(struct cell *cell)
+static int delete_in_errand(struct cell *cell, bool yields)
+{
+    const struct deletion deletion = {cell, yields};
+
+    return scratch_errand(cell,
+                          (struct errand){"deleting", delete_files, &deletion, cell->kill_timeout,
+                                          .tally = &cell->account.deleted});
+}
+
+int disposal_delete(struct cell *cell, bool yields)
 {
     /* Our own descriptor would keep the folder's inode. */
-    close_fd(&cell->local.scratch_lock);
-    if (remove_if_empty(cell) ||
-        scratch_errand(cell, "deleting", delete_files, cell, cell->kill_timeout) == 0)
+    close_fd(&cell->scratch.lock);
+    if (remove_if_empty(cell) || delete_in_errand(cell, yields) == 0)
         return 0;
-    if (!cell->local.yields || (error_code() != EAGAIN && error_code() != ETIMEDOUT))
+    if (!yields || (error_code() != EAGAIN && error_code() != ETIMEDOUT))
         return -1;
     /* The disk is getting full, or the jobs leave it no time at all. */
-    cell->local.yields = false;
-    return scratch_errand(cell, "deleting", delete_files, cell, cell->kill_timeout);
+    return delete_in_errand(cell, false);
 }
 
 static int mount_on_host(const struct cell *cell, const char *path)
@@ -153,10 +166,10 @@ static int mount_on_host(const struct cell *cell, const char *path)
         (!label_exists(cell) && label_write(cell) < 0))
         return -1;
     AUTO_CLOSE int folder = open(node, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int bare = open_beneath(folder, cell->local.name, O_PATH | O_DIRECTORY);
+    AUTO_CLOSE int bare = open_beneath(folder, cell->name, O_PATH | O_DIRECTORY);
     if (bare < 0)
         return errno == EXDEV ? 0 : fail_errno("cannot open %s", path);
-    return backend_of(cell)->mount(cell, path);
+    return backend_of(&cell->scratch)->mount(cell, path);
 }
 
 /* A server that squashes root refuses a chown, but may take an access list. */
@@ -186,23 +199,24 @@ static int keep_files(const void *context, progress_count *progress)
     AUTO_FREE char *path = scratch_path(cell);
 
     (void)progress;
-    if (has_volume(cell) && mount_on_host(cell, path) < 0)
+    if (has_volume(&cell->scratch) && mount_on_host(cell, path) < 0)
         return -1;
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 || syncfs(fd) < 0)
         return fail_errno("cannot write %s to disk", path);
     if (cell_is_for_other_user(cell) && hand_over(fd, &cell->user) < 0)
         return fail_errno("cannot hand over %s", path);
-    if (label_note(cell, &cell->keep, &cell->stage_out, &cell->held_since, &cell->held_bytes) < 0)
+    if (label_note(cell, &cell->hold.armed, &cell->staging.out, &cell->hold.since,
+                   &cell->hold.bytes) < 0)
         return -1;
     return label_sync(cell);
 }
 
 int disposal_keep(struct cell *cell)
 {
-    const struct backend *backend = backend_of(cell);
+    const struct backend *backend = backend_of(&cell->scratch);
 
     if (backend->wake && backend->wake(cell) < 0)
         return -1;
-    return scratch_errand(cell, "saving", keep_files, cell, cell->stage_timeout);
+    return scratch_errand(cell, (struct errand){"saving", keep_files, cell, cell->staging.timeout});
 }

@@ -27,14 +27,14 @@ static char *image_path(const struct cell *cell)
 
 static int find_device(const struct cell *cell)
 {
-    AUTO_FREE char *part = text_format("/%s/" IMAGE, cell->local.name);
+    AUTO_FREE char *part = text_format("/%s/" IMAGE, cell->name);
 
     return loop_find(part);
 }
 
 static int probe(const struct cell *cell, const char *disk)
 {
-    if (cell->local.base_is_remote)
+    if (cell->scratch.base_is_remote)
         return fail("%s is not on a local disk", disk);
     return loop_probe() < 0 ? -1 : volume_probe();
 }

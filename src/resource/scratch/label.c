@@ -51,7 +51,7 @@ int label_write(const struct cell *cell)
     struct cell public = *cell;
 
     /* The environment may hold secrets, and the label is on disk. */
-    public.environment = (struct strings){0};
+    public.hooks.environment = (struct strings){0};
     AUTO_FREE char *text = format_cell(&public);
     return append(cell, O_CREAT | O_EXCL, text);
 }
@@ -77,7 +77,7 @@ int label_sync(const struct cell *cell)
     AUTO_FREE char *label = label_path(cell);
     AUTO_FREE char *node = path_parent(label);
 
-    return sync_path(label) < 0 || sync_path(node) < 0 ? -1 : sync_path(cell->base);
+    return sync_path(label) < 0 || sync_path(node) < 0 ? -1 : sync_path(cell->scratch.base);
 }
 
 bool label_exists(const struct cell *cell)
@@ -102,14 +102,14 @@ struct cell *label_imagine(const struct config *config, const char *name)
         return NULL;
     cell->node = text_copy(config->node);
     cell->machine = text_copy(machine_name());
-    cell->base = text_copy(config->base_path);
+    cell->scratch.base = text_copy(config->base_path);
     cell->state_dir = text_copy(config->state_dir);
-    cell->backend = text_copy("dir");
+    cell->scratch.backend = text_copy("dir");
     cell->boot = text_copy(machine_boot_id() ? machine_boot_id() : "");
     cell->user = user_self();
     cell->state = CELL_STOPPING;
     cell->kill_timeout = config->kill_timeout;
-    cell->stage_timeout = config->stage_timeout;
+    cell->staging.timeout = config->stage_timeout;
     return TAKE(cell);
 }
 
@@ -140,14 +140,14 @@ static struct cell *read_orphan(const struct config *config, const char *name)
         return lost && !in_use && (is_old(label) || is_old(scratch)) ? TAKE(named) : NULL;
     }
     /* The label names the machine and the state folder that own the scratch. */
-    if (!text_equal(labelled->local.name, name) || !text_equal(labelled->machine, named->machine) ||
+    if (!text_equal(labelled->name, name) || !text_equal(labelled->machine, named->machine) ||
         record_exists(labelled) || record_is_gone(labelled))
         return NULL;
-    /* A lasting cell has no supervisor to hold the lock. */
-    in_use |=
-        labelled->lasting && labelled->state == CELL_LIVE && process_ref_alive(labelled->holder);
+    /* A persistent cell has no supervisor to hold the lock. */
+    in_use |= labelled->persistent && labelled->state == CELL_LIVE &&
+              process_ref_alive(labelled->namespaces.holder);
     labelled->state = in_use ? CELL_LIVE : CELL_STOPPING;
-    text_replace(&labelled->base, TAKE(named->base));
+    text_replace(&labelled->scratch.base, TAKE(named->scratch.base));
     text_replace(&labelled->node, TAKE(named->node));
     text_replace(&labelled->state_dir, TAKE(named->state_dir));
     return TAKE(labelled);

@@ -25,7 +25,7 @@
 /* Not after the id, which may have a part that LVM reserves. */
 static char *volume_name(const struct cell *cell)
 {
-    return text_format("%s/" PREFIX "%s", cell->volume_group, cell->generation);
+    return text_format("%s/" PREFIX "%s", cell->scratch.volume_group, cell->generation);
 }
 
 static char *device_path(const struct cell *cell)
@@ -81,7 +81,7 @@ static char *machine_tag(const char *machine)
 static int probe(const struct cell *cell, const char *disk)
 {
     (void)disk;
-    if (!cell->volume_group)
+    if (!cell->scratch.volume_group)
         return fail("no VolumeGroup is configured");
     AUTO_FREE char *lvcreate = tool_find("lvcreate");
     return lvcreate ? volume_probe() : fail_advising("it is in lvm2");
@@ -93,17 +93,18 @@ static int room(const struct cell *cell, int64_t *bytes)
     AUTO_STRINGS struct strings lines = {0};
 
     *bytes = 0;
-    if (query(cell->thin_pool ? "lvs" : "vgs",
-              cell->thin_pool ? "lv_size,lv_name,pool_lv,data_percent" : "vg_free",
-              cell->volume_group, &lines) < 0)
+    if (query(cell->scratch.thin_pool ? "lvs" : "vgs",
+              cell->scratch.thin_pool ? "lv_size,lv_name,pool_lv,data_percent" : "vg_free",
+              cell->scratch.volume_group, &lines) < 0)
         return -1;
     STRINGS_EACH (line, &lines) {
         AUTO_STRINGS struct strings words = strings_split(line, " ");
         int64_t size = strtoll(line, NULL, 10);
 
-        if (!cell->thin_pool || (words.count > 1 && text_equal(words.items[1], cell->thin_pool)))
+        if (!cell->scratch.thin_pool ||
+            (words.count > 1 && text_equal(words.items[1], cell->scratch.thin_pool)))
             *bytes += size;
-        else if (words.count == 4 && text_equal(words.items[2], cell->thin_pool) &&
+        else if (words.count == 4 && text_equal(words.items[2], cell->scratch.thin_pool) &&
                  !text_after(words.items[1], PREFIX))
             *bytes -= (int64_t)((double)size * strtod(words.items[3], NULL) / 100);
     }
@@ -114,7 +115,7 @@ static int64_t taken(const struct cell *cell)
 {
     AUTO_FREE char *device = device_path(cell);
 
-    return !cell->thin_pool && access(device, F_OK) == 0 ? cell->limits.scratch : 0;
+    return !cell->scratch.thin_pool && access(device, F_OK) == 0 ? cell->limits.scratch : 0;
 }
 
 static void add_option(struct strings *argv, const char *option, char *value)
@@ -131,10 +132,10 @@ static int create(struct cell *cell)
     AUTO_FREE char *machine = machine_tag(cell->machine);
 
     add_option(&argv, "--name", volume_name(cell));
-    add_option(&argv, cell->thin_pool ? "--virtualsize" : "--size",
+    add_option(&argv, cell->scratch.thin_pool ? "--virtualsize" : "--size",
                text_format("%" PRId64 "k", cell->limits.scratch / KIB));
-    if (cell->thin_pool)
-        add_option(&argv, "--thinpool", text_copy(cell->thin_pool));
+    if (cell->scratch.thin_pool)
+        add_option(&argv, "--thinpool", text_copy(cell->scratch.thin_pool));
     add_option(&argv, "--addtag", text_copy("jobcell"));
     add_option(&argv, "--addtag", text_format("jobcell.id=%s", cell->id));
     add_option(&argv, "--addtag", text_format("jobcell.node=%s", cell->node));
@@ -146,11 +147,12 @@ static int create(struct cell *cell)
             text_format("jobcell.keep=%" PRId64 ":%" PRId64, cell->user.uid, cell->user.gid));
     strings_add(&argv, NULL);
 
-    if (query("lvs", "lv_name", cell->volume_group, &others) < 0)
+    if (query("lvs", "lv_name", cell->scratch.volume_group, &others) < 0)
         return -1;
-    cell->volume_begun = true;
-    if (record_note(cell, &cell->volume_begun) < 0 || label_note(cell, &cell->volume_begun) < 0 ||
-        label_sync(cell) < 0 || volume_run_tool(cell, (const void *)argv.items, NULL) < 0)
+    cell->scratch.volume_begun = true;
+    if (record_note(cell, &cell->scratch.volume_begun) < 0 ||
+        label_note(cell, &cell->scratch.volume_begun) < 0 || label_sync(cell) < 0 ||
+        volume_run_tool(cell, (const void *)argv.items, NULL) < 0)
         return -1;
     return volume_format(cell, device, false);
 }
@@ -198,9 +200,9 @@ static int remove_volume(struct cell *cell)
         if (!retry_wait(&retry))
             return fail_with(EBUSY, "its volume %s is still in use", volume);
     /* A group that was mistyped is no reason to be stuck; one whose disk is away is. */
-    if (!cell->volume_begun)
+    if (!cell->scratch.volume_begun)
         return 0;
-    if (query("lvs", "lv_name,lv_tags", cell->volume_group, &lines) < 0)
+    if (query("lvs", "lv_name,lv_tags", cell->scratch.volume_group, &lines) < 0)
         return -1;
     STRINGS_EACH (line, &lines)
         if (text_has_word(line, " ", strchr(volume, '/') + 1) && has_tag(line, "id", cell->id))
@@ -225,15 +227,15 @@ static struct cell *stray_from(const struct config *config, const char *line)
     struct cell *cell = label_imagine(config, name);
     if (!cell)
         return NULL;
-    text_replace(&cell->backend, text_copy("lvm"));
-    cell->volume_group = text_copy(config->volume_group);
-    cell->volume_begun = true;
+    text_replace(&cell->scratch.backend, text_copy("lvm"));
+    cell->scratch.volume_group = text_copy(config->volume_group);
+    cell->scratch.volume_begun = true;
     if (keeper) {
         char *gid = NULL;
 
         cell->user.uid = strtoll(keeper, &gid, 10);
         cell->user.gid = strtoll(gid + (*gid == ':'), NULL, 10);
-        cell->keep = cell->keep_on_failure = true;
+        cell->hold.armed = cell->hold.on_failure = true;
     }
     return cell;
 }

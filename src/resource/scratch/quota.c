@@ -28,8 +28,8 @@ static int64_t taken(const struct cell *cell)
 {
     struct project project = {0};
 
-    if (cell->project)
-        project_read(cell->base, (uint32_t)cell->project, &project);
+    if (cell->scratch.project)
+        project_read(cell->scratch.base, (uint32_t)cell->scratch.project, &project);
     return project.bytes;
 }
 
@@ -62,9 +62,9 @@ static int create(struct cell *cell)
         if (!claimed)
             continue;
         /* The limit outlives a power cut, so its note must too. */
-        cell->project = id;
-        if (record_note(cell, &cell->project) < 0 || label_note(cell, &cell->project) < 0 ||
-            label_sync(cell) < 0)
+        cell->scratch.project = id;
+        if (record_note(cell, &cell->scratch.project) < 0 ||
+            label_note(cell, &cell->scratch.project) < 0 || label_sync(cell) < 0)
             return -1;
         return project_limit(folder, id, cell->limits.scratch,
                              cell->limits.scratch / BYTES_PER_FILE);
@@ -80,11 +80,13 @@ static int lift_limit(const void *context, progress_count *progress)
 
     /* XFS frees deleted files in the background. */
     for (int64_t files = INT64_MAX;; files = project.files) {
-        if (project_read(cell->base, (uint32_t)cell->project, &project) < 0)
+        if (project_read(cell->scratch.base, (uint32_t)cell->scratch.project, &project) < 0)
             return -1;
         /* What a user has moved out of held scratch stays in the project, which `claim` skips. */
-        if (!project.files || !project.limited || cell->held_bytes)
-            return project.limited ? project_limit(cell->base, (uint32_t)cell->project, 0, 0) : 0;
+        if (!project.files || !project.limited || cell->hold.bytes)
+            return project.limited
+                       ? project_limit(cell->scratch.base, (uint32_t)cell->scratch.project, 0, 0)
+                       : 0;
         if (project.files < files) {
             retry.deadline = clock_now() + 2 * SECOND;
             ++*progress;
@@ -96,13 +98,14 @@ static int lift_limit(const void *context, progress_count *progress)
 
 static int return_project(struct cell *cell)
 {
-    if (!cell->project)
+    if (!cell->scratch.project)
         return 0;
-    if (scratch_errand(cell, "lifting the quota of", lift_limit, cell, cell->kill_timeout) < 0)
+    if (scratch_errand(cell, (struct errand){"lifting the quota of", lift_limit, cell,
+                                             cell->kill_timeout}) < 0)
         return -1;
     /* It may be another cell's by the time that a teardown is tried again. */
-    cell->project = 0;
-    record_note(cell, &cell->project);
+    cell->scratch.project = 0;
+    record_note(cell, &cell->scratch.project);
     return 0;
 }
 

@@ -7,7 +7,6 @@
 #include "linux/mount.h"
 #include "linux/trust.h"
 #include "record/record.h"
-#include "resource/resource.h"
 #include "resource/scratch/backend.h"
 #include "resource/scratch/disposal.h"
 #include "resource/scratch/label.h"
@@ -30,12 +29,12 @@ static int touch_base(const void *base, progress_count *progress)
 
 int scratch_reach_base(struct cell *cell)
 {
-    AUTO_FREE char *what = text_format("reading %s", cell->base);
+    AUTO_FREE char *what = text_format("reading %s", cell->scratch.base);
 
-    cell->local.base_is_remote = mount_seems_remote(cell->base);
-    if (!cell->local.base_is_remote)
+    cell->scratch.base_is_remote = mount_seems_remote(cell->scratch.base);
+    if (!cell->scratch.base_is_remote)
         return 0;
-    return errand_run(&(struct errand){what, touch_base, cell->base, cell->kill_timeout});
+    return errand_run(&(struct errand){what, touch_base, cell->scratch.base, cell->kill_timeout});
 }
 
 int scratch_prepare_base(const struct config *config)
@@ -57,45 +56,45 @@ int scratch_prepare_base(const struct config *config)
 
 char *scratch_path(const struct cell *cell)
 {
-    return text_format("%s/%s/%s", cell->base, cell->node, cell->local.name);
+    return text_format("%s/%s/%s", cell->scratch.base, cell->node, cell->name);
 }
 
 bool scratch_is_visible(const struct cell *cell)
 {
-    const struct backend *backend = backend_of(cell);
+    const struct backend *backend = backend_of(&cell->scratch);
 
-    return backend && (!backend->mount || cell->held_since);
+    return backend && (!backend->mount || cell->hold.since);
 }
 
-bool scratch_is_in_memory(const struct cell *cell)
+bool scratch_is_in_memory(const struct scratch *scratch)
 {
-    return backend_of(cell) == &tmpfs_backend;
+    return backend_of(scratch) == &tmpfs_backend;
 }
 
 dev_t scratch_device(const struct cell *cell)
 {
-    const struct backend *backend = backend_of(cell);
+    const struct backend *backend = backend_of(&cell->scratch);
 
     return backend && backend->device ? backend->device(cell) : 0;
 }
 
-int scratch_confine(const struct cell *cell)
+int scratch_confine(const struct scratch *scratch)
 {
-    const struct backend *backend = backend_of(cell);
+    const struct backend *backend = backend_of(scratch);
 
     if (!backend)
         return -1;
     return backend->confine ? backend->confine() : 0;
 }
 
-bool scratch_is_safe_to_touch(const struct cell *cell)
+bool scratch_is_safe_to_touch(const struct scratch *scratch)
 {
-    return cell->local.made_scratch && !cell->local.base_is_remote;
+    return scratch->we_made_it && !scratch->base_is_remote;
 }
 
 int scratch_mount(const struct cell *cell)
 {
-    const struct backend *backend = backend_of(cell);
+    const struct backend *backend = backend_of(&cell->scratch);
     AUTO_FREE char *path = scratch_path(cell);
 
     if (!backend || (backend->mount && backend->mount(cell, path) < 0))
@@ -107,7 +106,7 @@ int scratch_make_subfolders(const struct cell *cell)
 {
     AUTO_FREE char *path = scratch_path(cell);
     /* As open as /tmp is. Other users stop at the scratch folder, which is mode 700. */
-    STRINGS_EACH (dir, &cell->dirs) {
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
         AUTO_FREE char *subfolder = path_join(path, dir);
         if (!text_equal(dir, SHM) && folder_make_all(subfolder, 01777) < 0)
             return -1;
@@ -127,9 +126,9 @@ static int open_locked(const struct cell *cell, int kind)
 
 int scratch_lock(struct cell *cell)
 {
-    close_fd(&cell->local.scratch_lock);
-    cell->local.scratch_lock = open_locked(cell, LOCK_SH);
-    return cell->local.scratch_lock < 0 ? -1 : 0;
+    close_fd(&cell->scratch.lock);
+    cell->scratch.lock = open_locked(cell, LOCK_SH);
+    return cell->scratch.lock < 0 ? -1 : 0;
 }
 
 bool scratch_is_locked(const struct cell *cell)
@@ -139,37 +138,35 @@ bool scratch_is_locked(const struct cell *cell)
     return fd < 0 && error_code() != ENOENT;
 }
 
-int scratch_errand(struct cell *cell, const char *doing,
-                   int (*work)(const void *context, progress_count *progress), const void *context,
-                   int64_t patience)
+int scratch_errand(struct cell *cell, struct errand errand)
 {
     AUTO_FREE char *path = scratch_path(cell);
-    AUTO_FREE char *what = text_format("%s %s", doing, path);
+    AUTO_FREE char *what = text_format("%s %s", errand.what, path);
 
     /* Another would only block beside it. */
-    if (process_ref_end(cell->straggler, clock_now() + SECOND / 4) < 0)
+    if (process_ref_end(cell->scratch.straggler, clock_now() + SECOND / 4) < 0)
         return fail_with(EBUSY, "the file system of %s does not answer", path);
-    int64_t *tally = text_equal(doing, "deleting") ? &cell->account.deleted : NULL;
-
-    if (errand_run(
-            &(struct errand){what, work, context, patience, true, &cell->straggler, tally}) == 0)
+    errand.what = what;
+    errand.shows_progress = true;
+    errand.straggler = &cell->scratch.straggler;
+    if (errand_run(&errand) == 0)
         return 0;
     struct error cause = *error_current();
     if (cause.code == ETIMEDOUT)
-        record_note(cell, &cell->straggler);
+        record_note(cell, &cell->scratch.straggler);
     *error_current() = cause;
     return -1;
 }
 
 static int acquire(struct cell *cell)
 {
-    const struct backend *backend = backend_of(cell);
+    const struct backend *backend = backend_of(&cell->scratch);
     AUTO_FREE char *path = scratch_path(cell);
 
     if (backend_grant(cell) < 0 || label_write(cell) < 0 || folder_make(path, 0700) < 0 ||
         scratch_lock(cell) < 0)
         return -1;
-    cell->local.made_scratch = true;
+    cell->scratch.we_made_it = true;
     return backend->create ? backend->create(cell) : 0;
 }
 
@@ -179,19 +176,21 @@ static int remove_label(const void *cell, progress_count *progress)
     return label_remove(cell);
 }
 
-static int release(struct cell *cell)
+static int release(struct cell *cell, const struct teardown *teardown)
 {
-    const struct backend *backend = backend_of(cell);
+    const struct backend *backend = backend_of(&cell->scratch);
 
     if (!backend || (backend->device && volume_await_tool(cell) < 0))
         return -1;
-    if (cell->held_since)
+    if (cell->hold.since)
         return disposal_keep(cell);
-    if (disposal_delete(cell) < 0 || (backend->remove && backend->remove(cell) < 0))
+    if (disposal_delete(cell, teardown->yields) < 0 ||
+        (backend->remove && backend->remove(cell) < 0))
         return -1;
-    if (scratch_is_safe_to_touch(cell))
+    if (scratch_is_safe_to_touch(&cell->scratch))
         return label_remove(cell);
-    return scratch_errand(cell, "deleting the label of", remove_label, cell, cell->kill_timeout);
+    return scratch_errand(
+        cell, (struct errand){"deleting the label of", remove_label, cell, cell->kill_timeout});
 }
 
 const struct resource scratch_resource = {"scratch", acquire, release, .is_slow = true};

@@ -3,13 +3,15 @@
 
 #include "config/config.h"
 #include "linux/errand.h"
-#include "record/cell.h"
+#include "resource/resource.h"
 
 #include <sys/types.h>
 
+extern const struct resource scratch_resource;
+
 #define SHM "/dev/shm" /* always a tmpfs of its own, never in the scratch */
 
-/* Fails if the base folder is on a server that does not answer. Sets `local.base_is_remote`. */
+/* Fails if the base folder is on a server that does not answer. Sets `base_is_remote`. */
 int scratch_reach_base(struct cell *cell);
 /* Makes BASE/NODE if need be. Refuses one that another user could tamper with. */
 int scratch_prepare_base(const struct config *config);
@@ -19,7 +21,7 @@ int scratch_choose_backend(struct cell *cell, const char *wanted, const struct c
 char *scratch_path(const struct cell *cell);
 /* Whether the files can be seen there from the host. */
 bool scratch_is_visible(const struct cell *cell);
-bool scratch_is_in_memory(const struct cell *cell);
+bool scratch_is_in_memory(const struct scratch *scratch);
 /* The device of its volume, or 0. */
 dev_t scratch_device(const struct cell *cell);
 
@@ -27,14 +29,13 @@ dev_t scratch_device(const struct cell *cell);
 int scratch_mount(const struct cell *cell);
 int scratch_make_subfolders(const struct cell *cell);
 /* In a step that is still root: keeps it from getting round the cap. */
-int scratch_confine(const struct cell *cell);
+int scratch_confine(const struct scratch *scratch);
 
-/* Works on the scratch in an errand, since its file system may hang. `doing` is for messages. */
-int scratch_errand(struct cell *cell, const char *doing,
-                   int (*work)(const void *context, progress_count *progress), const void *context,
-                   int64_t patience);
+/* Works on the scratch in an errand, since its file system may hang. Its `what` is only the verb.
+ */
+int scratch_errand(struct cell *cell, struct errand errand);
 /* Whether this process may do without one. */
-bool scratch_is_safe_to_touch(const struct cell *cell);
+bool scratch_is_safe_to_touch(const struct scratch *scratch);
 
 /* A lock on the folder itself shows that the cell lives, even if its record is lost. */
 int scratch_lock(struct cell *cell);

@@ -13,7 +13,7 @@ static int room(const struct cell *cell, int64_t *bytes)
 
 static int mount_volume(const struct cell *cell, const char *path)
 {
-    return mount_tmpfs(cell->local.name, path, 0700, cell->limits.scratch);
+    return mount_tmpfs(cell->name, path, 0700, cell->limits.scratch);
 }
 
 const struct backend tmpfs_backend = {

@@ -27,17 +27,19 @@ static int note_tool(void *context)
 {
     struct cell *cell = context;
 
-    return process_ref_of(getpid(), &cell->tool) < 0 ? -1 : record_note(cell, &cell->tool);
+    return process_ref_of(getpid(), &cell->scratch.tool) < 0
+               ? -1
+               : record_note(cell, &cell->scratch.tool);
 }
 
 int volume_await_tool(struct cell *cell)
 {
     record_refresh(cell);
     for (struct retry retry = retry_until(clock_now() + cell->kill_timeout);
-         process_ref_alive(cell->tool);)
+         process_ref_alive(cell->scratch.tool);)
         if (!retry_wait(&retry))
             return fail_with(EBUSY, "process %d is still at work on its volume",
-                             (int)cell->tool.pid);
+                             (int)cell->scratch.tool.pid);
     return 0;
 }
 

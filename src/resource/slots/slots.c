@@ -8,22 +8,28 @@
 #include "linux/gpu.h"
 #include "record/record.h"
 #include "record/store.h"
-#include "resource/resource.h"
+#include "resource/slots/allocator.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+static bool is_reserved(const struct cell *cell)
+{
+    return cell->policies.slots == SLOTS_RESERVED;
+}
+
 int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config)
 {
     /* In there the node's records are hidden, so only what the outer cell has is known to be free.
      */
-    if (getenv("JOBCELL_ID") && !cell->queued &&
-        ((gpus > 0 && !getenv("JOBCELL_GPUS")) || (cell->bound && !getenv("JOBCELL_CORES"))))
+    if (getenv("JOBCELL_ID") && !is_reserved(cell) &&
+        ((gpus > 0 && !getenv("JOBCELL_GPUS")) || (cell->slots.bound && !getenv("JOBCELL_CORES"))))
         return fail("inside a cell, --gpus and --bind need that cell to have them too");
-    /* Slurm has its own GPUs to give. Root's own cell is fenced only if it asks. */
-    if (cell->slurm.is_job || (gpus < 0 && (cell->queued || !cell_is_for_other_user(cell))))
+    /* Root's own cell is fenced only if it asks. */
+    if (cell->policies.slots == SLOTS_EXTERNAL ||
+        (gpus < 0 && (is_reserved(cell) || !cell_is_for_other_user(cell))))
         return 0;
 
     AUTO_STRINGS struct strings found = gpu_find(&config->devices);
@@ -31,22 +37,23 @@ int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config)
     /* Inside another cell, only that one's are left. */
     STRINGS_EACH (path, &found)
         if (access(path, R_OK) == 0 || errno != EPERM)
-            strings_add(&cell->devices, text_copy(path));
+            strings_add(&cell->slots.devices, text_copy(path));
     cell->limits.gpus = gpus < 0 ? 0 : gpus;
-    if (cell->limits.gpus > (int64_t)cell->devices.count)
+    if (cell->limits.gpus > (int64_t)cell->slots.devices.count)
         return fail("cannot enforce --gpus %" PRId64 ": this node has %zu%s", gpus,
-                    cell->devices.count, config->devices.count ? " that match Devices" : "");
-    if (cell->devices.count && geteuid() != 0)
-        return fail("cannot enforce --gpus: only root can close a device to a job; use the queue");
+                    cell->slots.devices.count, config->devices.count ? " that match Devices" : "");
+    if (cell->slots.devices.count && geteuid() != 0)
+        return fail(
+            "cannot enforce --gpus: only root can close a device to a job; use `jobcell submit`");
     return 0;
 }
 
-struct strings slots_closed_nodes(const struct cell *cell)
+struct strings slots_closed_nodes(const struct slots *slots)
 {
     struct strings nodes = {0};
 
-    STRINGS_EACH (path, &cell->devices)
-        if (!cell->gpus || !text_has_word(cell->gpus, ",", path))
+    STRINGS_EACH (path, &slots->devices)
+        if (!slots->gpus || !text_has_word(slots->gpus, ",", path))
             gpu_add_nodes(path, &nodes);
     return nodes;
 }
@@ -68,23 +75,24 @@ static void claims_free(struct claims *claims)
 
 static void add_claims(const struct cell *other, void *context)
 {
-    if (!other->gpus && !other->cores)
+    if (!other->slots.gpus && !other->slots.cores)
         return;
 
     struct claims *claims = context;
-    AUTO_STRINGS struct strings gpus = strings_split(other->gpus ? other->gpus : "", ",");
-    cpu_set_t cpus = cpus_parse(other->cores);
+    AUTO_STRINGS struct strings gpus =
+        strings_split(other->slots.gpus ? other->slots.gpus : "", ",");
+    cpu_set_t cpus = cpus_parse(other->slots.cores);
     bool attended = record_has_owner(other) || record_is_claimed(other);
-    const char *remark = attended || other->lasting ? "" : " (dead: run jobcell sweep)";
+    const char *remark = attended || other->persistent ? "" : " (dead: run jobcell sweep)";
 
     if (other->state == CELL_STUCK)
         remark = " (stuck)";
     STRINGS_EACH (gpu, &gpus)
         strings_add(&claims->gpus, text_copy(gpu));
     CPU_OR(&claims->cpus, &claims->cpus, &cpus);
-    if (other->gpus)
+    if (other->slots.gpus)
         strings_add(&claims->gpu_owners, text_format("%s%s", other->id, remark));
-    if (other->cores)
+    if (other->slots.cores)
         strings_add(&claims->cpu_owners, text_format("%s%s", other->id, remark));
     claims->some_are_coming_back |= attended && other->state == CELL_STOPPING;
 }
@@ -100,12 +108,10 @@ static int refuse(const char *option, int64_t wanted, int64_t spare, const struc
 static int choose_gpus(const struct cell *cell, const struct claims *claims, char **list)
 {
     AUTO_STRINGS struct strings chosen = {0};
+    int64_t spare = allocate_gpus(&cell->slots.devices, &claims->gpus, cell->limits.gpus, &chosen);
 
-    STRINGS_EACH (path, &cell->devices)
-        if ((int64_t)chosen.count < cell->limits.gpus && !strings_contain(&claims->gpus, path))
-            strings_add(&chosen, text_copy(path));
-    if ((int64_t)chosen.count < cell->limits.gpus)
-        return refuse("--gpus", cell->limits.gpus, (int64_t)chosen.count, &claims->gpu_owners);
+    if (spare < cell->limits.gpus)
+        return refuse("--gpus", cell->limits.gpus, spare, &claims->gpu_owners);
     *list = strings_join(&chosen, ",");
     return 0;
 }
@@ -113,14 +119,13 @@ static int choose_gpus(const struct cell *cell, const struct claims *claims, cha
 static int choose_cores(const struct cell *cell, const struct claims *claims, char **list)
 {
     int64_t wanted = limits_whole_cpus(&cell->limits);
-    cpu_set_t allowed;
+    AUTO_FREE struct topology *topology = topology_of_self();
     cpu_set_t chosen;
 
-    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0)
-        return fail_errno("--bind: cannot see which CPUs there are");
+    if (!topology)
+        return fail_in("--bind");
 
-    int spare = cpus_choose("/sys/devices/system", &allowed, &claims->cpus,
-                            wanted > CPU_SETSIZE ? CPU_SETSIZE + 1 : (int)wanted, &chosen);
+    int64_t spare = allocate_cpus(topology, &claims->cpus, wanted, GRAIN_CORES, &chosen);
 
     if (spare < wanted)
         return refuse("--bind --cpus", wanted, spare, &claims->cpu_owners);
@@ -128,10 +133,9 @@ static int choose_cores(const struct cell *cell, const struct claims *claims, ch
     return 0;
 }
 
-/* The queue's daemon has chosen its jobs' cores. */
 static bool wants_cores(const struct cell *cell)
 {
-    return cell->bound && !cell->queued;
+    return cell->slots.bound && !is_reserved(cell);
 }
 
 static int try_to_claim(struct cell *cell, bool *worth_waiting)
@@ -139,23 +143,24 @@ static int try_to_claim(struct cell *cell, bool *worth_waiting)
     __attribute__((cleanup(claims_free))) struct claims claims = {0};
     AUTO_CLOSE int lock = store_lock(cell);
     AUTO_FREE char *gpus = NULL;
-    AUTO_FREE char *cores = text_copy_or_null(cell->cores);
+    AUTO_FREE char *cores = text_copy_or_null(cell->slots.cores);
 
     if (lock < 0 || store_each_neighbour(cell, add_claims, &claims) < 0)
         return -1;
-    /* A cell from outside the queue has come between the daemon's count and us. */
-    *worth_waiting = claims.some_are_coming_back || cell->queued;
+    /* Another cell has come between the scheduler's count and us. */
+    *worth_waiting = claims.some_are_coming_back || is_reserved(cell);
     if ((cell->limits.gpus && choose_gpus(cell, &claims, &gpus) < 0) ||
         (wants_cores(cell) && choose_cores(cell, &claims, &cores) < 0))
         return -1;
-    text_replace(&cell->gpus, TAKE(gpus));
-    text_replace(&cell->cores, TAKE(cores));
-    return record_note(cell, &cell->gpus, &cell->cores);
+    text_replace(&cell->slots.gpus, TAKE(gpus));
+    text_replace(&cell->slots.cores, TAKE(cores));
+    return record_note(cell, &cell->slots.gpus, &cell->slots.cores);
 }
 
 static int acquire(struct cell *cell)
 {
-    struct retry retry = retry_until(clock_now() + (cell->queued ? MINUTE : cell->kill_timeout));
+    struct retry retry =
+        retry_until(clock_now() + (is_reserved(cell) ? MINUTE : cell->kill_timeout));
     bool worth_waiting = false;
 
     if (!cell->limits.gpus && !wants_cores(cell))
@@ -164,7 +169,7 @@ static int acquire(struct cell *cell)
     for (int tries = 0; try_to_claim(cell, &worth_waiting) < 0; tries++) {
         if (error_code() != EBUSY || !worth_waiting || event_interrupted())
             return -1;
-        if (cell->queued && tries == 0)
+        if (is_reserved(cell) && tries == 0)
             log_line("cell %s: waiting: %s", cell->id, error_text());
         if (!retry_wait(&retry))
             return -1;
@@ -173,13 +178,14 @@ static int acquire(struct cell *cell)
 }
 
 /* A teardown gets here only when the processes are gone and the epilogs are over. */
-static int release(struct cell *cell)
+static int release(struct cell *cell, const struct teardown *teardown)
 {
-    if (!cell->gpus && !cell->cores)
+    (void)teardown;
+    if (!cell->slots.gpus && !cell->slots.cores)
         return 0;
-    free_pointer(&cell->gpus);
-    free_pointer(&cell->cores);
-    return record_note(cell, &cell->gpus, &cell->cores);
+    free_pointer(&cell->slots.gpus);
+    free_pointer(&cell->slots.cores);
+    return record_note(cell, &cell->slots.gpus, &cell->slots.cores);
 }
 
 const struct resource slots_resource = {NULL, acquire, release};

@@ -5,12 +5,14 @@
 #pragma once
 
 #include "config/config.h"
-#include "record/cell.h"
+#include "resource/resource.h"
+
+extern const struct resource slots_resource;
 
 /* Fills in `limits.gpus` and `devices`. `gpus` is negative if the caller did not say. */
 int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config);
 /* The nodes that the cell may not open, as gpu_add_nodes gives them. */
-struct strings slots_closed_nodes(const struct cell *cell);
+struct strings slots_closed_nodes(const struct slots *slots);
 
 /* variables.c: tells a user's command what it has. */
 void slots_set_environment(const struct cell *cell);

@@ -34,29 +34,31 @@ static void name_gpus(const char *list)
     setenv("JOBCELL_GPUS", list, 1);
 }
 
-/* Slurm's numbers are the node's, and the cell has chosen for itself. */
-static void number_for_slurm(const struct cell *cell)
+/* A scheduler's numbers are the node's, and the cell has chosen for itself. */
+static void number_as_on_node(const struct slots *slots, const char *variable)
 {
     AUTO_STRINGS struct strings numbers = {0};
 
-    for (size_t i = 0; cell->gpus && i < cell->devices.count; i++)
-        if (text_has_word(cell->gpus, ",", cell->devices.items[i]))
+    for (size_t i = 0; slots->gpus && i < slots->devices.count; i++)
+        if (text_has_word(slots->gpus, ",", slots->devices.items[i]))
             strings_add(&numbers, text_format("%zu", i));
 
     AUTO_FREE char *value = strings_join(&numbers, ",");
 
-    setenv("SLURM_JOB_GPUS", value, 1);
+    setenv(variable, value, 1);
 }
 
 void slots_set_environment(const struct cell *cell)
 {
-    if (cell->devices.count)
-        name_gpus(cell->gpus ? cell->gpus : "");
-    if (cell->devices.count && cell->queued && getenv("SLURM_JOB_GPUS"))
-        number_for_slurm(cell);
-    if (cell->cores)
-        setenv("JOBCELL_CORES", cell->cores, 1);
-    if (cell->bound) {
+    const char *numbers = cell->policies.gpu_numbers_variable;
+
+    if (cell->slots.devices.count)
+        name_gpus(cell->slots.gpus ? cell->slots.gpus : "");
+    if (cell->slots.devices.count && numbers && getenv(numbers))
+        number_as_on_node(&cell->slots, numbers);
+    if (cell->slots.cores)
+        setenv("JOBCELL_CORES", cell->slots.cores, 1);
+    if (cell->slots.bound) {
         AUTO_FREE char *count = text_format("%" PRId64, limits_whole_cpus(&cell->limits));
 
         setenv("OMP_NUM_THREADS", count, 0);

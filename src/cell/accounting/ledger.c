@@ -1,4 +1,4 @@
-#include "cell/steps/ledger.h"
+#include "cell/accounting/ledger.h"
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -17,7 +17,7 @@ void ledger_add(struct cell *cell, const char *command, const struct report *rep
         text_format("%d %" PRId64 " %" PRId64 " %s %.200s", report->exit_code,
                     clock_calendar() - report->wall, report->wall, usage, command);
 
-    if (record_add(cell, &cell->steps, item) < 0)
+    if (record_add(cell, &cell->account.steps, item) < 0)
         log_trace("cell %s: %s", cell->id, error_text());
 }
 
@@ -35,11 +35,11 @@ struct ledger_entry ledger_read(char *item)
     return entry;
 }
 
-struct usage ledger_total(const struct cell *cell)
+struct usage ledger_total(const struct account *account)
 {
     struct usage total = usage_unknown();
 
-    STRINGS_EACH (item, &cell->steps) {
+    STRINGS_EACH (item, &account->steps) {
         struct usage step = ledger_read(item).usage;
 
         for (enum figure figure = FIGURE_READ; figure <= FIGURE_WRITTEN; figure++)
@@ -51,10 +51,10 @@ struct usage ledger_total(const struct cell *cell)
     return total;
 }
 
-void ledger_json(struct json *json, const struct cell *cell)
+void ledger_json(struct json *json, const struct account *account)
 {
     json_open(json, "steps", '[');
-    STRINGS_EACH (item, &cell->steps) {
+    STRINGS_EACH (item, &account->steps) {
         struct ledger_entry step = ledger_read(item);
 
         json_open(json, NULL, '{');

@@ -13,9 +13,9 @@ struct ledger_entry {
 
 /* Past some four thousand steps, no more are listed. */
 void ledger_add(struct cell *cell, const char *command, const struct report *report);
-/* Takes an item of `cell->steps`, into which the result points. */
+/* Takes an item of `cell->account.steps`, into which the result points. */
 struct ledger_entry ledger_read(char *item);
 /* The steps' CPU time and I/O together, and their largest process. */
-struct usage ledger_total(const struct cell *cell);
+struct usage ledger_total(const struct account *account);
 /* The member "steps" of an open object. */
-void ledger_json(struct json *json, const struct cell *cell);
+void ledger_json(struct json *json, const struct account *account);

@@ -1,0 +1,10 @@
+/* The environment of the administrator's scripts. Its names are those that the scripts of
+ * job_container.conf get, so that a site's scripts work unchanged, whoever asked for the cell. */
+#pragma once
+
+#include "record/cell.h"
+
+/* When the cell is made: keeps what a script must get even if a sweep is the one to run it. */
+void script_variables_remember(struct cell *cell);
+/* Replaces our whole environment. */
+void script_variables_set(const struct cell *cell);

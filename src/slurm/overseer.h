@@ -1,0 +1,6 @@
+/* Through this the core reaches Slurm, for the cells of its jobs. */
+#pragma once
+
+#include "cell/overseer.h"
+
+extern const struct overseer slurm_overseer;

@@ -1,0 +1,51 @@
+#include "slurm/ties.h"
+
+#include "base/items.h"
+#include "record/record.h"
+
+struct strings ties_annotations(const struct config *config, const char *run)
+{
+    struct strings items = {0};
+
+    items_add(&items, "slurm.is_job", "1");
+    items_add(&items, "slurm.run", run);
+    items_add(&items, "slurm_conf", slurm_conf_path());
+    items_add(&items, "slurm.bin_dir", config->scheduler_bin_dir);
+    items_add_number(&items, "slurm.hung_step_after", config->hung_step_after);
+    items_add_number(&items, "slurm.end_hung_steps", config->end_hung_steps);
+    items_add_number(&items, "slurm.drain_after", config->drain_after);
+    return items;
+}
+
+/* A text that has been cleared is noted as an empty one. */
+static const char *text_of(const struct strings *items, const char *key)
+{
+    const char *text = items_text(items, key, "");
+
+    return *text ? text : NULL;
+}
+
+struct ties ties_of(const struct cell *cell)
+{
+    const struct strings *items = &cell->annotations;
+    const char *conf = text_of(items, "slurm_conf");
+
+    return (struct ties){
+        .is_job = items_number(items, "slurm.is_job", 0),
+        .run = text_of(items, "slurm.run"),
+        .controller = {conf ? conf : slurm_conf_path(), text_of(items, "slurm.bin_dir"),
+                       cell->node},
+        .hung_step_after = items_number(items, "slurm.hung_step_after", 0),
+        .end_hung_steps = items_number(items, "slurm.end_hung_steps", 0),
+        .drain_after = items_number(items, "slurm.drain_after", 0),
+        .used = items_number(items, TIE_USED, 0),
+        .loaded = items_number(items, TIE_LOADED, 0),
+        .refusal = text_of(items, TIE_REFUSAL),
+        .drained = items_number(items, TIE_DRAINED, 0),
+    };
+}
+
+int ties_mark(struct cell *cell, const char *key, bool value)
+{
+    return record_annotate(cell, key, value ? "1" : "");
+}

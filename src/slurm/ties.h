@@ -1,0 +1,38 @@
+/* What ties a cell to a Slurm job: the policies that it follows, and what is kept with it. */
+#pragma once
+
+#include "config/config.h"
+#include "record/cell.h"
+#include "slurm/controller.h"
+
+#define SLURM_OVERSEER "slurm"
+
+/* The annotations that change while the job runs. */
+#define TIE_USED "slurm.used"
+#define TIE_LOADED "slurm.loaded"
+#define TIE_REFUSAL "slurm.refusal"
+#define TIE_DRAINED "slurm.drained"
+#define TIE_IDLE_STEP "slurm.idle_steps" /* see watch.c */
+
+/* Its strings point into the cell. */
+struct ties {
+    bool is_job;
+    const char *run; /* the job's restart count, if it is known */
+    struct controller controller;
+
+    /* As configured when the job started. */
+    int64_t hung_step_after;
+    bool end_hung_steps;
+    int64_t drain_after;
+
+    bool used;           /* a slurmstepd has come to it */
+    bool loaded;         /* its first task has done the stage-in */
+    const char *refusal; /* why its tasks may not start */
+    bool drained;        /* the node, for this cell's sake */
+};
+
+/* For a cell that is not recorded yet. `run` may be NULL. */
+struct strings ties_annotations(const struct config *config, const char *run);
+struct ties ties_of(const struct cell *cell);
+/* Notes one of the flags. */
+int ties_mark(struct cell *cell, const char *key, bool value);

@@ -1,0 +1,22 @@
+"""An account that is named like the uid of a job's user gets nothing of that job."""
+
+import pytest
+
+from support import accounts
+from support.accounts import NAMESAKE, NUMBERED
+from support.sandbox import Sandbox
+
+
+@pytest.fixture
+def both_accounts():
+    with Sandbox() as sandbox:
+        accounts.add(sandbox, NUMBERED, NAMESAKE)
+        yield
+
+
+@pytest.mark.parametrize("mode", ["container", "spank"])
+def test_a_cell_belongs_to_the_uid_of_its_job(both_accounts, start_cluster, mode):
+    cluster = start_cluster(mode)
+    for account in (NUMBERED, NAMESAKE):
+        seen = cluster.root("srun -w n1 sh -c 'id; stat -c %u /tmp'", prefix=account.login)
+        assert seen == f"{account.id_line}{account.uid}\n"
