@@ -67,14 +67,19 @@ executable(
 
 queue_libraries = []
 has_queue = true
-foreach name : ['sqlite3', 'jansson', 'hwloc']
+foreach name : ['sqlite3', 'jansson']
   library = dependency(name, required: get_option('queue'), include_type: 'system')
   queue_libraries += library
   has_queue = has_queue and library.found()
 endforeach
 if has_queue
   queue = declare_dependency(
-    link_with: static_library('queue', queue_sources, dependencies: [core, queue_libraries]),
+    link_with: static_library(
+      'queue',
+      queue_sources,
+      include_directories: queue_schemas,
+      dependencies: [core, queue_libraries],
+    ),
     dependencies: [core, queue_libraries],
   )
   queue_program = executable(

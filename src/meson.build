@@ -112,6 +112,7 @@ core_sources = files(
   'job/pattern.c',
   'job/spec.c',
   'job/start.c',
+  'job/variables.c',
   'slurm/controller.c',
   'slurm/drain.c',
   'slurm/job.c',

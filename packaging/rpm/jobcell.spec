@@ -9,7 +9,7 @@ Summary:        Run batch jobs in cells that leave nothing behind
 License:        LicenseRef-not-chosen-yet
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc, meson >= 0.56, scdoc, systemd-rpm-macros
-BuildRequires:  pkgconfig(hwloc), pkgconfig(jansson), pkgconfig(libcurl), pkgconfig(sqlite3)
+BuildRequires:  pkgconfig(jansson), pkgconfig(libcurl), pkgconfig(sqlite3)
 %if %{with slurm}
 BuildRequires:  slurm-devel
 %endif

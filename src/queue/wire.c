@@ -3,7 +3,6 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "base/units.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -31,16 +30,4 @@ char *wire_frame(const struct strings *items, size_t *length)
     memcpy(mempcpy(frame, &head, sizeof head), body, *length);
     *length += sizeof head;
     return frame;
-}
-
-int target_parse(const char *text, struct target *target)
-{
-    const char *task = strchr(text, '_');
-    AUTO_FREE char *id = text_copy_part(text, strcspn(text, "_"));
-
-    target->task = -1;
-    if (count_parse(id, &target->id) < 0 || !target->id ||
-        (task && count_parse(task + 1, &target->task) < 0))
-        return fail("'%.40s' is not a job's id, such as 12 or 12_3", text);
-    return 0;
 }

@@ -19,13 +19,6 @@ char *wire_folder(const char *state_dir);
 struct sockaddr_un wire_address(int folder, const char *node);
 char *wire_frame(const struct strings *items, size_t *length);
 
-/* "12" is a job or a whole array, and "12_3" one task. `task` is -1 for the first. */
-struct target {
-    int64_t id;
-    int64_t task;
-};
-int target_parse(const char *text, struct target *target);
-
 /* A signal goes to the job's own process, to its srun steps, or to all its processes. */
 enum audience {
     TO_SCRIPT,

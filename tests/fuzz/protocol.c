@@ -2,8 +2,8 @@
  * that starts with ! brings its own length. The daemon has an empty database, and starts no job. */
 #include "base/units.h"
 #include "fuzz.h"
-#include "queue/daemon/database.h"
 #include "queue/daemon/requests.h"
+#include "queue/store/database.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@ static struct service service;
 static void open_service(void)
 {
     config = (struct config){.node = text_copy("n1"), .state_dir = text_copy(fuzz_folder())};
-    service.daemon = (struct daemon){&config, {{8, 8 * GIB, 2, GIB}}, .enforces_memory = true};
+    service.daemon = (struct daemon){&config, {{{8, 8 * GIB, 2, GIB}}, .enforces_memory = true}};
     service.server = (struct server){-1, -1, -1, NULL, requests_handle, requests_lose, &service};
     expect(server_open(&service.server, &config) == 0);
 }

@@ -2,9 +2,9 @@
 #include "base/items.h"
 #include "fuzz.h"
 #include "job/pattern.h"
-#include "queue/array.h"
 #include "queue/compat/allocation.h"
 #include "queue/compat/flags.h"
+#include "queue/model/array.h"
 
 void fuzz(char *text, size_t length)
 {

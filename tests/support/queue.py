@@ -15,7 +15,7 @@ GATE = "touch $JOBCELL_ID.up; until [ -e $JOBCELL_ID.go ]; do sleep 0.03; done"
 class Queue:
     def __init__(self, node):
         if not (node.programs / "jobcell-queue").exists():
-            pytest.skip("needs SQLite, Jansson and hwloc")
+            pytest.skip("needs SQLite and Jansson")
         self.node = node
         self.daemon = None
         self.options = []

@@ -27,10 +27,8 @@ executable(
 )
 
 if has_queue
-  executable(
-    'test_queue_parsers',
-    'test_queue_parsers.c',
-    link_with: unit_support,
-    dependencies: [queue, cmocka],
-  )
+  foreach area, helpers : {'model': [], 'parsers': [], 'policy': ['simulation.c']}
+    name = 'test_queue_' + area
+    executable(name, name + '.c', helpers, link_with: unit_support, dependencies: [queue, cmocka])
+  endforeach
 endif

@@ -3,8 +3,8 @@
 #include "base/items.h"
 #include "job/pattern.h"
 #include "job/spec.h"
-#include "queue/array.h"
 #include "queue/compat/flags.h"
+#include "queue/model/array.h"
 
 #include "support.h"
 

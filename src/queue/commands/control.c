@@ -1,7 +1,7 @@
 /* The commands that are one request each: wait, cancel, drain and resume. */
 #include "base/items.h"
 #include "base/memory.h"
-#include "queue/client.h"
+#include "queue/client/client.h"
 #include "queue/commands/commands.h"
 
 static int wait_for_one(const char *job)

@@ -4,7 +4,7 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "linux/event.h"
-#include "queue/client.h"
+#include "queue/client/client.h"
 #include "queue/commands/commands.h"
 
 #include <fcntl.h>

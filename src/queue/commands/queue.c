@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "queue/client.h"
+#include "queue/client/client.h"
 #include "queue/commands/commands.h"
 
 #define TABLE_FORMAT "%-12s %-10s %-20.20s %-13s %4s %-9s %s"

@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "cell/steps/step.h"
 #include "command/options.h"
-#include "queue/client.h"
+#include "queue/client/client.h"
 #include "queue/commands/commands.h"
 
 #include <inttypes.h>

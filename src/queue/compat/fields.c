@@ -4,6 +4,7 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "linux/user.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
 
@@ -33,7 +34,32 @@ struct selection {
     const struct strings *flags;
     job_visitor *visit;
     void *context;
+    struct strings uids;
+    struct strings former_names; /* of no account, though old jobs may bear them */
 };
+
+/* A word stands for one user, even if it is one account's name and another's uid. */
+static void choose_users(struct selection *selection)
+{
+    AUTO_STRINGS struct strings typed = flags_list(selection->flags, "user");
+
+    STRINGS_EACH (word, &typed) {
+        AUTO_USER struct user user = {0};
+
+        if (user_parse(word, &user) == 0)
+            strings_add(&selection->uids, text_format("%" PRId64, user.uid));
+        else
+            strings_add(&selection->former_names, text_copy(word));
+    }
+}
+
+static bool is_of_chosen_user(const struct selection *selection, const struct strings *job)
+{
+    if (!selection->uids.count && !selection->former_names.count)
+        return true;
+    return strings_contain(&selection->uids, items_text(job, "uid", "")) ||
+           strings_contain(&selection->former_names, items_text(job, "user", ""));
+}
 
 /* An option that is not given lets every job pass. */
 static bool passes(const struct strings *flags, const char *option, const char *value,
@@ -55,7 +81,7 @@ static void select_job(const struct strings *job, void *context)
     const struct selection *selection = context;
     const struct strings *flags = selection->flags;
 
-    if (passes(flags, "user", items_text(job, "user", ""), items_text(job, "uid", "")) &&
+    if (is_of_chosen_user(selection, job) &&
         passes(flags, "name", items_text(job, "name", ""), "") &&
         passes(flags, "partition", items_text(job, "partition", PARTITION), "") &&
         passes(flags, "states", items_text(job, "state", ""), short_state(job)) &&
@@ -68,11 +94,16 @@ int fields_each_job(const struct strings *flags, bool finished_too, job_visitor 
 {
     AUTO_STRINGS struct strings ids = flags_list(flags, "jobs");
     struct selection selection = {flags, visit, context};
+    int result = 0;
 
-    STRINGS_EACH (id, &ids)
-        if (client_each_job(id, finished_too, select_job, &selection) < 0)
-            return -1;
-    return ids.count ? 0 : client_each_job(NULL, finished_too, select_job, &selection);
+    choose_users(&selection);
+    if (!ids.count)
+        result = client_each_job(NULL, finished_too, select_job, &selection);
+    for (size_t i = 0; result == 0 && i < ids.count; i++)
+        result = client_each_job(ids.items[i], finished_too, select_job, &selection);
+    strings_free(&selection.uids);
+    strings_free(&selection.former_names);
+    return result;
 }
 
 /* `item` is a key, and after a space what to give without it. */

@@ -1,7 +1,7 @@
 /* A job as Slurm's commands select it and print it. */
 #pragma once
 
-#include "queue/client.h"
+#include "queue/client/client.h"
 
 /* Visits the jobs that pass the options jobs, user, me, name, partition and states. */
 int fields_each_job(const struct strings *flags, bool finished_too, job_visitor *visit,

@@ -2,7 +2,7 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "queue/client.h"
+#include "queue/client/client.h"
 #include "queue/compat/allocation.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"

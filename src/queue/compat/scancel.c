@@ -1,9 +1,10 @@
 #include "base/items.h"
 #include "base/memory.h"
-#include "queue/array.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/fields.h"
 #include "queue/compat/flags.h"
+#include "queue/model/array.h"
+#include "queue/model/ids.h"
 #include "queue/wire.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "queue/array.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/fields.h"
 #include "queue/compat/flags.h"
+#include "queue/model/array.h"
 
 #include <stdio.h>
 

@@ -7,7 +7,7 @@
 #include "linux/fds.h"
 #include "linux/process.h"
 #include "linux/signals.h"
-#include "queue/client.h"
+#include "queue/client/client.h"
 #include "queue/compat/allocation.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"

@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "linux/gpu.h"
 #include "linux/tool.h"
-#include "queue/daemon/placement.h"
 
 #include <jansson.h>
 #include <sys/statvfs.h>
@@ -31,22 +30,29 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
 
     json_auto_t *findings = json_loads(output, 0, NULL);
 
-    daemon->enforces_memory = json_is_true(json_object_get(find_check(findings, "--mem"), "ok"));
-    daemon->enforces_cpus = json_is_true(json_object_get(find_check(findings, "--cpus"), "ok"));
+    daemon->machine.enforces_memory =
+        json_is_true(json_object_get(find_check(findings, "--mem"), "ok"));
+    daemon->machine.enforces_cpus =
+        json_is_true(json_object_get(find_check(findings, "--cpus"), "ok"));
     statvfs(daemon->config->base_path, &disk);
 
     AUTO_STRINGS struct strings gpus = gpu_find(&daemon->config->devices);
 
-    daemon->enforces_gpus = json_is_true(json_object_get(find_check(findings, "--gpus"), "ok"));
-    if (daemon->enforces_gpus && wanted.of[GPUS] > (int64_t)gpus.count)
+    daemon->machine.enforces_gpus =
+        json_is_true(json_object_get(find_check(findings, "--gpus"), "ok"));
+    if (daemon->machine.enforces_gpus && wanted.of[GPUS] > (int64_t)gpus.count)
         return fail("--gpus: this node has %zu", gpus.count);
 
+    daemon->topology = topology_of_self();
+    if (!daemon->topology)
+        return -1;
+
     const struct amounts present = {
-        {placement_open(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), (int64_t)gpus.count,
-         (int64_t)(disk.f_bavail * disk.f_frsize)}};
+        {CPU_COUNT(&daemon->topology->allowed), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+         (int64_t)gpus.count, (int64_t)(disk.f_bavail * disk.f_frsize)}};
 
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
-        daemon->capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
-    daemon->has_cores = daemon->capacity.of[CPUS] <= present.of[CPUS];
+        daemon->machine.capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
+    daemon->machine.has_cores = daemon->machine.capacity.of[CPUS] <= present.of[CPUS];
     return 0;
 }

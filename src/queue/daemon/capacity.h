@@ -1,4 +1,4 @@
-/* What the machine has to give, and which limits its cells can enforce. */
+/* Finds out what the machine has and can do. */
 #pragma once
 
 #include "queue/daemon/daemon.h"

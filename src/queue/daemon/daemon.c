@@ -12,14 +12,15 @@
 #include "linux/lock.h"
 #include "linux/trust.h"
 #include "queue/daemon/capacity.h"
-#include "queue/daemon/database.h"
-#include "queue/daemon/jobs.h"
+#include "queue/daemon/events.h"
 #include "queue/daemon/launch.h"
 #include "queue/daemon/outsiders.h"
-#include "queue/daemon/placement.h"
 #include "queue/daemon/requests.h"
 #include "queue/daemon/runs.h"
 #include "queue/daemon/schedule.h"
+#include "queue/store/database.h"
+#include "queue/store/jobs.h"
+#include "queue/store/submissions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,6 +31,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+/* How long a job that has ended is remembered. */
+#define RETENTION (30 * DAY)
+
 struct loop {
     struct service service;
     int lock;
@@ -37,7 +41,7 @@ struct loop {
     int both;    /* an epoll of that and the server */
     int64_t began;
     int64_t next_round;
-    int64_t next_chores;
+    int64_t next_upkeep;
     int64_t next_forgetting;
     int64_t paused_until; /* after a failure, so that it is not repeated at full speed */
     bool must_reload;     /* the runs in memory are of a transaction that failed */
@@ -71,8 +75,10 @@ static int start_supervisors(struct loop *loop, struct run *run)
     if (launch_read_spec(&loop->service.daemon, run->id, &spec) < 0)
         return -1;
     if (spec.attached && !client) {
-        SQL("UPDATE jobs SET blocks = blocks | ? WHERE id = ?", NUMBER(BLOCK_DETACHED),
-            NUMBER(run->id));
+        database_begin();
+        events_set_waiting(run->id, WAIT_CLIENT, true);
+        if (database_commit() < 0)
+            return -1;
         return fail("its client has gone");
     }
     run->warn_at = runs_warning_time(&spec, 0);
@@ -89,11 +95,17 @@ static void pause_after_failure(struct loop *loop)
 /* A run file from an earlier run of the job must be gone before the next start is on disk. */
 static bool start_is_safe(const struct daemon *daemon)
 {
-    for (size_t i = 0; i < daemon->run_count; i++)
-        if (daemon->runs[i].is_over &&
-            SQL("SELECT ended IS NULL FROM jobs WHERE id = ?", NUMBER(daemon->runs[i].id)))
+    EACH_RUN (run, daemon)
+        if (run->is_requeued)
             return false;
     return true;
+}
+
+static bool any_job_is_ready(void)
+{
+    AUTO_IDS struct ids uids = jobs_list_ready_users();
+
+    return uids.count;
 }
 
 /* Ends and starts go to disk together, and only then take effect. */
@@ -104,8 +116,7 @@ static void do_round(struct loop *loop)
     daemon->has_news = false;
     database_begin();
     loop->next_round = runs_attend(daemon);
-    if (outsiders_count(daemon) &&
-        SQL("SELECT 1 FROM jobs WHERE state = 'PENDING' AND blocks = 0 LIMIT 1"))
+    if (outsiders_count(daemon) && any_job_is_ready())
         loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
     if (clock_now() < loop->paused_until)
         loop->next_round = MIN(loop->next_round, loop->paused_until);
@@ -150,16 +161,16 @@ static int load(struct loop *loop)
     return 0;
 }
 
-static void do_chores(struct loop *loop)
+static void do_upkeep(struct loop *loop)
 {
-    loop->next_chores = clock_now() + MINUTE;
+    loop->next_upkeep = clock_now() + MINUTE;
     runs_check_supervisors(&loop->service.daemon);
     database_begin();
     if (clock_now() >= loop->began + MINUTE)
         requests_cancel_abandoned(&loop->service);
     if (clock_now() >= loop->next_forgetting) {
         loop->next_forgetting = clock_now() + DAY;
-        jobs_forget_old();
+        submissions_forget(clock_calendar() - RETENTION);
     }
     if (database_commit() < 0)
         log_error();
@@ -216,7 +227,7 @@ static void serve(struct loop *loop, int64_t idle_exit)
 
     /* Soon, because a lock goes a moment after the notification that we may have been too late for.
      */
-    loop->next_chores = clock_now() + SECOND;
+    loop->next_upkeep = clock_now() + SECOND;
     while (!event_interrupted()) {
         if (loop->must_reload && clock_now() >= loop->paused_until && load(loop) < 0)
             pause_after_failure(loop);
@@ -224,8 +235,8 @@ static void serve(struct loop *loop, int64_t idle_exit)
         int64_t deadline = server_attend(&loop->service.server);
 
         hear_of_ended_runs(loop);
-        if (clock_now() >= loop->next_chores)
-            do_chores(loop);
+        if (clock_now() >= loop->next_upkeep)
+            do_upkeep(loop);
         if (!loop->must_reload && (daemon->has_news || clock_now() >= loop->next_round))
             do_round(loop);
         exit_at = idle_exit && is_idle(loop) ? MIN(exit_at, clock_now() + idle_exit) : NEVER;
@@ -234,7 +245,7 @@ static void serve(struct loop *loop, int64_t idle_exit)
         /* A client that has had its answer is freed in the next turn. */
         if (idle_exit && loop->service.server.clients)
             deadline = MIN(deadline, clock_now() + idle_exit);
-        deadline = MIN(MIN(deadline, exit_at), MIN(loop->next_round, loop->next_chores));
+        deadline = MIN(MIN(deadline, exit_at), MIN(loop->next_round, loop->next_upkeep));
         event_wait(loop->both, POLLIN, daemon->has_news && !loop->must_reload ? 0 : deadline);
     }
 }
@@ -264,7 +275,8 @@ int daemon_serve(const struct config *config, const char *jobcell, struct amount
     server_close(&loop.service.server);
     runs_free(&loop.service.daemon);
     database_close();
-    placement_close();
+    ids_free(&loop.service.daemon.turns);
+    free_pointer(&loop.service.daemon.topology);
     close_fd(&loop.both);
     close_fd(&loop.inotify);
     close_fd(&loop.lock);

@@ -2,28 +2,17 @@
 #pragma once
 
 #include "config/config.h"
-#include "linux/process.h"
-#include <sched.h>
+#include "linux/cpus.h"
+#include "queue/model/job.h"
+#include "queue/model/machine.h"
 
-enum supply_kind {
-    CPUS,
-    MEMORY,
-    GPUS,
-    SCRATCH,
-    SUPPLY_KINDS
-};
-
-struct amounts {
-    int64_t of[SUPPLY_KINDS];
-};
-
-/* A job that holds its share of the node. The database has all of this but the second group. */
+/* A job that has its share of the machine. The database has all of this but the second group. */
 struct run {
     int64_t id;
     int64_t uid;
     struct amounts share;
     int64_t end; /* clock_calendar at which it is gone at the latest, or NEVER */
-    char *cores; /* lists with commas, or NULL */
+    char *cores;
     char *devices;
     bool must_end;
 
@@ -32,25 +21,25 @@ struct run {
     bool is_new;       /* its start has not been committed yet */
     bool unsupervised; /* its supervisors have gone */
     bool is_over;      /* its end has not been committed yet */
+    bool is_requeued;  /* the same, and it is pending again */
 };
 
 struct daemon {
     const struct config *config;
-    struct amounts capacity;
+    struct machine machine;
+    struct topology *topology;
     struct amounts outside; /* see outsiders.h */
     cpu_set_t outside_cores;
-    bool has_cores; /* a CPU of the machine for each that it hands out */
-    bool enforces_memory;
-    bool enforces_cpus;
-    bool enforces_gpus; /* or else they are only counted */
-    char *jobcell;      /* the program */
-    char *folder;       /* DATA/NODE */
+    char *jobcell; /* the program */
+    char *folder;  /* DATA/NODE */
 
     struct run *runs;
     size_t run_count;
-    int64_t reserved; /* the job that the others may not delay, or 0 */
-    bool has_wishes;  /* that the runs do not know of yet */
-    bool has_news;    /* something may be able to start, or has ended */
+    int64_t reserved;    /* the job that the others may not delay, or 0 */
+    struct ids turns;    /* uids, with the one who had the latest turn last */
+    int64_t next_sweep;  /* clock_now before which no other is started */
+    bool runs_are_stale; /* a request may have told some to end */
+    bool has_news;       /* something may be able to start, or has ended */
 };
 
 #define EACH_RUN(each, daemon)                                                                     \

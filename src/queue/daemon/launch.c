@@ -4,8 +4,11 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "job/pattern.h"
+#include "job/variables.h"
 #include "linux/lock.h"
-#include "queue/daemon/database.h"
+#include "queue/daemon/run_file.h"
+#include "queue/store/jobs.h"
+#include "queue/store/submissions.h"
 #include "queue/wire.h"
 
 #include <errno.h>
@@ -16,28 +19,28 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-char *run_file_path(const struct daemon *daemon, int64_t id)
+static struct strings variables_of(const struct daemon *daemon, const struct job *job,
+                                   const struct submission *submission)
 {
-    return text_format("%s/runs/%" PRId64, daemon->folder, id);
-}
+    struct job_facts facts = {
+        .id = job->id,
+        .restarts = job->restarts,
+        .name = submission->name,
+        .partition = submission->partition,
+        .account = submission->account,
+        .node = daemon->config->node,
+        .uid = job->uid,
+        .user = submission->user,
+        .cpus = job->share.of[CPUS],
+        .memory = job->share.of[MEMORY],
+        .gpus = job->share.of[GPUS],
+        .gpu_numbers = job->devices,
+        .array = {job->task == NO_TASK ? 0 : submission->id, job->task, submission->size,
+                  submission->first_task, submission->last_task},
+    };
 
-/* Each column is a variable. Those from the first that is in lower case on are not. */
-static const char facts[] =
-    "SELECT jobs.id SLURM_JOB_ID, jobs.id SLURM_JOBID, name SLURM_JOB_NAME, user SLURM_JOB_USER,"
-    " uid SLURM_JOB_UID, coalesce(partition, 'main') SLURM_JOB_PARTITION, account "
-    "SLURM_JOB_ACCOUNT,"
-    " cpus SLURM_CPUS_ON_NODE, cpus SLURM_JOB_CPUS_PER_NODE, nullif(memory >> 20, 0) "
-    "SLURM_MEM_PER_NODE,"
-    " devices SLURM_JOB_GPUS, nullif(gpus, 0) SLURM_GPUS_ON_NODE, nullif(restarts, 0) "
-    "SLURM_RESTART_COUNT,"
-    " CASE WHEN task >= 0 THEN family END SLURM_ARRAY_JOB_ID, nullif(task, -1) SLURM_ARRAY_TASK_ID,"
-    " CASE WHEN task >= 0 THEN size END SLURM_ARRAY_TASK_COUNT, nullif(first, -1) "
-    "SLURM_ARRAY_TASK_MIN,"
-    " nullif(last, -1) SLURM_ARRAY_TASK_MAX, ?2 SLURMD_NODENAME, ?2 SLURM_JOB_NODELIST, ?2 "
-    "SLURM_NODELIST,"
-    " 1 SLURM_JOB_NUM_NODES, 1 SLURM_NNODES, 0 SLURM_NODEID, 0 SLURM_PROCID, 0 SLURM_LOCALID,"
-    " 'jobcell' SLURM_CLUSTER_NAME, spec, cores FROM jobs JOIN families ON families.id = family "
-    "WHERE jobs.id = ?1";
+    return job_variables(&facts);
+}
 
 static void fill_in(const struct daemon *daemon, const struct strings *variables, struct spec *spec)
 {
@@ -54,40 +57,32 @@ static void fill_in(const struct daemon *daemon, const struct strings *variables
     items_add(&request->environment, "JOBCELL_ID", request->id);
     items_add(&request->environment, "JOBCELL_TASK",
               items_text(variables, "SLURM_ARRAY_TASK_ID", NULL));
-    spec->fenced = daemon->enforces_gpus;
-    if (daemon->capacity.of[GPUS] && !spec->fenced)
+    spec->fenced = daemon->machine.enforces_gpus;
+    if (daemon->machine.capacity.of[GPUS] && !spec->fenced)
         items_add(&request->environment, "CUDA_VISIBLE_DEVICES",
                   items_text(variables, "SLURM_JOB_GPUS", ""));
 
-    if (!daemon->enforces_memory)
+    if (!daemon->machine.enforces_memory)
         request->limits.memory = 0;
-    if (!daemon->enforces_cpus || spec->whole_node)
+    if (!daemon->machine.enforces_cpus || spec->whole_node)
         request->limits.cpu_thousandths = 0;
 }
 
 int launch_read_spec(const struct daemon *daemon, int64_t id, struct spec *spec)
 {
-    AUTO_STRINGS struct strings variables = {0};
+    AUTO_JOB struct job job = {0};
+    AUTO_SUBMISSION struct submission submission = {0};
 
-    EACH_ROW(row, facts, NUMBER(id), TEXT(daemon->config->node))
-    {
-        int column = 0;
+    if (!jobs_read(id, &job) || !submissions_read(job.submission, &submission))
+        return fail("cannot read job %" PRId64, id);
+    if (submissions_read_spec(submission.id, spec) < 0)
+        return -1;
 
-        for (; *sqlite3_column_name(row, column) == 'S'; column++)
-            items_add(&variables, sqlite3_column_name(row, column), row_text(row, column));
+    AUTO_STRINGS struct strings variables = variables_of(daemon, &job, &submission);
 
-        const char *packed = sqlite3_column_blob(row, column);
-        AUTO_STRINGS struct strings items =
-            items_unpack(packed, (size_t)sqlite3_column_bytes(row, column));
-
-        if (spec_read(&items, spec) < 0)
-            return -1;
-        text_replace(&spec->request.cores,
-                     row_text(row, column + 1) ? text_copy(row_text(row, column + 1)) : NULL);
-        fill_in(daemon, &variables, spec);
-        return 0;
-    }
-    return fail("cannot read job %" PRId64, id);
+    text_replace(&spec->request.cores, TAKE(job.cores));
+    fill_in(daemon, &variables, spec);
+    return 0;
 }
 
 /* `fds` become the descriptors from 0 on; -1 is /dev/null. */

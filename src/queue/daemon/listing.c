@@ -2,75 +2,135 @@
 
 #include "base/items.h"
 #include "base/memory.h"
-#include "queue/daemon/database.h"
-#include "queue/daemon/jobs.h"
 #include "queue/daemon/schedule.h"
+#include "queue/store/jobs.h"
+#include "queue/store/marks.h"
+#include "queue/store/submissions.h"
+#include "queue/wire.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define PAGE_BYTES (1 << 20)
-#define OWN(column) " CASE WHEN ?3 IN (0, uid) THEN " #column " END " #column
-#define COLUMNS                                                                                    \
-    "SELECT jobs.id id, CASE WHEN task >= 0 THEN family END array, nullif(task, -1) task, uid, "   \
-    "user, name,"                                                                                  \
-    " partition, account, cpus, memory, gpus, scratch, time_limit, throttle, restarts, "           \
-    "submitted, started, ended,"                                                                   \
-    " exit_code, signal, peak_memory, cores, devices," OWN(comment) "," OWN(work_dir) "," OWN(     \
-        output) "," OWN(error) "," OWN(note) ","                                                   \
-                                             " CASE WHEN state = 'RUNNING' AND (note NOT NULL OR " \
-                                             "wish NOT NULL) THEN 'COMPLETING' ELSE state END "    \
-                                             "state,"                                              \
-                                             " CASE WHEN state = 'RUNNING' AND note NOT NULL "     \
-                                             "THEN 'Cleaning' WHEN state != 'PENDING' THEN NULL"   \
-                                             " WHEN blocks & 1 THEN 'JobHeldUser' WHEN blocks & "  \
-                                             "8 THEN 'DependencyNeverSatisfied' WHEN blocks & 2 "  \
-                                             "THEN 'Dependency'"                                   \
-                                             " WHEN blocks & 4 THEN 'JobArrayTaskLimit' WHEN "     \
-                                             "blocks & 16 THEN 'WaitingForClient'"                 \
-                                             " WHEN EXISTS (SELECT 1 FROM drain) THEN "            \
-                                             "'ReqNodeNotAvail' WHEN ?4 IN (0, jobs.id) THEN "     \
-                                             "'Resources' ELSE 'Priority' END reason "
-#define REST " JOIN families ON families.id = family WHERE "
 
-/* A family's ids are consecutive, so its index gives the unfinished jobs in order. */
-static const char of_target[] = COLUMNS
-    "FROM jobs" REST IS_TARGET " AND jobs.id > ?5 AND (?6 OR ended IS NULL) ORDER BY jobs.id";
-static const char of_all[] = COLUMNS "FROM jobs" REST "jobs.id > ?5 AND ?6 ORDER BY jobs.id";
-static const char of_unfinished[] = COLUMNS
-    "FROM jobs INDEXED BY unfinished" REST "ended IS NULL AND NOT ?6 AND (family, jobs.id) >"
-    " (coalesce((SELECT family FROM jobs WHERE id = ?5), 0), ?5) ORDER BY family, jobs.id";
+struct page {
+    const struct daemon *daemon;
+    int64_t reader; /* a uid */
+    bool is_paused;
+    struct submission submission; /* of the job before, since it may be the next one's too */
+    struct strings *items;
+    size_t jobs;
+    size_t bytes;
+};
+
+static void add_unless(struct strings *items, const char *key, int64_t value, int64_t none)
+{
+    if (value != none)
+        items_add_number(items, key, value);
+}
+
+static const char *reason_if_ready(const struct page *page, const struct job *job)
+{
+    if (page->is_paused)
+        return "ReqNodeNotAvail";
+    return !page->daemon->reserved || page->daemon->reserved == job->id ? "Resources" : "Priority";
+}
+
+static void add_request(struct strings *items, const struct job *job,
+                        const struct submission *submission)
+{
+    if (job->task != NO_TASK) {
+        items_add_number(items, "array", job->submission);
+        items_add_number(items, "task", job->task);
+    }
+    items_add_number(items, "uid", job->uid);
+    items_add(items, "user", submission->user);
+    items_add(items, "name", submission->name);
+    items_add(items, "partition", submission->partition);
+    items_add(items, "account", submission->account);
+    items_add_number(items, "cpus", job->share.of[CPUS]);
+    items_add_number(items, "memory", job->share.of[MEMORY]);
+    items_add_number(items, "gpus", job->share.of[GPUS]);
+    items_add_number(items, "scratch", job->share.of[SCRATCH]);
+    items_add_number(items, "time_limit", submission->time_limit);
+    items_add_number(items, "throttle", submission->throttle);
+    items_add_number(items, "submitted", submission->submitted);
+}
+
+static void add_run(struct strings *items, const struct job *job)
+{
+    items_add_number(items, "restarts", job->restarts);
+    add_unless(items, "started", job->started, 0);
+    add_unless(items, "ended", job->ended, 0);
+    add_unless(items, "exit_code", job->outcome.exit_code, UNKNOWN_FIGURE);
+    add_unless(items, "signal", job->outcome.signal, UNKNOWN_FIGURE);
+    add_unless(items, "peak_memory", job->outcome.peak_memory, UNKNOWN_FIGURE);
+    items_add(items, "cores", job->cores);
+    items_add(items, "devices", job->devices);
+}
+
+static void add_private(struct strings *items, const struct job *job,
+                        const struct submission *submission)
+{
+    items_add(items, "comment", submission->comment);
+    items_add(items, "work_dir", submission->work_dir);
+    items_add(items, "output", submission->output);
+    items_add(items, "error", submission->error);
+    items_add(items, "note", job->note);
+}
+
+static bool add_to_page(const struct job *job, void *context)
+{
+    struct page *page = context;
+    struct strings *items = page->items;
+    size_t first = items->count;
+
+    if (page->jobs++ == JOBS_PER_PAGE || page->bytes > PAGE_BYTES) {
+        items_add(items, "more", "1");
+        return false;
+    }
+    if (page->submission.id != job->submission) {
+        submission_free(&page->submission);
+        submissions_read(job->submission, &page->submission);
+    }
+    items_add_number(items, "id", job->id);
+    add_request(items, job, &page->submission);
+    add_run(items, job);
+    if (page->reader == 0 || page->reader == job->uid)
+        add_private(items, job, &page->submission);
+    items_add(items, "state", job_shown_state(job));
+    items_add(items, "reason", job_shown_reason(job, reason_if_ready(page, job)));
+    items_add(items, "node", page->daemon->config->node);
+    for (size_t i = first; i < items->count; i++)
+        page->bytes += strlen(items->items[i]);
+    return true;
+}
 
 void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,
                const struct strings *request, struct strings *answer)
 {
-    bool all = items_number(request, "all", 0);
-    const char *unnamed = all ? of_all : of_unfinished;
-    size_t bytes = 0;
-    int count = 0;
+    AUTO_FREE char *pause = marks_read_pause();
+    struct page page = {daemon, uid, .is_paused = pause, .items = answer};
+    struct id_range range = {.last = INT64_MAX};
+    int64_t after = items_number(request, "after", 0);
 
-    EACH_ROW(row, target.id ? of_target : unnamed, NUMBER(target.id), NUMBER(target.task),
-             NUMBER(uid), NUMBER(daemon->reserved), NUMBER(items_number(request, "after", 0)),
-             NUMBER(all))
-    {
-        if (count++ == JOBS_PER_PAGE || bytes > PAGE_BYTES) {
-            items_add(answer, "more", "1");
-            break;
-        }
-        for (int column = 0; column < sqlite3_column_count(row); column++) {
-            items_add(answer, sqlite3_column_name(row, column), row_text(row, column));
-            bytes += (size_t)sqlite3_column_bytes(row, column);
-        }
-        items_add(answer, "node", daemon->config->node);
-    }
+    if (after == INT64_MAX || (target.id && !jobs_resolve(target, &range)))
+        return;
+    jobs_visit((struct job_filter){MAX(range.first, after + 1), range.last, ANY_UID,
+                                   .only_unfinished = !items_number(request, "all", 0)},
+               add_to_page, &page);
+    submission_free(&page.submission);
 }
 
 void describe_node(const struct daemon *daemon, struct strings *answer)
 {
+    const struct amounts *capacity = &daemon->machine.capacity;
+    AUTO_FREE char *pause = marks_read_pause();
+
     items_add(answer, "node", daemon->config->node);
-    items_add_number(answer, "cpus", daemon->capacity.of[CPUS]);
+    items_add_number(answer, "cpus", capacity->of[CPUS]);
     items_add_number(answer, "free_cpus", schedule_free_amounts(daemon).of[CPUS]);
-    items_add_number(answer, "memory", daemon->capacity.of[MEMORY]);
-    items_add_number(answer, "gpus", daemon->capacity.of[GPUS]);
-    EACH_ROW(row, "SELECT reason FROM drain")
-    items_add(answer, "drain", row_text(row, 0));
+    items_add_number(answer, "memory", capacity->of[MEMORY]);
+    items_add_number(answer, "gpus", capacity->of[GPUS]);
+    items_add(answer, "drain", pause);
 }

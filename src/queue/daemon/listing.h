@@ -3,7 +3,6 @@
 #pragma once
 
 #include "queue/daemon/daemon.h"
-#include "queue/wire.h"
 
 /* One page of jobs, each starting with its `id`. A target of 0 is every job. */
 void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,

@@ -4,12 +4,16 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "queue/daemon/admission.h"
-#include "queue/daemon/database.h"
-#include "queue/daemon/jobs.h"
+#include "queue/daemon/events.h"
 #include "queue/daemon/listing.h"
 #include "queue/daemon/runs.h"
+#include "queue/store/database.h"
+#include "queue/store/jobs.h"
+#include "queue/store/marks.h"
+#include "queue/store/submissions.h"
 
 #include <signal.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 struct call {
@@ -17,6 +21,7 @@ struct call {
     struct client *client;
     const struct strings *request;
     struct target target;
+    struct id_range jobs; /* of the target, once the client is known to own them */
     struct strings answer;
 };
 
@@ -40,53 +45,41 @@ static int node(struct call *call)
     return 0;
 }
 
-static int drain(struct call *call)
+static int pause_or_resume(struct call *call)
 {
     const char *reason = items_text(call->request, "reason", NULL);
 
     if (call->client->uid != geteuid())
         return fail("only the queue's administrator can drain it or resume it");
-    SQL("DELETE FROM drain");
-    if (reason)
-        SQL("INSERT INTO drain VALUES (substr(?, 1, 1000))", TEXT(reason));
+    marks_write_pause(reason);
     return 0;
 }
 
-static void end_job(struct daemon *daemon, int64_t id, const char *wish)
+static void tell_job(struct daemon *daemon, int64_t id, enum event event)
 {
-    if (SQL("SELECT state = 'RUNNING' FROM jobs WHERE id = ?", NUMBER(id))) {
-        SQL("UPDATE jobs SET wish = ? WHERE id = ? AND wish IS NOT 'cancel'", TEXT(wish),
-            NUMBER(id));
-        daemon->has_wishes = true;
-    } else if (text_equal(wish, "cancel") &&
-               SQL("SELECT 1 FROM jobs WHERE id = ? AND ended IS NULL", NUMBER(id))) {
-        jobs_cancel_pending(id);
-    }
+    if (state_is_active(events_apply_to(id, event)))
+        daemon->runs_are_stale = true;
 }
 
 static int cancel(struct call *call, int64_t id)
 {
-    end_job(call->daemon, id, "cancel");
+    tell_job(call->daemon, id, EVENT_CANCEL);
     return 0;
 }
 
 static int requeue(struct call *call, int64_t id)
 {
-    if (SQL("SELECT attached FROM jobs JOIN families ON families.id = family WHERE jobs.id = ?",
-            NUMBER(id)))
+    AUTO_SUBMISSION struct submission submission = {0};
+
+    if (submissions_read(call->jobs.submission, &submission) && submission.attached)
         return fail("an attached job cannot be requeued");
-    if (SQL("SELECT ended FROM jobs WHERE id = ?", NUMBER(id)))
-        jobs_put_back(id, true);
-    else
-        end_job(call->daemon, id, "requeue");
+    tell_job(call->daemon, id, EVENT_REQUEUE);
     return 0;
 }
 
 static int hold(struct call *call, int64_t id)
 {
-    SQL("UPDATE jobs SET blocks = blocks & ~? | ? WHERE id = ? AND ended IS NULL",
-        NUMBER(BLOCK_HELD), NUMBER(items_number(call->request, "release", 0) ? 0 : BLOCK_HELD),
-        NUMBER(id));
+    events_set_waiting(id, WAIT_HELD, !items_number(call->request, "release", 0));
     return 0;
 }
 
@@ -110,8 +103,7 @@ static int await(struct call *call)
     client->attached = client->fds[0] >= 0;
     client->waits = true;
     if (client->attached)
-        SQL("UPDATE jobs SET blocks = blocks & ~? WHERE id = ?", NUMBER(BLOCK_DETACHED),
-            NUMBER(call->target.id));
+        events_set_waiting(call->target.id, WAIT_CLIENT, false);
     return 0;
 }
 
@@ -124,7 +116,7 @@ static const struct operation {
     {"submit", submit},
     {"list", list, .for_anybodys_job = true},
     {"node", node},
-    {"drain", drain},
+    {"drain", pause_or_resume},
     {"wait", await},
     {"cancel", .each = cancel},
     {"requeue", .each = requeue},
@@ -132,23 +124,31 @@ static const struct operation {
     {"signal", .each = send_signal},
 };
 
+static int find_own_jobs(struct call *call, const char *name)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (!jobs_resolve(call->target, &call->jobs) || !jobs_read(call->jobs.first, &job))
+        return fail("there is no job %lld", (long long)call->target.id);
+    if (call->client->uid != 0 && call->client->uid != job.uid)
+        return fail("job %s is another user's", name);
+    return 0;
+}
+
 static int perform(const struct operation *operation, struct call *call)
 {
-    const char *job = items_text(call->request, "job", NULL);
-    AUTO_IDS struct ids ids = {0};
+    const char *name = items_text(call->request, "job", NULL);
 
-    if (!job)
+    if (!name)
         return operation->whole ? operation->whole(call) : fail("the request names no job");
-    if (target_parse(job, &call->target) < 0 ||
-        (!operation->for_anybodys_job && jobs_find(call->target, &ids) < 0))
+    if (target_parse(name, &call->target) < 0 ||
+        (!operation->for_anybodys_job && find_own_jobs(call, name) < 0))
         return -1;
-    if (ids.count && call->client->uid != 0 &&
-        call->client->uid != SQL("SELECT uid FROM jobs WHERE id = ?", NUMBER(ids.items[0])))
-        return fail("job %s is another user's", job);
     if (operation->whole)
         return operation->whole(call);
-    for (size_t i = 0; i < ids.count; i++)
-        if (operation->each(call, ids.items[i]) < 0)
+    /* The last first, so that a cancelled task's place in a throttle goes to none of the others. */
+    for (int64_t id = call->jobs.last; id >= call->jobs.first; id--)
+        if (operation->each(call, id) < 0)
             return -1;
     return 0;
 }
@@ -170,7 +170,7 @@ static int dispatch(struct call *call)
 void requests_handle(struct client *client, const struct strings *request, void *context)
 {
     struct service *service = context;
-    struct call call = {&service->daemon, client, request, {0, -1}};
+    struct call call = {&service->daemon, client, request, {0, NO_TASK}};
 
     database_begin();
     if (dispatch(&call) < 0) {
@@ -193,7 +193,7 @@ void requests_lose(const struct client *client, void *context)
     if (!client->attached)
         return;
     database_begin();
-    end_job(&service->daemon, client->target.id, "cancel");
+    tell_job(&service->daemon, client->target.id, EVENT_CANCEL);
     database_commit();
     service->daemon.has_news = true;
 }
@@ -208,38 +208,41 @@ const struct client *requests_find_attached(const struct service *service, int64
 
 void requests_cancel_abandoned(struct service *service)
 {
-    AUTO_IDS struct ids ids = {0};
+    AUTO_IDS struct ids ids = jobs_list_attached(clock_calendar() - MINUTE);
 
-    EACH_ROW(row,
-             "SELECT jobs.id FROM families JOIN jobs ON jobs.id = families.id WHERE attached AND "
-             "state = 'PENDING' AND submitted < ?",
-             NUMBER(clock_calendar() - MINUTE))
-    ids_add(&ids, row_number(row, 0));
     for (size_t i = 0; i < ids.count; i++)
         if (!requests_find_attached(service, ids.items[i]))
-            jobs_cancel_pending(ids.items[i]);
+            events_apply_to(ids.items[i], EVENT_CANCEL);
 }
 
-/* A job that never ran has no exit code, and counts as 1. */
-#define WORST                                                                                      \
-    "SELECT max(CASE WHEN state = 'COMPLETED' THEN 0 ELSE max(coalesce(exit_code, 1), 1) END) "    \
-    "FROM jobs WHERE "
+static bool keep_worst(const struct job *job, void *context)
+{
+    int64_t *worst = context;
+
+    *worst = MAX(*worst, job_exit_status(job));
+    return true;
+}
 
 /* Returns the worst exit code, or -1 while a job is left. As with a shell, a wait for all of a
  * user's jobs speaks of those since the last such wait. */
 static int64_t outcome(const struct client *client)
 {
-    const struct target *target = &client->target;
+    struct job_filter filter = {.last = INT64_MAX, .uid = client->uid};
+    struct id_range range = {0};
+    int64_t worst = 0;
 
-    if (target->id)
-        return jobs_are_unfinished(*target)
-                   ? -1
-                   : SQL(WORST IS_TARGET, NUMBER(target->id), NUMBER(target->task));
-    if (SQL("SELECT 1 FROM jobs INDEXED BY unfinished_of WHERE ended IS NULL AND uid = ? LIMIT 1",
-            NUMBER(client->uid)))
-        return -1;
-    return SQL(WORST "uid = ?1 AND id > coalesce((SELECT last FROM waits WHERE uid = ?1), 0)",
-               NUMBER(client->uid));
+    if (client->target.id) {
+        jobs_resolve(client->target, &range);
+        if (jobs_any_unfinished(range))
+            return -1;
+        filter = (struct job_filter){range.first, range.last, ANY_UID};
+    } else {
+        if (jobs_any_unfinished_of(client->uid))
+            return -1;
+        filter.first = marks_read_waited(client->uid) + 1;
+    }
+    jobs_visit(filter, keep_worst, &worst);
+    return worst;
 }
 
 void requests_answer_waiting(struct service *service)
@@ -264,7 +267,7 @@ void requests_answer_waiting(struct service *service)
     }
     for (size_t i = 0; i < told.count; i++) {
         database_begin();
-        SQL("REPLACE INTO waits SELECT ?, max(id) FROM jobs", NUMBER(told.items[i]));
+        marks_write_waited(told.items[i], jobs_next_id() - 1);
         database_commit();
     }
 }

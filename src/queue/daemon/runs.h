@@ -8,6 +8,8 @@
 
 /* Forgets the runs, and reads them from the database again. */
 void runs_load(struct daemon *daemon);
+/* Returns the new run, which moves when the next is added. */
+struct run *runs_add(struct daemon *daemon, const struct job *job);
 void runs_free(struct daemon *daemon);
 struct run *runs_find(struct daemon *daemon, int64_t id);
 

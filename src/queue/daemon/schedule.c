@@ -3,196 +3,149 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "linux/machine.h"
-#include "queue/daemon/database.h"
-#include "queue/daemon/jobs.h"
-#include "queue/daemon/placement.h"
+#include "queue/daemon/events.h"
+#include "queue/daemon/runs.h"
+#include "queue/policy/placement.h"
+#include "queue/policy/plan.h"
+#include "queue/store/jobs.h"
+#include "queue/store/marks.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-#define READY "state = 'PENDING' AND blocks = 0"
-/* Of each user, so that a pass takes no longer when the queue is long. */
-#define BACKFILL_DEPTH 100
-/* How long a job may be that passes one which waits for jobs with no time limit. */
-#define LONGEST_GAMBLE HOUR
-/* So that clients are not kept waiting. */
-#define MOST_STARTS 64
-
-/* When each user last started a job, as a count of starts. It only breaks ties. */
-static int64_t last_turns[251];
-static int64_t turn;
-
-static void take(struct amounts *from, struct amounts share, int64_t times)
+/* 0 for a user who has had none. */
+static size_t last_turn(const struct ids *turns, int64_t uid)
 {
-    for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
-        from->of[kind] -= times * share.of[kind];
+    size_t turn = turns->count;
+
+    while (turn && turns->items[turn - 1] != uid)
+        turn--;
+    return turn;
 }
 
-static bool fits(struct amounts share, struct amounts room)
+static void note_turn(struct ids *turns, int64_t uid)
 {
-    for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
-        if (share.of[kind] && share.of[kind] > room.of[kind])
-            return false;
-    return true;
+    size_t turn = last_turn(turns, uid);
+
+    if (!turn) {
+        ids_add(turns, uid);
+        return;
+    }
+    memmove(&turns->items[turn - 1], &turns->items[turn], (turns->count - turn) * sizeof uid);
+    turns->items[turns->count - 1] = uid;
 }
 
-/* What is free at a time, if every job takes as long as it may. */
-static struct amounts free_at(const struct daemon *daemon, int64_t time)
+/* Without the jobs that wait. */
+static struct snapshot snapshot_of_runs(const struct daemon *daemon)
 {
-    struct amounts room = daemon->capacity;
+    struct snapshot snapshot = {clock_calendar(), daemon->machine.capacity, daemon->outside};
 
-    take(&room, daemon->outside, 1);
     EACH_RUN (run, daemon)
-        if (!run->is_over && run->end > time)
-            take(&room, run->share, 1);
-    return room;
+        if (!run->is_over)
+            snapshot_add_booking(&snapshot,
+                                 (struct booking){run->id, run->uid, run->share, run->end});
+    return snapshot;
 }
 
 struct amounts schedule_free_amounts(const struct daemon *daemon)
 {
-    return free_at(daemon, 0);
+    AUTO_SNAPSHOT struct snapshot snapshot = snapshot_of_runs(daemon);
+
+    return snapshot_room(&snapshot);
 }
 
-/* Its id is 0 unless that job is ready. */
-static struct run read_candidate(int64_t id)
+static struct candidate candidate_of(const struct job *job)
 {
-    EACH_ROW(row, "SELECT uid, cpus, memory, gpus, scratch, span FROM jobs WHERE id = ? AND " READY,
-             NUMBER(id))
-    return (struct run){
-        id,
-        row_number(row, 0),
-        {{row_number(row, 1), row_number(row, 2), row_number(row, 3), row_number(row, 4)}},
-        row_number(row, 5) ? clock_calendar() + row_number(row, 5) : NEVER,
-        .warn_at = NEVER,
-        .is_new = true};
-    return (struct run){0};
+    return (struct candidate){job->id, job->uid, job->share, job->span};
 }
 
-static void start(struct daemon *daemon, struct run run)
+static bool join_line(const struct job *job, void *context)
 {
-    placement_choose(daemon, &run);
-    SQL("UPDATE jobs SET state = 'RUNNING', started = ?, boot = ?, cores = ?, devices = ? WHERE id "
-        "= ?",
-        NUMBER(clock_calendar()), TEXT(machine_boot_id()), TEXT(run.cores), TEXT(run.devices),
-        NUMBER(run.id));
-    jobs_tell_dependents(run.id);
-    daemon->runs = memory_grow(daemon->runs, daemon->run_count, sizeof run);
-    daemon->runs[daemon->run_count++] = run;
-    last_turns[(size_t)run.uid % LENGTH(last_turns)] = ++turn;
+    struct line *line = context;
+
+    line->jobs[line->count++] = candidate_of(job);
+    return line->count < LINE_LENGTH;
 }
 
-static int compare_users(const void *left, const void *right, void *context)
+static void add_candidates(const struct daemon *daemon, struct snapshot *snapshot)
 {
-    const struct daemon *daemon = context;
-    const int64_t uids[] = {*(const int64_t *)left, *(const int64_t *)right};
-    int64_t lead = 0;
+    AUTO_IDS struct ids uids = jobs_list_ready_users();
+    AUTO_JOB struct job reserved = {0};
 
-    EACH_RUN (run, daemon)
-        if (!run->is_over)
-            lead += run->share.of[CPUS] * ((run->uid == uids[0]) - (run->uid == uids[1]));
-    if (!lead)
-        lead = last_turns[(size_t)uids[0] % LENGTH(last_turns)] -
-               last_turns[(size_t)uids[1] % LENGTH(last_turns)];
-    return (lead > 0) - (lead < 0);
-}
+    for (size_t i = 0; i < uids.count; i++) {
+        int64_t uid = uids.items[i];
+        int64_t turn = (int64_t)last_turn(&daemon->turns, uid);
 
-/* Those with a job that is ready, the most deserving first. */
-static struct ids list_users(struct daemon *daemon)
-{
-    struct ids users = {0};
-
-    for (int64_t above = 0;
-         (above = SQL("SELECT uid + 1 FROM jobs WHERE " READY " AND uid >= ? ORDER BY uid LIMIT 1",
-                      NUMBER(above)));)
-        ids_add(&users, above - 1);
-    if (users.count > 1)
-        qsort_r(users.items, users.count, sizeof *users.items, compare_users, daemon);
-    return users;
-}
-
-static struct ids oldest_jobs(int64_t uid, int64_t count)
-{
-    struct ids jobs = {0};
-
-    EACH_ROW(row, "SELECT id FROM jobs WHERE " READY " AND uid = ? ORDER BY id LIMIT ?",
-             NUMBER(uid), NUMBER(count))
-    ids_add(&jobs, row_number(row, 0));
-    return jobs;
-}
-
-static struct run next_in_line(struct daemon *daemon)
-{
-    struct run reserved = read_candidate(daemon->reserved);
-
-    if (reserved.id)
-        return reserved;
-
-    AUTO_IDS struct ids users = list_users(daemon);
-    AUTO_IDS struct ids jobs = users.count ? oldest_jobs(users.items[0], 1) : (struct ids){0};
-
-    return read_candidate(jobs.count ? jobs.items[0] : 0);
-}
-
-/* The earliest time at which it is sure to fit. NEVER stands for when the jobs with no limit end.
- */
-static int64_t sure_start(const struct daemon *daemon, struct amounts share)
-{
-    int64_t earliest = NEVER;
-
-    EACH_RUN (run, daemon)
-        if (run->end < earliest && fits(share, free_at(daemon, run->end)))
-            earliest = run->end;
-    return earliest;
-}
-
-static void backfill(struct daemon *daemon, const struct run *reserved)
-{
-    AUTO_IDS struct ids users = list_users(daemon);
-    int64_t due = sure_start(daemon, reserved->share);
-    struct amounts spare = free_at(daemon, due);
-
-    /* Which of the jobs with no limit ends first is unknown, so they all keep what it does not
-     * need. */
-    take(&spare, reserved->share, 1);
-    EACH_RUN (run, daemon)
-        if (due == NEVER && !run->is_over && run->end == NEVER)
-            take(&spare, run->share, 1);
-    for (size_t user = 0; user < users.count; user++) {
-        AUTO_IDS struct ids jobs = oldest_jobs(users.items[user], BACKFILL_DEPTH);
-
-        for (size_t i = 0; i < jobs.count && free_at(daemon, 0).of[CPUS] > 0; i++) {
-            struct run job = read_candidate(jobs.items[i]);
-            bool ends_in_time = job.end <= (due == NEVER ? clock_calendar() + LONGEST_GAMBLE : due);
-
-            if (!job.id || !fits(job.share, free_at(daemon, 0)) ||
-                (!ends_in_time && !fits(job.share, spare)))
-                continue;
-            take(&spare, job.share, !ends_in_time);
-            start(daemon, job);
-        }
+        jobs_visit_ready(uid, join_line, snapshot_add_line(snapshot, uid, turn));
     }
+    if (jobs_read(daemon->reserved, &reserved) && job_is_ready(&reserved))
+        snapshot->reserved = candidate_of(&reserved);
+}
+
+/* A queue that hands out more CPUs than the machine has binds no job. */
+static void place(const struct daemon *daemon, struct job *job)
+{
+    AUTO_STRINGS struct strings taken_gpus = {0};
+    cpu_set_t taken_cores = daemon->outside_cores;
+
+    EACH_RUN (run, daemon) {
+        if (run->is_over)
+            continue;
+
+        AUTO_STRINGS struct strings gpus = strings_split(run->devices ? run->devices : "", ",");
+        cpu_set_t cores = cpus_parse(run->cores);
+
+        CPU_OR(&taken_cores, &taken_cores, &cores);
+        STRINGS_EACH (gpu, &gpus)
+            strings_add(&taken_gpus, text_copy(gpu));
+    }
+    free_pointer(&job->cores);
+    if (daemon->machine.has_cores)
+        job->cores = placement_choose_cores(daemon->topology, &taken_cores, job->share.of[CPUS]);
+    text_replace(&job->devices, placement_choose_gpus(daemon->machine.capacity.of[GPUS],
+                                                      &taken_gpus, job->share.of[GPUS]));
+}
+
+static void carry_out(struct daemon *daemon, const struct decision *decision)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (!jobs_read(decision->id, &job))
+        return;
+    if (decision->is_turn)
+        note_turn(&daemon->turns, job.uid);
+    if (decision->event == EVENT_REJECT) {
+        text_replace(&job.note, text_copy("the queue has become too small for it"));
+        events_apply(&job, EVENT_REJECT);
+        return;
+    }
+    place(daemon, &job);
+    text_replace(&job.boot, text_copy(machine_boot_id()));
+    events_apply(&job, EVENT_START);
+    runs_add(daemon, &job)->is_new = true;
+}
+
+/* Returns how many decisions there were. */
+static size_t plan_once(struct daemon *daemon)
+{
+    AUTO_SNAPSHOT struct snapshot snapshot = snapshot_of_runs(daemon);
+
+    if (snapshot_room(&snapshot).of[CPUS] <= 0)
+        return 0;
+    add_candidates(daemon, &snapshot);
+
+    struct plan plan = plan_make(&snapshot);
+
+    daemon->reserved = snapshot.reserved.id;
+    for (size_t i = 0; i < plan.count; i++)
+        carry_out(daemon, &plan.decisions[i]);
+    return plan.count;
 }
 
 void schedule(struct daemon *daemon)
 {
-    if (SQL("SELECT 1 FROM drain"))
-        return;
-    for (int starts = 0; starts < MOST_STARTS; starts++) {
-        /* With no CPU free, the choice is better made when one is. */
-        struct run job = free_at(daemon, 0).of[CPUS] > 0 ? next_in_line(daemon) : (struct run){0};
+    AUTO_FREE char *pause = marks_read_pause();
 
-        if (!job.id)
-            return;
-        daemon->reserved = 0;
-        if (!fits(job.share, daemon->capacity)) {
-            jobs_end(job.id, &(struct ending){"FAILED", -1, -1, -1,
-                                              "the queue has become too small for it"});
-        } else if (fits(job.share, free_at(daemon, 0))) {
-            start(daemon, job);
-        } else {
-            daemon->reserved = job.id;
-            backfill(daemon, &job);
-            return;
-        }
-    }
-    daemon->has_news = true;
+    /* A start can make a dependent job ready, and a plan has only so much room. */
+    if (!pause && plan_once(daemon) && schedule_free_amounts(daemon).of[CPUS] > 0)
+        daemon->has_news = true;
 }

@@ -1,8 +1,4 @@
-/* Decides which jobs start.
- *
- * The user with the fewest CPUs in use goes first, with their oldest job. The first such job that
- * does not fit is reserved until it starts, and another may pass it only if that cannot delay it.
- */
+/* Shows the queue to the policy, and does what that decides. */
 #pragma once
 
 #include "queue/daemon/daemon.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "queue/model/ids.h"
 #include "queue/wire.h"
 
 struct client {

@@ -1,4 +1,4 @@
-#include "queue/array.h"
+#include "queue/model/array.h"
 
 #include "base/memory.h"
 #include "base/text.h"

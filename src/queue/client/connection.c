@@ -1,4 +1,4 @@
-#include "queue/connection.h"
+#include "queue/client/connection.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "queue/client.h"
+#include "queue/client/client.h"
 
 #include "base/clock.h"
 #include "base/items.h"
@@ -7,7 +7,7 @@
 #include "job/pattern.h"
 #include "linux/event.h"
 #include "linux/machine.h"
-#include "queue/connection.h"
+#include "queue/client/connection.h"
 #include "queue/wire.h"
 
 #include <errno.h>

@@ -1,0 +1,33 @@
+/* The SLURM_* variables that a job has on a machine of its own. */
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+struct job_facts {
+    int64_t id;
+    int64_t restarts;
+    const char *name;
+    const char *partition;
+    const char *account;
+    const char *node;
+    int64_t uid;
+    const char *user;
+
+    int64_t cpus;
+    int64_t memory;
+    int64_t gpus;
+    const char *gpu_numbers;
+
+    struct {
+        int64_t id; /* 0 for a job that is no array's task */
+        int64_t task;
+        int64_t size;
+        int64_t first_task;
+        int64_t last_task;
+    } array;
+};
+
+/* As items. */
+struct strings job_variables(const struct job_facts *facts);

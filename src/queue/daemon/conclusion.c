@@ -1,0 +1,137 @@
+#include "queue/daemon/conclusion.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cell/survey.h"
+#include "job/start.h"
+#include "linux/machine.h"
+#include "queue/daemon/events.h"
+#include "queue/daemon/launch.h"
+#include "queue/daemon/run_file.h"
+#include "queue/store/jobs.h"
+#include "queue/store/submissions.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <signal.h>
+#include <string.h>
+
+#define SWEEP_INTERVAL (5 * SECOND)
+
+struct remains {
+    char *problem;
+    bool needs_sweep;
+};
+
+static void notice_remains(struct cell *cell, enum cell_state state, void *context)
+{
+    struct remains *remains = context;
+
+    if (!job_was_started_in(cell) || state == CELL_HELD ||
+        (cell->life.deleting && state != CELL_STUCK))
+        return;
+    remains->needs_sweep |=
+        state == CELL_DEAD || (state == CELL_STUCK && !process_ref_alive(cell->life.warden));
+    text_replace(&remains->problem, state == CELL_STUCK && cell->life.problem
+                                        ? text_format("its cell is stuck: %s", cell->life.problem)
+                                        : text_copy("its cell is being cleaned up"));
+}
+
+/* A job keeps its share of the node for as long as its cell has anything but files to delete. */
+static bool cell_remains(struct daemon *daemon, struct job *job)
+{
+    AUTO_FREE char *name = text_format("%" PRId64, job->id);
+    struct remains remains = {0};
+
+    survey_cells(daemon->config, &(struct survey){name, .quiet = true, .visit = notice_remains,
+                                                  .context = &remains});
+    if (remains.needs_sweep && clock_now() >= daemon->next_sweep) {
+        daemon->next_sweep = clock_now() + SWEEP_INTERVAL;
+        launch_sweep(daemon);
+    }
+
+    AUTO_FREE char *problem = remains.problem;
+
+    if (problem && !text_equal(problem, job->note)) {
+        text_replace(&job->note, text_copy(problem));
+        jobs_update(job);
+    }
+    return problem;
+}
+
+static int64_t figure(const json_t *report, const char *key)
+{
+    const json_t *value = json_object_get(report, key);
+
+    return json_is_integer(value) ? json_integer_value(value) : UNKNOWN_FIGURE;
+}
+
+static enum event event_in(const json_t *report)
+{
+    const char *outcome = json_string_value(json_object_get(report, "outcome"));
+
+    if (text_equal(outcome, "timeout"))
+        return EVENT_TIME_UP;
+    if (text_equal(outcome, "oom"))
+        return EVENT_NO_MEMORY;
+    if (text_equal(outcome, "cancelled"))
+        return EVENT_DESTROYED;
+    return figure(report, "exit_code") == 0 ? EVENT_SUCCESS : EVENT_FAILURE;
+}
+
+/* In an orderly shutdown, the supervisors live to report the TERM that everything gets. */
+static bool was_cut_off(const json_t *report)
+{
+    int64_t code = figure(report, "exit_code");
+
+    return event_in(report) == EVENT_DESTROYED ||
+           (event_in(report) == EVENT_FAILURE && (code == 128 + SIGTERM || code == 128 + SIGKILL));
+}
+
+static void end_as_reported(struct job *job, const json_t *report)
+{
+    const char *held = json_string_value(json_object_get(report, "held"));
+
+    if (held)
+        job->note = text_format("its scratch is held in %s", held);
+    else
+        job->note = text_copy_or_null(json_string_value(json_object_get(report, "error")));
+    job->outcome = (struct outcome){figure(report, "exit_code"), figure(report, "signal"),
+                                    figure(report, "peak_memory_bytes")};
+    events_apply(job, event_in(report));
+}
+
+static void end_as_lost(struct job *job)
+{
+    AUTO_SUBMISSION struct submission submission = {0};
+
+    submissions_read(job->submission, &submission);
+    if (job->state != CANCELLING)
+        job->note = text_copy("the node restarted, or its supervisors were killed");
+    events_apply(job, submission.requeue ? EVENT_INTERRUPTED : EVENT_LOST);
+}
+
+void conclude_run(struct daemon *daemon, struct run *run)
+{
+    AUTO_JOB struct job job = {0};
+    AUTO_FREE char *text = run_file_read(daemon, run->id);
+
+    if (!text || !jobs_read(run->id, &job))
+        return;
+
+    const char *after_pid = strchr(text, '\n');
+    json_auto_t *report = after_pid ? json_loads(after_pid, 0, NULL) : NULL;
+    bool rebooted = !text_equal(job.boot, machine_boot_id());
+
+    if (!json_is_true(json_object_get(report, "clean")) && cell_remains(daemon, &job))
+        return;
+    free_pointer(&job.note);
+    if (report && !(rebooted && was_cut_off(report)))
+        end_as_reported(&job, report);
+    else if (after_pid || rebooted) /* after a power cut, an empty run file proves nothing */
+        end_as_lost(&job);
+    else
+        events_apply(&job, EVENT_FALSE_START);
+    run->is_over = true;
+    run->is_requeued = job.state == PENDING;
+}

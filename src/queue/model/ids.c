@@ -1,0 +1,31 @@
+#include "queue/model/ids.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <string.h>
+
+int target_parse(const char *text, struct target *target)
+{
+    const char *task = strchr(text, '_');
+    AUTO_FREE char *id = text_copy_part(text, strcspn(text, "_"));
+
+    target->task = NO_TASK;
+    if (count_parse(id, &target->id) < 0 || !target->id ||
+        (task && count_parse(task + 1, &target->task) < 0))
+        return fail("'%.40s' is not a job's id, such as 12 or 12_3", text);
+    return 0;
+}
+
+void ids_add(struct ids *ids, int64_t id)
+{
+    ids->items = memory_grow(ids->items, ids->count, sizeof id);
+    ids->items[ids->count++] = id;
+}
+
+void ids_free(struct ids *ids)
+{
+    free_pointer(&ids->items);
+    ids->count = 0;
+}

@@ -1,0 +1,64 @@
+/* One job, or one task of an array. Times are clock_calendar, and 0 for what has not happened. */
+#pragma once
+
+#include "queue/model/amounts.h"
+#include "queue/model/ids.h"
+#include "queue/model/state.h"
+
+/* Why a pending job may not start. The numbers are stored. */
+enum wait_reason {
+    WAIT_HELD = 1,
+    WAIT_DEPENDENCY = 2,
+    WAIT_THROTTLE = 4,
+    WAIT_DOOMED = 8, /* a dependency can never be met */
+    WAIT_CLIENT = 16,
+};
+
+enum {
+    UNKNOWN_FIGURE = -1
+};
+
+struct outcome {
+    int64_t exit_code;
+    int64_t signal;
+    int64_t peak_memory;
+};
+#define NO_OUTCOME ((struct outcome){UNKNOWN_FIGURE, UNKNOWN_FIGURE, UNKNOWN_FIGURE})
+
+struct job {
+    int64_t id;
+    int64_t submission;
+    int64_t task; /* or NO_TASK */
+    int64_t uid;
+    struct amounts share;
+    int64_t span; /* the longest that it can keep its share, or 0 for no limit */
+
+    enum state state;
+    unsigned wait_reasons;
+    int64_t restarts;
+
+    /* Of its latest run. */
+    char *boot;
+    char *cores; /* lists with commas, or NULL */
+    char *devices;
+    bool warned; /* of its time limit */
+    int64_t started;
+    int64_t ended;
+    struct outcome outcome;
+    char *note; /* how it ended; or while it is active, why its cell is not gone yet */
+};
+
+void job_free(struct job *job);
+#define AUTO_JOB __attribute__((cleanup(job_free)))
+
+/* The only way that a job changes state. Returns whether it has. */
+bool job_advance(struct job *job, enum event event, int64_t now);
+
+bool job_is_ready(const struct job *job);
+/* For whoever has waited for a job that has ended. One that never ran counts as 1. */
+int64_t job_exit_status(const struct job *job);
+
+/* Slurm's words for its state, and for the reason; that may be NULL. `otherwise` is the reason of a
+ * job that is ready. */
+const char *job_shown_state(const struct job *job);
+const char *job_shown_reason(const struct job *job, const char *otherwise);

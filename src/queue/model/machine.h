@@ -1,0 +1,12 @@
+/* What the machine has to give, and which limits its cells can enforce. */
+#pragma once
+
+#include "queue/model/amounts.h"
+
+struct machine {
+    struct amounts capacity;
+    bool has_cores; /* a real CPU for each that it hands out */
+    bool enforces_memory;
+    bool enforces_cpus;
+    bool enforces_gpus; /* or else they are only counted */
+};

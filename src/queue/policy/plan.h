@@ -1,0 +1,26 @@
+/* Decides which jobs start. Users take turns (order.h), each with their oldest job. The first such
+ * job that does not fit is reserved until it starts, and others may pass it only by backfill.h. */
+#pragma once
+
+#include "queue/model/state.h"
+#include "queue/policy/snapshot.h"
+
+enum {
+    /* So that clients are not kept waiting while jobs are launched. */
+    PLAN_LENGTH = 64
+};
+
+struct decision {
+    int64_t id;
+    enum event event; /* EVENT_START, or EVENT_REJECT for a job that the queue is too small for */
+    bool is_turn;     /* it was first in its user's line */
+};
+
+struct plan {
+    struct decision decisions[PLAN_LENGTH];
+    size_t count;
+};
+
+/* Leaves the snapshot as it will be once the plan is carried out. If a plan is not empty, another
+ * from a new snapshot may have more. */
+struct plan plan_make(struct snapshot *snapshot);

@@ -1,0 +1,224 @@
+/* SQLite uses a partial index only for a statement that repeats its condition word for word, so
+ * those conditions stand here as they do in the schema. */
+#include "queue/store/jobs.h"
+
+#include "base/text.h"
+#include "queue/store/statement.h"
+
+_Static_assert(WAIT_THROTTLE == 4, "the index `throttled` has this number");
+
+/* What the column `wish` adds to the state RUNNING. */
+static const char *const wishes[STATES] = {[CANCELLING] = "cancel", [REQUEUING] = "requeue"};
+
+static void read_row(struct row *row, struct job *job)
+{
+    job->id = row_number(row, "id", 0);
+    job->submission = row_number(row, "family", 0);
+    job->task = row_number(row, "task", NO_TASK);
+    job->uid = row_number(row, "uid", ANY_UID);
+    job->share.of[CPUS] = row_number(row, "cpus", 0);
+    job->share.of[MEMORY] = row_number(row, "memory", 0);
+    job->share.of[GPUS] = row_number(row, "gpus", 0);
+    job->share.of[SCRATCH] = row_number(row, "scratch", 0);
+    job->span = row_number(row, "span", 0);
+    if (state_parse(row_text(row, "state"), &job->state) < 0)
+        database_spoil();
+    job->wait_reasons = (unsigned)row_number(row, "blocks", 0);
+    job->restarts = row_number(row, "restarts", 0);
+    job->boot = text_copy_or_null(row_text(row, "boot"));
+    job->cores = text_copy_or_null(row_text(row, "cores"));
+    job->devices = text_copy_or_null(row_text(row, "devices"));
+
+    const char *wish = row_text(row, "wish");
+
+    for (enum state state = 0; wish && state < STATES; state++)
+        if (job->state == RUNNING && text_equal(wishes[state], wish))
+            job->state = state;
+    job->warned = row_number(row, "warned", false);
+    job->started = row_number(row, "started", 0);
+    job->ended = row_number(row, "ended", 0);
+    job->outcome.exit_code = row_number(row, "exit_code", UNKNOWN_FIGURE);
+    job->outcome.signal = row_number(row, "signal", UNKNOWN_FIGURE);
+    job->outcome.peak_memory = row_number(row, "peak_memory", UNKNOWN_FIGURE);
+    job->note = text_copy_or_null(row_text(row, "note"));
+}
+
+int64_t jobs_next_id(void)
+{
+    return SQL("SELECT seq FROM sqlite_sequence WHERE name = 'jobs'") + 1;
+}
+
+void jobs_insert(const struct job *job)
+{
+    SQL("INSERT INTO jobs (id, family, task, uid, cpus, memory, gpus, scratch, span, state, blocks)"
+        " VALUES (:id, :submission, :task, :uid, :cpus, :memory, :gpus, :scratch, :span, :state,"
+        " :wait_reasons)",
+        NUMBER(":id", job->id), NUMBER(":submission", job->submission), NUMBER(":task", job->task),
+        NUMBER(":uid", job->uid), NUMBER(":cpus", job->share.of[CPUS]),
+        NUMBER(":memory", job->share.of[MEMORY]), NUMBER(":gpus", job->share.of[GPUS]),
+        NUMBER(":scratch", job->share.of[SCRATCH]), NUMBER(":span", job->span),
+        TEXT(":state", state_name(job->state)), NUMBER(":wait_reasons", job->wait_reasons));
+}
+
+bool jobs_read(int64_t id, struct job *job)
+{
+    AUTO_ROW struct row row = QUERY("SELECT * FROM jobs WHERE id = :id", NUMBER(":id", id));
+
+    if (!row_next(&row))
+        return false;
+    read_row(&row, job);
+    return true;
+}
+
+void jobs_update(const struct job *job)
+{
+    SQL("UPDATE jobs SET state = :state, wish = :wish, blocks = :wait_reasons,"
+        " restarts = :restarts, boot = :boot, cores = :cores, devices = :devices, warned = :warned,"
+        " started = :started, ended = :ended, exit_code = :exit_code, signal = :signal,"
+        " peak_memory = :peak_memory, note = :note WHERE id = :id",
+        TEXT(":state", state_name(job->state)), TEXT(":wish", wishes[job->state]),
+        NUMBER(":wait_reasons", job->wait_reasons), NUMBER(":restarts", job->restarts),
+        TEXT(":boot", job->boot), TEXT(":cores", job->cores), TEXT(":devices", job->devices),
+        NUMBER_UNLESS(":warned", job->warned, false), NUMBER_UNLESS(":started", job->started, 0),
+        NUMBER_UNLESS(":ended", job->ended, 0),
+        NUMBER_UNLESS(":exit_code", job->outcome.exit_code, UNKNOWN_FIGURE),
+        NUMBER_UNLESS(":signal", job->outcome.signal, UNKNOWN_FIGURE),
+        NUMBER_UNLESS(":peak_memory", job->outcome.peak_memory, UNKNOWN_FIGURE),
+        TEXT(":note", job->note), NUMBER(":id", job->id));
+}
+
+bool jobs_resolve(struct target target, struct id_range *range)
+{
+    if (target.task != NO_TASK) {
+        int64_t id = SQL("SELECT id FROM jobs WHERE family = :submission AND task = :task",
+                         NUMBER(":submission", target.id), NUMBER(":task", target.task));
+
+        *range = (struct id_range){target.id, id, id};
+        return id;
+    }
+
+    /* An array's first id stands for all of it, and any other for one task. */
+    int64_t size = SQL("SELECT size FROM families WHERE id = :id", NUMBER(":id", target.id));
+
+    range->submission = SQL("SELECT family FROM jobs WHERE id = :id", NUMBER(":id", target.id));
+    range->first = target.id;
+    range->last = size ? target.id + size - 1 : target.id;
+    return range->submission;
+}
+
+#define RANGE(range)                                                                               \
+    NUMBER(":submission", (range).submission), NUMBER(":first", (range).first),                    \
+        NUMBER(":last", (range).last)
+
+bool jobs_any_unfinished(struct id_range range)
+{
+    return SQL("SELECT 1 FROM jobs INDEXED BY unfinished WHERE ended IS NULL"
+               " AND family = :submission AND id BETWEEN :first AND :last LIMIT 1",
+               RANGE(range));
+}
+
+/* Only the last question reads each job, and a dependency is settled once that is asked. */
+enum headway jobs_headway(struct id_range range)
+{
+    if (SQL("SELECT 1 FROM jobs INDEXED BY unfinished WHERE ended IS NULL AND state = :pending"
+            " AND family = :submission AND id BETWEEN :first AND :last LIMIT 1",
+            TEXT(":pending", state_name(PENDING)), RANGE(range)))
+        return SOME_PENDING;
+    if (jobs_any_unfinished(range))
+        return ALL_STARTED;
+    if (SQL("SELECT 1 FROM jobs WHERE id BETWEEN :first AND :last AND state != :completed LIMIT 1",
+            NUMBER(":first", range.first), NUMBER(":last", range.last),
+            TEXT(":completed", state_name(COMPLETED))))
+        return ALL_ENDED;
+    return ALL_SUCCEEDED;
+}
+
+bool jobs_any_unfinished_of(int64_t uid)
+{
+    return SQL("SELECT 1 FROM jobs INDEXED BY unfinished_of WHERE ended IS NULL AND uid = :uid"
+               " LIMIT 1",
+               NUMBER(":uid", uid));
+}
+
+static void visit_rows(struct row *row, int64_t last, stored_job_visitor *visit, void *context)
+{
+    while (row_next(row)) {
+        AUTO_JOB struct job job = {0};
+
+        read_row(row, &job);
+        if (job.id > last || !visit(&job, context))
+            return;
+    }
+}
+
+void jobs_visit(struct job_filter filter, stored_job_visitor *visit, void *context)
+{
+    static const char all[] = "SELECT * FROM jobs WHERE id >= :first AND :uid IN (-1, uid)"
+                              " ORDER BY id";
+    /* A submission's ids are consecutive, so this index has the order of the ids too. */
+    static const char unfinished[] =
+        "SELECT * FROM jobs INDEXED BY unfinished WHERE ended IS NULL AND :uid IN (-1, uid) AND"
+        " (family, id) >= ((SELECT family FROM jobs WHERE id >= :first ORDER BY id LIMIT 1), "
+        ":first)"
+        " ORDER BY family, id";
+    AUTO_ROW struct row row = QUERY(filter.only_unfinished ? unfinished : all,
+                                    NUMBER(":first", filter.first), NUMBER(":uid", filter.uid));
+
+    visit_rows(&row, filter.last, visit, context);
+}
+
+void jobs_visit_ready(int64_t uid, stored_job_visitor *visit, void *context)
+{
+    AUTO_ROW struct row row = QUERY(
+        "SELECT * FROM jobs WHERE state = 'PENDING' AND blocks = 0 AND uid = :uid ORDER BY id",
+        NUMBER(":uid", uid));
+
+    visit_rows(&row, INT64_MAX, visit, context);
+}
+
+struct ids jobs_list_active(void)
+{
+    return IDS("SELECT id FROM jobs WHERE state = 'RUNNING'");
+}
+
+/* It leaps from one user to the next, where DISTINCT might read every job. */
+struct ids jobs_list_ready_users(void)
+{
+    struct ids uids = {0};
+
+    for (int64_t above = 0;;) {
+        above = SQL("SELECT uid + 1 FROM jobs WHERE state = 'PENDING' AND blocks = 0"
+                    " AND uid >= :least ORDER BY uid LIMIT 1",
+                    NUMBER(":least", above));
+        if (!above)
+            return uids;
+        ids_add(&uids, above - 1);
+    }
+}
+
+struct ids jobs_list_attached(int64_t submitted_before)
+{
+    return IDS("SELECT jobs.id FROM families JOIN jobs ON jobs.id = families.id"
+               " WHERE attached AND state = :pending AND submitted < :time",
+               TEXT(":pending", state_name(PENDING)), NUMBER(":time", submitted_before));
+}
+
+void jobs_change_wait_reasons(int64_t submission, unsigned dropped, unsigned added)
+{
+    SQL("UPDATE jobs SET blocks = blocks & ~:dropped | :added WHERE family = :submission",
+        NUMBER(":dropped", dropped), NUMBER(":added", added), NUMBER(":submission", submission));
+}
+
+int64_t jobs_first_throttled(int64_t submission)
+{
+    return SQL("SELECT id FROM jobs INDEXED BY throttled WHERE ended IS NULL AND blocks & 4"
+               " AND family = :submission ORDER BY id LIMIT 1",
+               NUMBER(":submission", submission));
+}
+
+int64_t jobs_count_unfinished(int64_t submission, int64_t most)
+{
+    return SQL("SELECT count(*) FROM (SELECT 1 FROM jobs INDEXED BY unfinished"
+               " WHERE ended IS NULL AND family = :submission LIMIT :most)",
+               NUMBER(":submission", submission), NUMBER(":most", most));
+}

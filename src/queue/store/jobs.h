@@ -1,0 +1,50 @@
+/* The jobs in the database. See database.h for transactions. */
+#pragma once
+
+#include "queue/model/dependency.h"
+#include "queue/model/job.h"
+
+/* The id that the next job gets. None is ever used twice. */
+int64_t jobs_next_id(void);
+void jobs_insert(const struct job *job);
+/* Returns whether there is such a job. */
+bool jobs_read(int64_t id, struct job *job);
+/* Saves all that can change. */
+void jobs_update(const struct job *job);
+
+/* Returns whether the target stands for any job. */
+bool jobs_resolve(struct target target, struct id_range *range);
+bool jobs_any_unfinished(struct id_range range);
+enum headway jobs_headway(struct id_range range);
+bool jobs_any_unfinished_of(int64_t uid);
+
+enum {
+    ANY_UID = -1
+};
+
+struct job_filter {
+    int64_t first;
+    int64_t last;
+    int64_t uid;
+    bool only_unfinished;
+};
+
+/* Goes through jobs in the order of their ids, until the visitor returns false. It must change no
+ * job, and begin no other visit. */
+typedef bool stored_job_visitor(const struct job *job, void *context);
+void jobs_visit(struct job_filter filter, stored_job_visitor *visit, void *context);
+/* The same for one user's jobs that are ready to start. */
+void jobs_visit_ready(int64_t uid, stored_job_visitor *visit, void *context);
+
+struct ids jobs_list_active(void);
+/* The uids that have a job that is ready. */
+struct ids jobs_list_ready_users(void);
+/* The attached jobs that are still pending, of those submitted before a time. */
+struct ids jobs_list_attached(int64_t submitted_before);
+
+/* Of one submission's jobs: */
+void jobs_change_wait_reasons(int64_t submission, unsigned dropped, unsigned added);
+/* The first that waits for its throttle, or 0. */
+int64_t jobs_first_throttled(int64_t submission);
+/* It stops counting at `most`. */
+int64_t jobs_count_unfinished(int64_t submission, int64_t most);

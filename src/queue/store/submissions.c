@@ -1,0 +1,92 @@
+#include "queue/store/submissions.h"
+
+#include "base/items.h"
+#include "base/memory.h"
+#include "queue/store/statement.h"
+
+#include <inttypes.h>
+
+void submissions_insert(const struct submission *submission, const struct spec *spec)
+{
+    AUTO_STRINGS struct strings items = {0};
+    size_t length = 0;
+
+    spec_write(spec, &items);
+
+    AUTO_FREE char *packed = items_pack(&items, &length);
+
+    SQL("INSERT INTO families VALUES (:id, :token, :submitted, :user, :name, :partition, :account,"
+        " :comment, :time_limit, :throttle, :size, :first_task, :last_task, :attached,"
+        " :cancel_if_doomed, :requeue, :work_dir, :output, :error, :spec)",
+        NUMBER(":id", submission->id), TEXT(":token", spec->token),
+        NUMBER(":submitted", submission->submitted), TEXT(":user", submission->user),
+        TEXT(":name", submission->name), TEXT(":partition", submission->partition),
+        TEXT(":account", submission->account), TEXT(":comment", submission->comment),
+        NUMBER(":time_limit", submission->time_limit), NUMBER(":throttle", submission->throttle),
+        NUMBER(":size", submission->size), NUMBER(":first_task", submission->first_task),
+        NUMBER(":last_task", submission->last_task), NUMBER(":attached", submission->attached),
+        NUMBER(":cancel_if_doomed", submission->cancel_if_doomed),
+        NUMBER(":requeue", submission->requeue), TEXT(":work_dir", submission->work_dir),
+        TEXT(":output", submission->output), TEXT(":error", submission->error),
+        BLOB(":spec", packed, length));
+}
+
+bool submissions_read(int64_t id, struct submission *submission)
+{
+    AUTO_ROW struct row row =
+        QUERY("SELECT submitted, user, name, partition, account, comment, time_limit, throttle,"
+              " size, first, last, attached, cancel_if_doomed, requeue, work_dir, output, error"
+              " FROM families WHERE id = :id",
+              NUMBER(":id", id));
+
+    if (!row_next(&row))
+        return false;
+    submission->id = id;
+    submission->submitted = row_number(&row, "submitted", 0);
+    submission->user = text_copy_or_null(row_text(&row, "user"));
+    submission->name = text_copy_or_null(row_text(&row, "name"));
+    submission->partition = text_copy_or_null(row_text(&row, "partition"));
+    submission->account = text_copy_or_null(row_text(&row, "account"));
+    submission->comment = text_copy_or_null(row_text(&row, "comment"));
+    submission->time_limit = row_number(&row, "time_limit", 0);
+    submission->throttle = row_number(&row, "throttle", 0);
+    submission->size = row_number(&row, "size", 1);
+    submission->first_task = row_number(&row, "first", NO_TASK);
+    submission->last_task = row_number(&row, "last", NO_TASK);
+    submission->attached = row_number(&row, "attached", false);
+    submission->cancel_if_doomed = row_number(&row, "cancel_if_doomed", false);
+    submission->requeue = row_number(&row, "requeue", false);
+    submission->work_dir = text_copy_or_null(row_text(&row, "work_dir"));
+    submission->output = text_copy_or_null(row_text(&row, "output"));
+    submission->error = text_copy_or_null(row_text(&row, "error"));
+    return true;
+}
+
+int submissions_read_spec(int64_t id, struct spec *spec)
+{
+    AUTO_ROW struct row row = QUERY("SELECT spec FROM families WHERE id = :id", NUMBER(":id", id));
+    size_t length = 0;
+
+    if (!row_next(&row))
+        return fail("cannot read job %" PRId64, id);
+
+    const char *packed = row_bytes(&row, "spec", &length);
+    AUTO_STRINGS struct strings items = items_unpack(packed, length);
+
+    return spec_read(&items, spec);
+}
+
+int64_t submissions_find(const char *token)
+{
+    return SQL("SELECT id FROM families WHERE token = :token", TEXT(":token", token));
+}
+
+void submissions_forget(int64_t before)
+{
+    SQL("DELETE FROM families WHERE submitted < :time AND id NOT IN (SELECT target FROM needs)"
+        " AND NOT EXISTS (SELECT 1 FROM jobs WHERE family = families.id"
+        " AND (ended IS NULL OR ended >= :time))",
+        NUMBER(":time", before));
+    SQL("DELETE FROM jobs WHERE ended IS NOT NULL AND family NOT IN (SELECT id FROM families)");
+    SQL("DELETE FROM needs WHERE family NOT IN (SELECT id FROM families)");
+}
