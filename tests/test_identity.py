@@ -10,7 +10,7 @@ from support.accounts import NAMESAKE, NUMBERED
 
 @pytest.fixture(autouse=True)
 def both_accounts(node):
-    accounts.add(node.sandbox, NUMBERED, NAMESAKE)
+    accounts.add_to_node(node, NUMBERED, NAMESAKE)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,8 @@ def test_the_source_keeps_the_rules():
         ("src/resource/x.c", "bool for_slurm;", "knows of Slurm"),
         ("src/cell/x.c", "bool queued;", "knows of Slurm or of the queue"),
         ("src/queue/daemon/x.c", 'run("SELECT id FROM jobs");', "speaks to SQLite"),
+        ("src/queue/policy/x.c", '#include "queue/store/jobs.h"', "queue/policy may include only"),
+        ("src/queue/policy/x.c", "now = clock_calendar();", "policy is pure"),
     ],
 )
 def test_a_broken_rule_is_named(tmp_path, file, line, complaint):

@@ -9,7 +9,7 @@ from support.callers import as_user
 
 @pytest.fixture(autouse=True)
 def both_accounts(node):
-    accounts.add(node.sandbox, NUMBERED, NAMESAKE)
+    accounts.add_to_node(node, NUMBERED, NAMESAKE)
 
 
 @pytest.mark.parametrize("account", [NUMBERED, NAMESAKE], ids=lambda account: account.name)
@@ -30,7 +30,7 @@ def test_a_typed_user_is_a_name_before_it_is_a_number(node, queue):
 
 
 def test_a_uid_with_no_account_does_not_get_its_namesakes_groups(node, queue):
-    accounts.add(node.sandbox, accounts.Account("41002", 41003, 42003, 43003))
+    accounts.add_to_node(node, accounts.Account("41002", 41003, 42003, 43003))
     queue.start()
     job = node.jobcell("submit", "--attach", "sh", "-c", "id -u; id -G", prefix=as_user(41002))
     assert job.out == "41002\n65534\n"

@@ -1,5 +1,7 @@
 """An account that is named like the uid of a job's user gets nothing of that job."""
 
+import json
+
 import pytest
 
 from support import accounts
@@ -18,5 +20,7 @@ def both_accounts():
 def test_a_cell_belongs_to_the_uid_of_its_job(both_accounts, start_cluster, mode):
     cluster = start_cluster(mode)
     for account in (NUMBERED, NAMESAKE):
-        seen = cluster.root("srun -w n1 sh -c 'id; stat -c %u /tmp'", prefix=account.login)
-        assert seen == f"{account.id_line}{account.uid}\n"
+        assert cluster.root("srun -w n1 id", prefix=account.login) == account.id_line
+    cluster.assert_clean()
+    history = json.loads(cluster.root("jobcell history --json"))
+    assert {cell["id"]: cell["uid"] for cell in history} == {"1": NUMBERED.uid, "2": NAMESAKE.uid}

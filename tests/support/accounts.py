@@ -15,8 +15,8 @@ class Account(namedtuple("Account", "name uid gid other_gid")):
 
     @property
     def login(self):
-        """The words before a command that the account runs."""
-        return ["setpriv", f"--reuid={self.uid}", f"--regid={self.gid}", "--init-groups"]
+        """The words before a command that the account runs. setpriv tries a name first too."""
+        return ["setpriv", f"--reuid={self.name}", f"--regid={self.gid}", "--init-groups"]
 
     @property
     def id_line(self):
@@ -41,6 +41,11 @@ def add(sandbox, *accounts):
     own = [f"{a.name}-own:x:{a.gid}:" for a in accounts]
     other = [f"{a.name}-other:x:{a.other_gid}:{a.name}" for a in accounts]
     _extend(sandbox, "group", own + other)
+
+
+def add_to_node(node, *accounts):
+    add(node.sandbox, *accounts)
+    node.observer.before = node.observer.look()
 
 
 def _extend(sandbox, name, lines):

@@ -17,8 +17,8 @@ static void submit_more(struct simulation *simulation, int64_t uid)
 {
     int waiting = 0;
 
-    EACH_JOB(job, simulation)
-    waiting += job->candidate.uid == uid && !job->has_started;
+    EACH_JOB (job, simulation)
+        waiting += job->candidate.uid == uid && !job->has_started;
     for (; waiting < WAITING_PER_USER; waiting++) {
         struct simulated_job job = simulation->invent(simulation, uid);
 
@@ -34,8 +34,7 @@ static struct snapshot take_snapshot(const struct simulation *simulation)
 
     for (size_t uid = 0; uid < simulation->user_count; uid++)
         snapshot_add_line(&snapshot, (int64_t)uid, simulation->last_turns[uid]);
-    EACH_JOB(job, simulation)
-    {
+    EACH_JOB (job, simulation) {
         const struct candidate *candidate = &job->candidate;
         struct line *line = &snapshot.lines[candidate->uid];
 
@@ -75,9 +74,9 @@ bool simulation_step(struct simulation *simulation)
 
     if (simulation->last_id + MOST_USERS * WAITING_PER_USER >= MOST_SIMULATED_JOBS)
         return false;
-    EACH_JOB(job, simulation)
-    if (simulation_is_running(simulation, job))
-        next = MIN(next, job->start + job->duration);
+    EACH_JOB (job, simulation)
+        if (simulation_is_running(simulation, job))
+            next = MIN(next, job->start + job->duration);
     check(next != NEVER || !simulation->last_id, "the machine is idle, and jobs wait");
     if (next != NEVER)
         simulation->now = next;

@@ -135,9 +135,9 @@ TEST(no_more_is_ever_handed_out_than_there_is)
             for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++) {
                 int64_t used = 0;
 
-                EACH_JOB(job, simulation)
-                if (simulation_is_running(simulation, job))
-                    used += job->candidate.share.of[kind];
+                EACH_JOB (job, simulation)
+                    if (simulation_is_running(simulation, job))
+                        used += job->candidate.share.of[kind];
                 check(used <= simulation->capacity.of[kind], "machine %d", machine);
             }
         }
@@ -155,8 +155,7 @@ static int64_t promised_start(const struct simulation *simulation)
         int64_t next = NEVER;
         int64_t last_without_limit = time;
 
-        EACH_JOB(job, simulation)
-        {
+        EACH_JOB (job, simulation) {
             int64_t span = job->candidate.span;
 
             if (!simulation_is_running(simulation, job) || (span && job->start + span <= time))
@@ -225,9 +224,9 @@ TEST(no_job_starves_however_many_come_after_it)
             simulation->invent = gap_fillers_job;
         while (simulation_step(simulation))
             continue;
-        EACH_JOB(job, simulation)
-        check(job->has_started || job->candidate.id > MOST_SIMULATED_JOBS / 4,
-              "machine %d, job %" PRId64, machine, job->candidate.id);
+        EACH_JOB (job, simulation)
+            check(job->has_started || job->candidate.id > MOST_SIMULATED_JOBS / 4,
+                  "machine %d, job %" PRId64, machine, job->candidate.id);
     }
 }
 
