@@ -32,7 +32,8 @@ def test_a_typed_user_is_a_name_before_it_is_a_number(node, queue):
 def test_a_uid_with_no_account_does_not_get_its_namesakes_groups(node, queue):
     accounts.add_to_node(node, accounts.Account("41002", 41003, 42003, 43003))
     queue.start()
-    job = node.jobcell("submit", "--attach", "sh", "-c", "id -u; id -G", prefix=as_user(41002))
+    by_number = as_user("+41002")
+    job = node.jobcell("submit", "--attach", "sh", "-c", "id -u; id -G", prefix=by_number)
     assert job.out == "41002\n65534\n"
 
 

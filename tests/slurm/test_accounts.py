@@ -20,7 +20,7 @@ def both_accounts():
 def test_a_cell_belongs_to_the_uid_of_its_job(both_accounts, start_cluster, mode):
     cluster = start_cluster(mode)
     for account in (NUMBERED, NAMESAKE):
-        assert cluster.root("srun -w n1 id", prefix=account.login) == account.id_line
+        assert cluster.root("srun -Q -w n1 id", prefix=account.login) == account.id_line
     cluster.assert_clean()
     history = json.loads(cluster.root("jobcell history --json"))
     assert {cell["id"]: cell["uid"] for cell in history} == {"1": NUMBERED.uid, "2": NAMESAKE.uid}

@@ -12,6 +12,7 @@ KINDS = {
     "sh source": "test_install.py, in a clone",
     "sh package": "test_install.py, in the VM bed",
     "ini": "test_docs.py, as a config file",
+    "mermaid": "nobody: it is a diagram",
     "text": "nobody: it is output, or another program's settings",
 }
 BLOCK = re.compile(r"^ *```(.*?)\n(.*?)^ *```\n", re.MULTILINE | re.DOTALL)
