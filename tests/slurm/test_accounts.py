@@ -23,4 +23,5 @@ def test_a_cell_belongs_to_the_uid_of_its_job(both_accounts, start_cluster, mode
         assert cluster.root("srun -Q -w n1 id", prefix=account.login) == account.id_line
     cluster.assert_clean()
     history = json.loads(cluster.root("jobcell history --json"))
-    assert {cell["id"]: cell["uid"] for cell in history} == {"1": NUMBERED.uid, "2": NAMESAKE.uid}
+    owners = {cell["id"]: cell["user"] for cell in history}
+    assert owners == {"1": NUMBERED.name, "2": NAMESAKE.name}
