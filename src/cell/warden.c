@@ -42,6 +42,7 @@ static bool try_teardown(struct cell *cell, struct teardown *teardown)
     else if (done && cell->life.ending == ENDING_TIMEOUT)
         log_line("cell %s: time limit reached", cell->id);
     record_unlock(cell);
+    teardown->yields = false; /* what is stuck is in a hurry */
     return done;
 }
 

@@ -47,16 +47,36 @@ void cpus_remove(cpu_set_t *cpus, const cpu_set_t *unwanted)
     CPU_XOR(cpus, cpus, &both);
 }
 
-/* Marks each thread of this CPU's core with the CPU's number. */
-static void read_core(const char *system, size_t cpu, struct topology *topology)
+/* Gives each CPU that a file lists the number of the first. */
+static void read_group(const char *path, size_t *group_of, cpu_set_t *seen)
 {
-    AUTO_FREE char *path = text_format("%s/cpu/cpu%zu/topology/thread_siblings_list", system, cpu);
     AUTO_FREE char *list = file_read(path);
-    cpu_set_t core = cpus_parse(list);
+    cpu_set_t group = cpus_parse(list);
+    size_t first = CPU_SETSIZE;
 
-    for (size_t sibling = 0; sibling < CPU_SETSIZE; sibling++)
-        if (CPU_ISSET(sibling, &core))
-            topology->core_of[sibling] = cpu;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &group)) {
+            first = MIN(first, cpu);
+            group_of[cpu] = first;
+        }
+    }
+    CPU_OR(seen, seen, &group);
+}
+
+/* `name` is a file in each CPU's folder. One CPU of a group speaks for all. */
+static void read_groups(const char *system, const char *name, const cpu_set_t *allowed,
+                        size_t *group_of)
+{
+    cpu_set_t seen = {0};
+
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (!CPU_ISSET(cpu, allowed) || CPU_ISSET(cpu, &seen))
+            continue;
+
+        AUTO_FREE char *path = text_format("%s/cpu/cpu%zu/%s", system, cpu, name);
+
+        read_group(path, group_of, &seen);
+    }
 }
 
 struct topology *topology_read(const char *system, const cpu_set_t *allowed)
@@ -64,26 +84,19 @@ struct topology *topology_read(const char *system, const cpu_set_t *allowed)
     struct topology *topology = memory_zeroed(sizeof *topology);
     AUTO_FREE char *folder = path_join(system, "node");
     AUTO_STRINGS struct strings names = {0};
+    cpu_set_t seen = {0};
 
     topology->allowed = *allowed;
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
         topology->core_of[cpu] = cpu;
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, allowed) && topology->core_of[cpu] == cpu)
-            read_core(system, cpu, topology);
+    read_groups(system, "topology/thread_siblings_list", allowed, topology->core_of);
+    read_groups(system, "cache/index3/shared_cpu_list", allowed, topology->cache_of);
     folder_list(folder, true, &names);
-    strings_sort(&names);
-    for (size_t node = 0; node < names.count; node++) {
-        AUTO_FREE char *path = text_format("%s/%s/cpulist", folder, names.items[node]);
-        AUTO_FREE char *list = file_read(path);
-        cpu_set_t cpus = cpus_parse(list);
+    STRINGS_EACH (name, &names) {
+        AUTO_FREE char *path = text_format("%s/%s/cpulist", folder, name);
 
-        for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-            if (CPU_ISSET(cpu, &cpus))
-                topology->node_of[cpu] = topology->node_count;
-        topology->node_count += CPU_COUNT(&cpus) > 0;
+        read_group(path, topology->node_of, &seen);
     }
-    topology->node_count = MAX(topology->node_count, 1);
     return topology;
 }
 

@@ -1,4 +1,4 @@
-/* Sets of CPUs, and how the machine groups them into cores and NUMA nodes. */
+/* Sets of CPUs, and how the machine groups them into cores, caches and NUMA nodes. */
 #pragma once
 
 #include <sched.h>
@@ -11,13 +11,13 @@ void cpus_remove(cpu_set_t *cpus, const cpu_set_t *unwanted);
 
 struct topology {
     cpu_set_t allowed;
-    size_t core_of[CPU_SETSIZE]; /* the same for the threads of one core */
-    size_t node_of[CPU_SETSIZE]; /* below node_count */
-    size_t node_count;
+    size_t core_of[CPU_SETSIZE];  /* the same for the threads of one core */
+    size_t cache_of[CPU_SETSIZE]; /* and for the CPUs that share a third-level cache */
+    size_t node_of[CPU_SETSIZE];
 };
 
 /* `system` stands for /sys/devices/system. Where that is silent, each CPU is a core of its own, and
- * all are on one node. Free the result. */
+ * all share one cache and node. Free the result. */
 struct topology *topology_read(const char *system, const cpu_set_t *allowed);
-/* This machine, with the CPUs that we may use; or NULL. */
+/* This machine, with the CPUs that we may use; or NULL if it has more than a set can hold. */
 struct topology *topology_of_self(void);

@@ -45,6 +45,20 @@ TEST(whole_cores_are_chosen_on_the_fullest_node_that_has_room)
     expect(GRAIN_CORES, "2-5", "", 3, "2-4");
 }
 
+TEST(a_job_stays_within_one_cache_where_one_has_room)
+{
+    make_machine();
+    for (int cpu = 0; cpu < 4; cpu++) {
+        AUTO_FREE char *folder = text_format("cpu/cpu%d/cache/index3", cpu);
+        AUTO_FREE char *path = text_format("%s/shared_cpu_list", folder);
+
+        folder_make_all(folder, 0755);
+        put_file(path, cpu < 2 ? "0-1,8-9\n" : "2-3,10-11\n");
+    }
+    expect(GRAIN_THREADS, "0-3,8-11", "0", 4, "2-3,10-11");
+    expect(GRAIN_THREADS, "0-3,8-11", "2", 2, "3,11");
+}
+
 TEST(threads_break_into_as_few_free_cores_as_can_be)
 {
     make_machine();
@@ -118,6 +132,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE_IN_FOLDER(whole_cores_are_chosen_on_the_fullest_node_that_has_room),
+        CASE_IN_FOLDER(a_job_stays_within_one_cache_where_one_has_room),
         CASE_IN_FOLDER(threads_break_into_as_few_free_cores_as_can_be),
         CASE_IN_FOLDER(threads_are_exactly_as_many_as_wanted_and_never_anothers),
         CASE(the_first_free_gpus_are_chosen_or_none),

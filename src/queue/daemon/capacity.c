@@ -44,15 +44,16 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
         return fail("--gpus: this node has %zu", gpus.count);
 
     daemon->topology = topology_of_self();
-    if (!daemon->topology)
-        return -1;
 
-    const struct amounts present = {
-        {CPU_COUNT(&daemon->topology->allowed), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-         (int64_t)gpus.count, (int64_t)(disk.f_bavail * disk.f_frsize)}};
+    int64_t cpus =
+        daemon->topology ? CPU_COUNT(&daemon->topology->allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+
+    const struct amounts present = {{cpus, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+                                     (int64_t)gpus.count,
+                                     (int64_t)(disk.f_bavail * disk.f_frsize)}};
 
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
         daemon->machine.capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
-    daemon->machine.has_cores = daemon->machine.capacity.of[CPUS] <= present.of[CPUS];
+    daemon->machine.has_cores = daemon->topology && daemon->machine.capacity.of[CPUS] <= cpus;
     return 0;
 }

@@ -18,25 +18,28 @@ static cpu_set_t with_siblings(const struct topology *topology, const cpu_set_t 
     return found;
 }
 
-/* The fullest node that has room, which keeps the others for larger jobs; or else the emptiest. */
-static cpu_set_t best_node(const struct topology *topology, const cpu_set_t *spare, int64_t count)
+/* What is spare of the fullest node or cache that has room, which keeps the others for larger jobs;
+ * or else of the emptiest. */
+static cpu_set_t best_group(const size_t *group_of, const cpu_set_t *spare, int64_t count)
 {
-    cpu_set_t best = {0};
+    int room[CPU_SETSIZE] = {0};
+    size_t best = 0;
+    cpu_set_t cpus = {0};
 
-    for (size_t node = 0; node < topology->node_count; node++) {
-        cpu_set_t cpus = {0};
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, spare))
+            room[group_of[cpu]]++;
+    for (size_t group = 1; group < CPU_SETSIZE; group++) {
+        bool is_roomier = room[group] > room[best];
+        bool is_snugger = room[group] >= count && room[group] < room[best];
 
-        for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-            if (CPU_ISSET(cpu, spare) && topology->node_of[cpu] == node)
-                CPU_SET(cpu, &cpus);
-
-        int room = CPU_COUNT(&cpus);
-        int best_room = CPU_COUNT(&best);
-
-        if (best_room < count ? room > best_room : room >= count && room < best_room)
-            best = cpus;
+        if (room[best] < count ? is_roomier : is_snugger)
+            best = group;
     }
-    return best;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, spare) && group_of[cpu] == best)
+            CPU_SET(cpu, &cpus);
+    return cpus;
 }
 
 /* Adds cores of `spare`, in order, until `count` CPUs are chosen; or, unless it `may_exceed` that,
@@ -94,12 +97,14 @@ int64_t allocate_cpus(const struct topology *topology, const cpu_set_t *taken, i
 
     CPU_ZERO(chosen);
     while (room >= count && CPU_COUNT(chosen) < count) {
-        cpu_set_t node = best_node(topology, &spare, count - CPU_COUNT(chosen));
+        int64_t lacking = count - CPU_COUNT(chosen);
+        cpu_set_t node = best_group(topology->node_of, &spare, lacking);
+        cpu_set_t cache = best_group(topology->cache_of, &node, lacking);
 
         if (grain == GRAIN_CORES)
-            take_cores(topology, &node, count, true, chosen);
+            take_cores(topology, &cache, count, true, chosen);
         else
-            take_exactly(topology, taken, &node, count, chosen);
+            take_exactly(topology, taken, &cache, count, chosen);
         cpus_remove(&spare, chosen);
     }
     return room;
