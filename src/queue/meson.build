@@ -55,7 +55,7 @@ foreach schema : ['store/schema-1.sql']
   configure_file(
     input: schema,
     output: '@PLAINNAME@.inc',
-    command: [find_program('../../scripts/embed'), '@INPUT@'],
+    command: [find_program('store/embed'), '@INPUT@'],
     capture: true,
   )
 endforeach
