@@ -44,7 +44,14 @@ afresh = ['-DASKED_AT=' + run_command('date', '+%s%N', check: true).stdout().str
 
 subdir('src')
 
-executable('jobcell', cli_sources, command_line_sources, dependencies: core, install: true)
+executable(
+  'jobcell',
+  cli_sources,
+  command_line_sources,
+  queue_client_sources,
+  dependencies: core,
+  install: true,
+)
 
 curl = dependency('libcurl', required: get_option('influx'), include_type: 'system')
 metrics_dependencies = [core, curl, compiler.find_library('dl', required: false)]

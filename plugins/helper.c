@@ -69,14 +69,18 @@ static struct strings make_arguments(const struct call *call)
     return words;
 }
 
-/* From the daemon's environment, and never the job's. Slurm sets the last four for a prolog. */
+/* From the daemon's environment, and never the job's. Slurm sets all but the first for a prolog. */
 static struct strings make_environment(const struct call *call)
 {
-    static const char *const passed[] = {"SLURM_CONF", "SLURM_JOB_RESTART_COUNT",
-                                         "SLURM_JOB_WORK_DIR", "SLURM_NODELIST",
-                                         ("SPANK_" OPTIONS_VARIABLE)};
+    static const char *const passed[] = {"SLURM_CONF",
+                                         "SLURM_JOB_RESTART_COUNT",
+                                         "SLURM_JOB_WORK_DIR",
+                                         "SLURM_NODELIST",
+                                         "SLURM_HET_JOB_ID",
+                                         ("SPANK_" OPTIONS_VARIABLE),
+                                         ("SPANK_" SUBMISSION_VARIABLE)};
 
-    struct strings variables = {0};
+    struct strings variables = strings_copy(&call->variables);
 
     strings_add(&variables, text_format("JOBCELL_NODE=%s", node_name()));
     if (call->work_dir)
@@ -163,7 +167,7 @@ static void reap(pid_t pid, bool hangs)
 }
 
 /* Returns whether there was anything. */
-static bool pass_on(int log, bool failed)
+static bool pass_on(const struct call *call, int log, bool failed)
 {
     char text[8192] = "";
     off_t size = lseek(log, 0, SEEK_END);
@@ -175,8 +179,14 @@ static bool pass_on(int log, bool failed)
 
     AUTO_STRINGS struct strings lines = strings_split(text, "\n");
 
-    STRINGS_EACH (line, &lines)
-        (failed ? slurm_error : slurm_info)("%s", line);
+    STRINGS_EACH (line, &lines) {
+        if (failed)
+            slurm_error("%s", line);
+        else if (call->speaks_to_user)
+            slurm_spank_log("%s", line);
+        else
+            slurm_info("%s", line);
+    }
     return true;
 }
 
@@ -200,17 +210,28 @@ static int converse(const struct call *call, struct verdict *verdict)
 
     if (pid > 0)
         reap(pid, hangs);
-    if ((!pass_on(log, result < 0) && result < 0) || hangs)
+    if ((!pass_on(call, log, result < 0) && result < 0) || hangs)
         slurm_error("jobcell: cell %u: `jobcell slurm %s` failed: %s", call->job, call->verb,
                     error_text());
     return result;
 }
 
-int helper_call(const struct call *call)
+int helper_ask(const struct call *call, int *fds)
 {
     AUTO_VERDICT(verdict);
 
-    return converse(call, &verdict);
+    if (converse(call, &verdict) < 0)
+        return -1;
+    if (fds) {
+        fds[0] = TAKE_FD(verdict.mounts);
+        fds[1] = TAKE_FD(verdict.ipc);
+    }
+    return verdict.message;
+}
+
+int helper_call(const struct call *call)
+{
+    return helper_ask(call, NULL) < 0 ? -1 : 0;
 }
 
 int helper_open(const struct call *call, int *fd)

@@ -22,7 +22,7 @@ common = static_library(
   kwargs: settings,
 )
 
-plugins = {'spank_jobcell': ['spank.c', 'spank_options.c']}
+plugins = {'spank_jobcell': ['spank.c', 'spank_options.c', 'spank_results.c']}
 release = compiler.get_define(
   'SLURM_VERSION_NUMBER',
   prefix: '#include <slurm/slurm_version.h>',

@@ -1,13 +1,17 @@
 /* The SPANK plugin on a node: it gives each job its cell, alone or beside the other plugin. */
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "plugins/helper.h"
 #include "plugins/node.h"
 #include "plugins/spank_options.h"
+#include "plugins/spank_results.h"
+#include "slurm/protocol.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <slurm/slurm_version.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,6 +67,31 @@ HOOK(init_post_opt)
     return spank_options_send(spank);
 }
 
+/* The job that this srun has made, if it is no step of another. */
+static struct {
+    uint32_t job;
+    uint32_t nodes;
+} submitted;
+
+HOOK(local_user_init)
+{
+    if (spank_options_made_job()) {
+        spank_get_item(spank, S_JOB_ID, &submitted.job);
+        spank_get_item(spank, S_JOB_NNODES, &submitted.nodes);
+    }
+    return 0;
+}
+
+/* salloc sets this in its own environment. sbatch has it only from a job that it runs in. */
+static uint32_t job_of_salloc(void)
+{
+    const char *id = getenv("SLURM_JOB_ID");
+
+    return id && text_equal(program_invocation_short_name, "salloc")
+               ? (uint32_t)strtoul(id, NULL, 10)
+               : 0;
+}
+
 HOOK(job_prolog)
 {
     struct call call = {.verb = "start"};
@@ -71,12 +100,65 @@ HOOK(job_prolog)
     return prepare(spank, &call) < 0 ? -1 : helper_call(&call);
 }
 
+/* What the names of its files are made of. */
+static struct strings variables_of_task(spank_t spank)
+{
+    struct strings variables = {0};
+    char name[1024] = "";
+    uint32_t array = 0;
+    uint32_t task = NOT_A_TASK;
+    uint32_t restarts = 0;
+
+    spank_getenv(spank, "SLURM_JOB_NAME", name, sizeof name);
+    spank_get_item(spank, S_JOB_ARRAY_ID, &array);
+    spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &task);
+    spank_get_item(spank, S_SLURM_RESTART_COUNT, &restarts);
+    items_add(&variables, "SLURM_JOB_NAME", name);
+    items_add_number(&variables, "SLURM_JOB_RESTART_COUNT", restarts);
+    if (task != NOT_A_TASK) {
+        items_add_number(&variables, "SLURM_ARRAY_JOB_ID", array);
+        items_add_number(&variables, "SLURM_ARRAY_TASK_ID", task);
+    }
+    return variables;
+}
+
 /* Slurm returns to the job's working directory afterwards, with the user's rights. */
 HOOK(task_init_privileged)
 {
-    struct call call = {.verb = "task", .stepd = node_stepd()};
+    AUTO_STRINGS struct strings variables = variables_of_task(spank);
+    struct call call = {.stepd = node_stepd(), .variables = variables};
+    int served = prepare(spank, &call) < 0 ? -1 : spank_results_serve(spank, &call);
 
-    return prepare(spank, &call) < 0 ? -1 : helper_join(&call);
+    call.verb = served ? "join" : "task";
+    return served < 0 ? -1 : helper_join(&call);
+}
+
+/* srun hears of the last task's end only after this. */
+HOOK(task_exit)
+{
+    struct call call = {.stepd = node_stepd()};
+
+    if (spank_results_note_exit(spank) && spank_options_stage_out() && prepare(spank, &call) == 0)
+        spank_results_deliver(&call, "step");
+    return 0;
+}
+
+/* In srun and salloc, the job is over by now. After a batch script, what it left running is gone,
+ * and the controller has not heard yet. */
+HOOK(exit)
+{
+    struct call call = {.stepd = node_stepd()};
+
+    if (!spank_options_stage_out())
+        return 0;
+    if (spank_context() != S_CTX_REMOTE && submitted.job)
+        spank_results_await(submitted.job, submitted.nodes == 1);
+    else if (spank_context() == S_CTX_ALLOCATOR && job_of_salloc())
+        spank_results_await(job_of_salloc(), false);
+    else if (spank_context() == S_CTX_REMOTE && spank_results_is_script(spank) &&
+             prepare(spank, &call) == 0)
+        spank_results_deliver(&call, "script");
+    return 0;
 }
 
 /* A failure would drain the node. A cell that stays stuck does that itself, and can undo it. */
@@ -85,7 +167,7 @@ HOOK(job_epilog)
     struct call call = {.verb = "finish"};
 
     node_identify();
-    if (prepare(spank, &call) == 0)
-        helper_call(&call);
+    if (prepare(spank, &call) == 0 && helper_ask(&call, NULL) == MESSAGE_UNDELIVERED)
+        spank_results_fail_job(call.job);
     return 0;
 }

@@ -1,10 +1,13 @@
 #include "plugins/spank_options.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "cell/results/pairs.h"
 #include "plugins/node.h"
 #include "slurm/options.h"
 #include "slurm/protocol.h"
 
+#include <inttypes.h>
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,12 +22,15 @@ static const char *const options[][3] = {
 
 /* Slurm keeps only the last value of an option. */
 static struct strings given;
+static bool stages_out;
+static bool made_job;
 
 static int take(int index, const char *value, int remote)
 {
     AUTO_FREE char *line = text_format("%s=%s", options[index][0], value);
     AUTO_JOB_OPTIONS struct job_options trial = {0};
 
+    stages_out |= text_equal(options[index][0], "stage-out");
     if (remote)
         return 0;
     if (strchr(line, '\n') ? fail("--%s: it has a line break", options[index][0]) < 0
@@ -40,6 +46,7 @@ static int take(int index, const char *value, int remote)
 static void forget_outer_job(void)
 {
     unsetenv("SLURM_SPANK_" OPTIONS_VARIABLE);
+    unsetenv("SLURM_SPANK_" SUBMISSION_VARIABLE);
     for (char **variable = environ; *variable;) {
         AUTO_FREE char *name = text_copy_part(*variable, strcspn(*variable, "="));
 
@@ -97,22 +104,55 @@ static bool prologs_run_at_allocation(void)
     return (conf || slurm_load_ctl_conf(0, &conf) == 0) && conf->prolog_flags & PROLOG_FLAG_ALLOC;
 }
 
+/* Whether the job is an array is not known here. */
+static int check_paths(const char *lines)
+{
+    AUTO_JOB_OPTIONS struct job_options all = {0};
+
+    if (job_options_parse(lines, &all) == 0 && pairs_check(&all.stage_ins, &all.stage_outs) == 0 &&
+        pairs_check_names(&all.stage_outs, ".", false) == 0)
+        return 0;
+    slurm_error("%s", error_text());
+    return -1;
+}
+
 int spank_options_send(spank_t spank)
 {
+    /* This runs once for each part of a heterogeneous job, and they are one submission. */
+    static int64_t now;
+
+    now = now ? now : clock_calendar();
+
+    AUTO_FREE char *submission =
+        text_format("%" PRId64 "%s", now, spank_context() == S_CTX_LOCAL ? " srun" : "");
     AUTO_FREE char *lines = strings_join(&given, "\n");
 
     if (!given.count)
         return 0;
     if (is_step())
         return check_step();
+    if (check_paths(lines) < 0)
+        return -1;
     if (!prologs_run_at_allocation()) {
         slurm_error("--%s needs a controller that answers, and has PrologFlags=Alloc or Contain",
                     given.items[0]);
         return -1;
     }
-    if (spank_job_control_setenv(spank, OPTIONS_VARIABLE, lines, 1) != ESPANK_SUCCESS) {
+    if (spank_job_control_setenv(spank, OPTIONS_VARIABLE, lines, 1) != ESPANK_SUCCESS ||
+        spank_job_control_setenv(spank, SUBMISSION_VARIABLE, submission, 1) != ESPANK_SUCCESS) {
         slurm_error("jobcell: cannot pass the options on to the job");
         return -1;
     }
+    made_job = true;
     return 0;
+}
+
+bool spank_options_stage_out(void)
+{
+    return stages_out;
+}
+
+bool spank_options_made_job(void)
+{
+    return made_job;
 }

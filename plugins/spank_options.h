@@ -3,7 +3,13 @@
 #pragma once
 
 #include <slurm/spank.h>
+#include <stdbool.h>
 
 int spank_options_register(spank_t spank);
 /* Once they are parsed. Does nothing on a node. */
 int spank_options_send(spank_t spank);
+
+/* Whether the job has a stage-out. A node knows this too. */
+bool spank_options_stage_out(void);
+/* Whether this command has sent them for a new job, and is not a step of one. */
+bool spank_options_made_job(void);

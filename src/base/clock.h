@@ -9,8 +9,10 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
-/* Since boot; never jumps. */
+/* Since boot; never jumps, and is the same in every time namespace. */
 int64_t clock_now(void);
+/* What our time namespace adds to the kernel's times since boot, such as those in /proc. */
+int64_t clock_boot_offset(void);
 /* Since 1970, for what must outlive a reboot. */
 int64_t clock_calendar(void);
 

@@ -102,6 +102,17 @@ int file_write_all(int fd, const void *data, size_t length)
     return 0;
 }
 
+int file_reserve_room(int fd, int64_t bytes)
+{
+    struct stat status;
+
+    if (fstat(fd, &status) < 0 ||
+        (TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_KEEP_SIZE, status.st_size, bytes)) < 0 &&
+         errno != ENOTSUP))
+        return fail_errno("cannot set room aside");
+    return 0;
+}
+
 int file_write_in(const char *folder, const char *name, const char *text)
 {
     AUTO_FREE char *path = path_join(folder, name);
@@ -141,6 +152,16 @@ int folder_list(const char *path, bool only_folders, struct strings *names)
         if (!path_is_dot(entry->d_name) && (!only_folders || entry->d_type == DT_DIR))
             strings_add(names, text_copy(entry->d_name));
     }
+}
+
+bool folder_is_empty(const char *path)
+{
+    AUTO_CLOSEDIR DIR *folder = opendir(path);
+
+    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
+        if (!path_is_dot(entry->d_name))
+            return false;
+    return folder;
 }
 
 int folder_make(const char *path, unsigned mode)

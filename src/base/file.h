@@ -19,6 +19,9 @@ int64_t file_read_number(const char *folder, const char *name, const char *key);
 /* Like open, for one of our own files: if it is made, its mode is 600 whatever the umask. */
 int file_open_private(const char *path, int flags);
 int file_write_all(int fd, const void *data, size_t length);
+/* Sets room aside for appending to a small file after its disk has filled up. Does nothing on a
+ * file system that cannot. */
+int file_reserve_room(int fd, int64_t bytes);
 /* Writes to a file that exists. */
 int file_write_in(const char *folder, const char *name, const char *text);
 
@@ -27,6 +30,8 @@ int file_replace(const char *path, const char *text);
 
 /* Adds the names in a folder to `names`, without . and ..; `only_folders` trusts d_type. */
 int folder_list(const char *path, bool only_folders, struct strings *names);
+/* False also for what is no folder, or cannot be read. */
+bool folder_is_empty(const char *path);
 /* Makes a folder with exactly this mode. One that exists is left as it is. */
 int folder_make(const char *path, unsigned mode);
 /* The same, with any missing parents, which get mode 755. */

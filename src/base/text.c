@@ -87,6 +87,13 @@ size_t text_utf8_length(const char *text)
     return point < smallest[length] || point > 0x10ffff || surrogate ? 0 : length;
 }
 
+static bool is_control(const char *text)
+{
+    unsigned char byte = (unsigned char)*text;
+
+    return byte < ' ' || byte == 0x7f || (byte == 0xc2 && (unsigned char)text[1] < 0xa0);
+}
+
 char *text_printable(const char *text)
 {
     char *copy = memory_zeroed(4 * strlen(text) + 1);
@@ -95,10 +102,8 @@ char *text_printable(const char *text)
     while (*text) {
         unsigned char byte = (unsigned char)*text;
         size_t length = text_utf8_length(text);
-        bool control =
-            byte < ' ' || byte == 0x7f || (byte == 0xc2 && (unsigned char)text[1] < 0xa0);
 
-        if (length == 0 || control) {
+        if (length == 0 || is_control(text)) {
             end += sprintf(end, "\\x%02x", byte);
             text++;
         } else {
@@ -244,7 +249,7 @@ void text_write_escaped(FILE *out, const char *text, const char *specials,
         length = text_utf8_length(text);
         if (special)
             fputs(replacements[special - specials], out);
-        else if (length)
+        else if (length && (!is_control(text) || strchr("\t\n", *text)))
             fwrite(text, 1, length, out);
         else
             fputs("\xef\xbf\xbd", out);

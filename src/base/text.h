@@ -27,7 +27,8 @@ size_t text_utf8_length(const char *text);
 char *text_printable(const char *text);
 
 /* Writes `text` with each character of `specials` replaced by the string at its place in
- * `replacements`, and a byte that is not UTF-8 by U+FFFD. */
+ * `replacements`. A byte that is not UTF-8 becomes U+FFFD, as does a control character that a
+ * terminal could obey. */
 void text_write_escaped(FILE *out, const char *text, const char *specials,
                         const char *const *replacements);
 

@@ -8,6 +8,7 @@
 #include "cell/hooks.h"
 #include "cell/overseer.h"
 #include "cell/results/hold.h"
+#include "cell/results/spill.h"
 #include "cell/results/staging.h"
 #include "cell/warden.h"
 #include "linux/event.h"
@@ -108,7 +109,32 @@ int cell_build(struct cell *cell)
 
 int cell_stage_in(struct cell *cell)
 {
-    return staging_copy_in(cell) < 0 ? -1 : hold_arm(cell);
+    struct staging *staging = &cell->staging;
+
+    if (record_note(cell, &staging->values, &staging->has_other_tasks) < 0 ||
+        label_note(cell, &staging->values, &staging->has_other_tasks) < 0 ||
+        staging_copy_in(cell) < 0 || hold_arm(cell) < 0)
+        return -1;
+    /* A second stage-in would undo the job's work. */
+    staging->is_in = true;
+    return label_note(cell, &staging->is_in) < 0 ? -1 : record_note(cell, &staging->is_in);
+}
+
+int cell_stage_out(struct cell *cell, bool is_final)
+{
+    if (cell->staging.out == STAGE_OUT_DUE) {
+        if (namespace_open(cell) < 0)
+            return -1;
+        if (!staging_try_out(cell))
+            cell->staging.out = STAGE_OUT_FAILED;
+        else if (is_final)
+            cell->staging.out = STAGE_OUT_NONE;
+        /* Without the note, the teardown only copies again. */
+        record_note(cell, &cell->staging.out);
+    }
+    if (cell->staging.out != STAGE_OUT_FAILED)
+        return 0;
+    return hold_decide(cell, false) < 0 ? -1 : fail("its stage-out failed");
 }
 
 static int reach_under_lock(struct cell *cell)
@@ -131,14 +157,14 @@ int cell_reach(struct cell *cell)
 /* The last work inside the cell, once the job's processes are gone. */
 static int wind_up(struct cell *cell, struct teardown *teardown)
 {
-    bool must_enter =
-        cell->hooks.of[HOOK_USER_EPILOG].due || cell->hooks.of[HOOK_EPILOG].due ||
-        cell->staging.out == STAGE_OUT_DUE ||
-        (cell->hold.armed && !cell->hold.since && scratch_is_in_memory(&cell->scratch));
+    bool may_spill = hold_is_wanted(cell) && spill_is_needed(cell);
+    bool must_enter = cell->hooks.of[HOOK_USER_EPILOG].due || cell->hooks.of[HOOK_EPILOG].due ||
+                      cell->staging.out == STAGE_OUT_DUE || may_spill;
+    bool memory_is_lost = may_spill && (cell->rebooted || namespace_open(cell) < 0);
 
     /* What would be copied out is a new, empty scratch. */
-    if (cell->staging.out == STAGE_OUT_DUE && scratch_is_in_memory(&cell->scratch) &&
-        namespace_open(cell) < 0) {
+    if (cell->staging.out == STAGE_OUT_DUE && memory_is_lost &&
+        scratch_is_in_memory(&cell->scratch)) {
         cell->staging.out = STAGE_OUT_FAILED;
         record_note(cell, &cell->staging.out);
     }
@@ -148,7 +174,7 @@ static int wind_up(struct cell *cell, struct teardown *teardown)
     staging_copy_out(cell);
     hook_end(cell, HOOK_EPILOG, teardown);
     teardown->stage_out_failed = cell->staging.out == STAGE_OUT_FAILED;
-    return must_enter && cell_kill_all(cell) < 0 ? -1 : hold_decide(cell);
+    return must_enter && cell_kill_all(cell) < 0 ? -1 : hold_decide(cell, memory_is_lost);
 }
 
 /* Returns whether the warden has taken on what is slow. */
@@ -172,6 +198,8 @@ static bool hand_over(struct cell *cell, const struct teardown *teardown)
 /* Only the record is left, and the scratch if that is to be held. */
 static int conclude(struct cell *cell, const struct teardown *teardown)
 {
+    if (teardown->stage_out_failed || cell->staging.out == STAGE_OUT_FAILED)
+        overseer_tell_undelivered(cell);
     if (cell->hold.since) {
         log_trace("cell %s: held", cell->id);
         return hold_begin(cell, !teardown->unattended);

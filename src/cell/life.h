@@ -8,6 +8,10 @@
 int cell_build(struct cell *cell);
 /* For a cell that stages in late: does that, under the teardown lock, before the job starts. */
 int cell_stage_in(struct cell *cell);
+/* For a scheduler that reports the job's end before it ends the cell: does the stage-out now, under
+ * the teardown lock. Unless it `is_final`, the teardown does it again. After a failure,
+ * `hold.since` says whether the files will be held. */
+int cell_stage_out(struct cell *cell, bool is_final);
 /* Opens the namespaces of a live cell for a step. A persistent cell gets new ones if they are gone.
  */
 int cell_reach(struct cell *cell);

@@ -47,3 +47,11 @@ int overseer_tell_clean(struct cell *cell)
 
     return overseer ? overseer->on_clean(cell) : 0;
 }
+
+void overseer_tell_undelivered(struct cell *cell)
+{
+    const struct overseer *overseer = overseer_of(&cell->policies);
+
+    if (overseer)
+        overseer->on_undelivered(cell);
+}

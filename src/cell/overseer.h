@@ -23,6 +23,8 @@ struct overseer {
     void (*on_stuck)(struct cell *cell);
     /* When all of a cell has been released. A failure leaves it stuck. */
     int (*on_clean)(struct cell *cell);
+    /* After that, if its stage-out has failed, so that its user can be told. */
+    void (*on_undelivered)(struct cell *cell);
 };
 
 /* The table ends with NULL, and must last. */
@@ -34,3 +36,4 @@ void overseers_watch(const struct config *config, const struct watch *watch);
 /* These do nothing for a cell that has no overseer. */
 void overseer_tell_stuck(struct cell *cell);
 int overseer_tell_clean(struct cell *cell);
+void overseer_tell_undelivered(struct cell *cell);

@@ -114,6 +114,18 @@ static int resolve_accounting(const struct request *request, const struct config
     return 0;
 }
 
+static int resolve_staging(const struct request *request, const struct config *config,
+                           struct cell *cell)
+{
+    cell->staging.timeout = config->stage_timeout;
+    if (!request->stage_ins.count && !request->stage_outs.count)
+        return 0;
+    cell->staging.values = strings_copy(&request->pattern_values);
+    cell->staging.submitted = request->submitted ? request->submitted : cell->created;
+    cell->staging.has_other_tasks = request->has_other_tasks;
+    return staging_resolve(cell, &request->stage_ins, &request->stage_outs);
+}
+
 int request_check(const struct request *request)
 {
     const struct limits *limits = &request->limits;
@@ -164,7 +176,7 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->hold.on_failure = request->keep_on_failure;
     new->namespaces.pinned =
         request->persistent || request->keep_on_failure || request->stage_outs.count;
-    new->staging.timeout = config->stage_timeout;
+    new->namespaces.script = request->script;
     new->hold.limit = config->hold_limit;
     new->hold.expiry = config->hold_expiry;
     new->life.grace = request->grace >= 0 ? request->grace : config->grace;
@@ -179,8 +191,8 @@ int request_resolve(const struct request *request, const struct config *config, 
         resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
         scratch_reach_base(new) < 0 || scratch_choose_backend(new, request->backend, config) < 0 ||
         (!request->trial && hooks_resolve(new, config, request) < 0) ||
-        staging_resolve(new, &request->stage_ins, &request->stage_outs) < 0 ||
-        store_check(config) < 0 || scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
+        resolve_staging(request, config, new) < 0 || store_check(config) < 0 ||
+        scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
         return -1;
     *cell = TAKE(new);
     return 0;

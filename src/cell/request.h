@@ -33,7 +33,11 @@ struct request {
     /* A scheduler's. The cell gets copies. */
     struct policies policies;
     struct strings annotations;
-    const char *start_dir; /* for a cell that stages in late: the job's, if it is known */
+    const char *start_dir;         /* for a cell that stages in late: the job's, if it is known */
+    struct strings pattern_values; /* for the staging paths: base/pattern.h */
+    int64_t submitted;             /* clock_calendar, if that was earlier */
+    bool has_other_tasks;
+    const char *script; /* a file for the job: see view_script_path */
 };
 #define REQUEST_DEFAULTS                                                                           \
     {                                                                                              \

@@ -54,8 +54,13 @@ static void adopt(struct cell *orphan, void *context)
     /* A live job's supervisors need no record to clean up. */
     if (orphan->state == CELL_LIVE && !orphan->persistent)
         return;
-    if (store_prepare(sweep->config) < 0 || (record_create(orphan) < 0 && error_code() != EEXIST))
-        count_failure(sweep, orphan);
+    if (store_prepare(sweep->config) < 0 || record_create(orphan) < 0) {
+        if (error_code() != EEXIST)
+            count_failure(sweep, orphan);
+    } else if (orphan->state == CELL_LIVE) {
+        log_line("cell %s: its record was lost, and has been made again from its label",
+                 orphan->id);
+    }
 }
 
 void sweep_restore_records(const struct config *config)
@@ -70,6 +75,9 @@ static void discard_unfinished(const struct config *config, const char *name)
 
     if (store_open(config, name, &cell) < 0 && error_code() == ENODATA)
         record_discard_unfinished(path);
+    else if (cell && label_outranks_record(cell) && cell_claim(cell, 0) == 0 &&
+             cell->state == CELL_STARTING)
+        record_delete(cell);
 }
 
 static int gather(struct sweep *sweep, const char *id)
@@ -184,11 +192,15 @@ static void destroy(struct cell *cell, enum cell_state state, void *context)
 
     if (spare_if_held(sweep, cell))
         return;
-    if (!cell->hold.step_failed || state == CELL_STUCK)
+    /* The note that was lost may have been of a step that failed. */
+    bool may_have_failed = cell->hold.step_failed || (cell->persistent && record_lost_a_note(cell));
+
+    if (!may_have_failed || (state == CELL_STUCK && !record_lost_a_note(cell)))
         hold_disarm(cell);
     if (state != CELL_HELD)
         cell_close(cell, ENDING_CANCELLED);
-    if (state <= CELL_LIVE && record_has_owner(cell))
+    /* Also if another has closed it already: its builder may still be at work. */
+    if (state <= CELL_STOPPING && record_has_owner(cell) && !record_is_claimed(cell))
         await_supervisors(cell);
     /* Whoever destroys a cell that is being deleted already wants that done now. */
     struct teardown teardown = {.may_hand_over = !cell->life.deleting};

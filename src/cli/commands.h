@@ -9,3 +9,4 @@ extern const struct command run_command, create_command, exec_command, stage_com
 
 /* `check`, which is also `sweep --dry-run`. */
 int check_cells(const struct invocation *invocation);
+extern const struct command held_command, fetch_command;

@@ -1,10 +1,62 @@
+#include "base/log.h"
+#include "base/memory.h"
+#include "cell/holdings.h"
+#include "cell/survey.h"
 #include "cell/sweep.h"
 #include "cli/commands.h"
+#include "cli/places.h"
 #include "command/options.h"
+
+static void notice(struct cell *cell, enum cell_state state, void *found)
+{
+    (void)cell, (void)state;
+    *(bool *)found = true;
+}
+
+/* Returns how many things are left undone. */
+static int destroy_elsewhere(const struct held_query *query)
+{
+    AUTO_STRINGS struct strings items = {0};
+    const struct place *place = NULL;
+    int undone = places_find(places + 1, query, &place, &items);
+
+    for (struct strings one = {0}; holdings_next(&items, &one);) {
+        if (place->destroy(query->config, &one) < 0) {
+            log_error();
+            undone++;
+        }
+    }
+    return undone;
+}
+
+static bool could_be_elsewhere(const struct held_query *query)
+{
+    for (const struct place *const *place = places + 1; *place; place++)
+        if ((*place)->applies(query))
+            return true;
+    return false;
+}
+
+static bool is_here(const struct held_query *query)
+{
+    bool found = false;
+
+    return places[0]->applies(query) &&
+           (survey_cells(query->config,
+                         &(struct survey){query->id, .with_orphans = true, .quiet = true,
+                                          .visit = notice, .context = &found}) < 0 ||
+            found);
+}
 
 static int destroy(const struct invocation *invocation)
 {
-    return command_status(sweep_destroy(&invocation->config, invocation->operands.items[0]));
+    AUTO_FREE char *node = NULL;
+    const struct held_query query =
+        places_query(&invocation->config, invocation->operands.items[0], &node);
+
+    if (could_be_elsewhere(&query) && !is_here(&query))
+        return command_status(destroy_elsewhere(&query));
+    return command_status(sweep_destroy(query.config, query.id));
 }
 
 const struct command destroy_command = {
@@ -12,5 +64,6 @@ const struct command destroy_command = {
     .synopsis = "ID",
     .summary = "End a cell and release all that it has",
     .operands = 1,
+    .takes_node = true,
     .main = destroy,
 };

@@ -14,6 +14,8 @@ static const struct command *const commands[] = {
     &exec_command,
     &stage_command,
     &destroy_command,
+    &held_command,
+    &fetch_command,
     &list_command,
     &show_command,
     &sweep_command,

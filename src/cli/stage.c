@@ -1,4 +1,4 @@
-#include "cell/results/staging.h"
+#include "cell/results/pairs.h"
 #include "cell/supervisor/exec.h"
 #include "cli/commands.h"
 
@@ -7,7 +7,7 @@ static int stage(const struct invocation *invocation)
     char **operands = invocation->operands.items;
     AUTO_CELL struct cell *cell = NULL;
 
-    if (staging_check_cell_path(operands[2]) < 0)
+    if (pairs_check_cell_path(operands[2]) < 0)
         return command_fail(EXIT_USAGE);
     if (exec_open_cell(&invocation->config, operands[0], &cell) < 0 ||
         exec_stage(cell, operands[1], operands[2]) < 0)

@@ -17,6 +17,7 @@ struct invocation {
     char *user; /* as typed */
     char *report;
     char *node;
+    char *nodes;
     int64_t uid;
     int64_t stepd;
     bool slurm;
@@ -56,6 +57,7 @@ struct command {
     bool runs_job;                    /* a command follows, and our own failures are status 125 */
     bool is_queued;                   /* that command runs later, so they are as usual */
     bool takes_job_ids;               /* for operands, and any number more */
+    bool takes_node;                  /* its id may be NODE:ID */
     bool loads_config;                /* by itself */
     /* Optional: instead of config_load. */
     int (*load_config)(struct invocation *invocation);

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "cell/results/pairs.h"
 #include "cell/steps/step.h"
 #include "command/options.h"
 #include "linux/fds.h"
@@ -28,6 +29,8 @@ int command_fail(int status)
 int command_request(const struct invocation *invocation, struct user *user, struct request *request)
 {
     *request = invocation->request;
+    if (pairs_check_names(&request->stage_outs, ".", false) < 0)
+        return -1;
     if (!invocation->user)
         return 0;
     request->user = user;
@@ -68,10 +71,13 @@ static const struct command *find_command(const char *name)
 }
 
 /* ID@GENERATION picks one of several cells that have had an id. */
-static int check_id(const char *id)
+static int check_id(const struct command *command, const char *id)
 {
     AUTO_CELL struct cell *cell = cell_new();
+    AUTO_FREE char *node = text_copy_part(id, strcspn(id, ":"));
 
+    if (command->takes_node && strchr(id, ':') && config_check_name(node) == 0)
+        id = strchr(id, ':') + 1;
     return format_parse_name(id, cell) == 0 || config_check_name(id) == 0 ? 0 : fail_in("id");
 }
 
@@ -96,7 +102,7 @@ static int invoke(const struct command *command, char **words, struct invocation
     }
     log_set_verbose(invocation->verbose);
     if ((command->operands && !command->takes_job_ids &&
-         check_id(invocation->operands.items[0]) < 0) ||
+         check_id(command, invocation->operands.items[0]) < 0) ||
         load_config(command, invocation) < 0)
         return command_fail(bad_usage);
     return command->main(invocation);

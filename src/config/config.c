@@ -23,15 +23,32 @@ struct loader {
     struct strings for_this_node; /* keys and values that override the global ones */
 };
 
+static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
+
 int config_check_name(const char *name)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
     size_t length = strlen(name);
 
     if (length >= 1 && length <= 64 && strspn(name, allowed) == length && !strchr(".-", *name))
         return 0;
     return fail("'%.80s' must be 1 to 64 of A-Za-z0-9_.+- and not start with . or -", name);
+}
+
+char *config_node_of_host(const char *host)
+{
+    char *name = text_copy(host);
+
+    for (char *at = name; *at; at++)
+        if (!strchr(allowed, *at) || (at == name && *at == '-'))
+            *at = '_';
+    return name;
+}
+
+bool config_node_follows_host(const char *node)
+{
+    AUTO_FREE char *of_host = config_node_of_host(machine_name());
+
+    return text_equal(node, of_host);
 }
 
 void config_expand(char **text, char letter, const char *replacement)
@@ -196,7 +213,7 @@ static int load(struct config *config, const char *node, bool deletes_in_backgro
 {
     if (!node)
         node = variable("JOBCELL_NODE");
-    *config = (struct config){.node = text_copy(node ? node : machine_name())};
+    *config = (struct config){.node = node ? text_copy(node) : config_node_of_host(machine_name())};
     if (config_check_name(config->node) < 0)
         return fail_in("node name");
     set_defaults(config);

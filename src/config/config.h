@@ -79,5 +79,9 @@ int config_check_backend(const char *name);
 
 /* The rule for ids and node names, which become file names. */
 int config_check_name(const char *name);
+/* The node's name for a host that is given no other. */
+char *config_node_of_host(const char *host);
+/* Whether a node has the name of this host, and so another when that is renamed. */
+bool config_node_follows_host(const char *node);
 /* Replaces %LETTER in `*text`. */
 void config_expand(char **text, char letter, const char *replacement);

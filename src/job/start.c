@@ -7,6 +7,8 @@
 #include "base/units.h"
 #include "cell/accounting/report.h"
 #include "cell/supervisor/front.h"
+#include "resource/namespace/namespace.h"
+#include "resource/namespace/view.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +16,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -81,7 +82,27 @@ static int settle_in(const struct spec *spec, struct user *user)
     return result;
 }
 
-/* A script has no file of its own, so its interpreter reads it through a descriptor. */
+/* For a cell that has no mount namespace, or whose user cannot pass through the base folder. */
+static char *copy_script_to_tmpdir(const struct cell *cell, const char *text)
+{
+    AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
+    AUTO_FREE char *path = text_format("%s/.script-%s", tmpdir, cell->name);
+    AUTO_CLOSE int fd = file_open_private(path, O_WRONLY | O_CREAT | O_EXCL);
+
+    if (fd < 0 || file_write_all(fd, text, strlen(text)) < 0 || fchmod(fd, 0500) < 0) {
+        error_set_errno("cannot store the script in %s", tmpdir);
+        return NULL;
+    }
+    return TAKE(path);
+}
+
+static char *find_script(const struct cell *cell, const char *text)
+{
+    AUTO_FREE char *path = view_script_path(cell);
+
+    return access(path, X_OK) == 0 ? TAKE(path) : copy_script_to_tmpdir(cell, text);
+}
+
 static int be_job(const struct cell *cell, const struct step *step)
 {
     const struct spec *spec = step->context;
@@ -94,14 +115,11 @@ static int be_job(const struct cell *cell, const struct step *step)
     umask((mode_t)spec->umask & 0777);
 
     if (spec->script) {
-        AUTO_CLOSE int file = memfd_create("script", MFD_CLOEXEC);
-        int kept = fcntl(file, F_DUPFD, 100);
-
-        if (kept < 0 || file_write_all(kept, spec->script, strlen(spec->script)) < 0) {
-            log_line("cell %s: cannot store the script", cell->id);
+        strings_add(&words, find_script(cell, spec->script));
+        if (!words.items[0]) {
+            log_line("cell %s: %s", cell->id, error_text());
             return EXIT_OWN_FAILURE;
         }
-        strings_add(&words, text_format("/dev/fd/%d", kept));
     }
     STRINGS_EACH (word, &spec->argv)
         strings_add(&words, text_copy(word));
@@ -122,6 +140,7 @@ int job_start(const struct spec *spec, const struct config *config, int report_f
     items_add(&annotations, MARK, "1");
     request.user = &user;
     request.title = spec->name;
+    request.script = spec->script;
     request.gpus = spec->fenced ? request.gpus : -1;
     request.policies =
         (struct policies){.slots = SLOTS_RESERVED, .gpu_numbers_variable = gpu_numbers};

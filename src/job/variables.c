@@ -1,6 +1,8 @@
 #include "job/variables.h"
 
 #include "base/items.h"
+#include "base/memory.h"
+#include "base/pattern.h"
 #include "base/units.h"
 
 static void add_unless_zero(struct strings *variables, const char *name, int64_t value)
@@ -48,4 +50,35 @@ struct strings job_variables(const struct job_facts *facts)
     }
     add_node(&variables, facts->node);
     return variables;
+}
+
+struct strings job_pattern_values(const struct strings *variables)
+{
+    const char *id = items_text(variables, "SLURM_JOB_ID", "");
+    const struct {
+        const char *letter;
+        const char *variable;
+        const char *otherwise;
+    } letters[] = {
+        {"A", "SLURM_ARRAY_JOB_ID", id},   {"a", "SLURM_ARRAY_TASK_ID", "4294967294"},
+        {"J", "SLURM_JOB_ID", ""},         {"j", "SLURM_JOB_ID", ""},
+        {"N", "SLURMD_NODENAME", ""},      {"n", "SLURM_NODEID", "0"},
+        {"r", "SLURM_RESTART_COUNT", "0"}, {"S", "SLURM_JOB_SLUID", NULL},
+        {"s", "SLURM_STEP_ID", "batch"},   {"t", "SLURM_PROCID", "0"},
+        {"u", "SLURM_JOB_USER", ""},       {"x", "SLURM_JOB_NAME", ""},
+    };
+    struct strings values = {0};
+
+    for (size_t i = 0; i < LENGTH(letters); i++)
+        items_add(&values, letters[i].letter,
+                  items_text(variables, letters[i].variable, letters[i].otherwise));
+    items_add_number(&values, "b", items_number(&values, "a", 0) % 10);
+    return values;
+}
+
+char *job_file_name(const char *pattern, const struct strings *variables)
+{
+    AUTO_STRINGS struct strings values = job_pattern_values(variables);
+
+    return pattern_fill(pattern, &values);
 }

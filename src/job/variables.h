@@ -1,4 +1,4 @@
-/* The SLURM_* variables that a job has on a machine of its own. */
+/* The SLURM_* variables that a job has on a machine of its own, and the file names made of them. */
 #pragma once
 
 #include "base/text.h"
@@ -31,3 +31,8 @@ struct job_facts {
 
 /* As items. */
 struct strings job_variables(const struct job_facts *facts);
+
+/* What the letters of a file name (base/pattern.h) stand for in a job that has these variables. */
+struct strings job_pattern_values(const struct strings *variables);
+/* The name filled in with those. NULL gives NULL. */
+char *job_file_name(const char *pattern, const struct strings *variables);

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static struct child *watched[8];
+static struct child *watched[MOST_WATCHED];
 
 static void replace_watched(const struct child *old, struct child *new)
 {

@@ -15,6 +15,10 @@ struct child {
     _Atomic unsigned stops;
 };
 
+enum {
+    MOST_WATCHED = 40
+};
+
 /* Keeps `child` up to date until it ends or is forgotten. */
 void child_watch(struct child *child);
 void child_forget(struct child *child);

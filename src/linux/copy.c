@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "linux/beneath.h"
 #include "linux/tree.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Each level keeps two descriptors open. */
@@ -78,18 +80,58 @@ static const char *first_name_of(const struct walk *walk, const struct item *ite
     return walk->hidden ? item->name : walk->copy->temporary;
 }
 
-/* Renames what was made under first_name_of, or if making it failed removes it. */
-static int publish(const struct walk *walk, const struct item *item, int made)
+/* Returns the path that the item has from the top now, or NULL. */
+static char *rename_into_place(const struct walk *walk, const struct item *item)
 {
-    if (walk->hidden)
-        return made;
-    int result = made < 0 ? -1 : renameat(item->to, walk->copy->temporary, item->to, item->name);
+    const struct copy *copy = walk->copy;
+
+    if (!copy->rivalry)
+        return renameat(item->to, copy->temporary, item->to, item->name) < 0
+                   ? NULL
+                   : text_copy(item->path);
+
+    AUTO_FREE char *name = rivalry_publish(copy->rivalry, item->to, copy->temporary, item->name);
+
+    if (!name)
+        return NULL;
+
+    char *path = text_format("%s%s", item->path, name + strlen(item->name));
+
+    if (!text_equal(name, item->name) && copy->state->renamed++ == 0)
+        snprintf(copy->state->first_renamed, sizeof copy->state->first_renamed, "%s", path);
+    return path;
+}
+
+/* So that its other names can be made as links. Takes `path`. */
+static void remember_first_name(struct walk *walk, const struct item *item, char *path)
+{
+    struct first_name *first = memory_zeroed(sizeof *first);
+
+    *first = (struct first_name){item->status.st_dev, item->status.st_ino, path};
+    if (*(struct first_name **)memory_checked(tsearch(first, &walk->linked, compare_inodes)) !=
+        first)
+        free_first_name(first);
+}
+
+/* Renames what was made under first_name_of, or if making it failed removes it. */
+static int publish(struct walk *walk, const struct item *item, int made)
+{
+    AUTO_FREE char *path = NULL;
+
+    if (made == 0)
+        path = walk->hidden ? text_copy(item->path) : rename_into_place(walk, item);
+
     int code = errno;
 
     /* Also after a success: if both were names of one file, rename has done nothing. */
-    unlinkat(item->to, walk->copy->temporary, 0);
+    if (!walk->hidden)
+        unlinkat(item->to, walk->copy->temporary, 0);
     errno = code;
-    return result;
+    if (!path)
+        return -1;
+    if (S_ISREG(item->status.st_mode) && item->status.st_nlink > 1)
+        remember_first_name(walk, item, TAKE(path));
+    return 0;
 }
 
 static int write_file(const struct walk *walk, const struct item *item, int source)
@@ -104,6 +146,7 @@ static int write_file(const struct walk *walk, const struct item *item, int sour
         fd = openat(item->to, name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
                     S_ISREG(item->status.st_mode) ? 0600 : 0666);
     if (fd < 0 || copy_data(source, fd, &item->status, walk->copy->state) < 0 ||
+        (walk->copy->rivalry && rivalry_mark(walk->copy->rivalry, fd) < 0) ||
         (S_ISREG(item->status.st_mode) && copy_attributes(fd, &item->status) < 0) ||
         (walk->copy->durable && !walk->hidden && fsync(fd) < 0) ||
         (nameless && linkat(AT_FDCWD, path_of_fd(fd).text, item->to, name, AT_SYMLINK_FOLLOW) < 0))
@@ -112,7 +155,7 @@ static int write_file(const struct walk *walk, const struct item *item, int sour
     return close(TAKE_FD(fd));
 }
 
-static int copy_file(struct walk *walk, const struct item *item)
+static int copy_file(const struct walk *walk, const struct item *item)
 {
     struct first_name key = {item->status.st_dev, item->status.st_ino, NULL};
     struct first_name **first =
@@ -122,14 +165,7 @@ static int copy_file(struct walk *walk, const struct item *item)
         return 0;
     AUTO_CLOSE int source =
         openat(item->from, item->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (source < 0 || write_file(walk, item, source) < 0)
-        return -1;
-    if (item->status.st_nlink > 1 && !first) {
-        struct first_name *kept = memory_zeroed(sizeof *kept);
-        *kept = (struct first_name){key.device, key.inode, text_copy(item->path)};
-        memory_checked(tsearch(kept, &walk->linked, compare_inodes));
-    }
-    return 0;
+    return source < 0 ? -1 : write_file(walk, item, source);
 }
 
 static int copy_link_or_fifo(const struct walk *walk, const struct item *item)
@@ -175,6 +211,25 @@ static bool reopen_for_writing(int folder, const struct stat *source)
            !(status.st_mode & S_IWUSR) && fchmod(folder, status.st_mode | S_IWUSR) == 0;
 }
 
+/* A link that an earlier copy has left may lead anywhere. It gives way to the folder, as a file
+ * would to a file. */
+static void remove_link(const struct copy *copy, int folder, const char *name)
+{
+    struct stat status;
+
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode) &&
+        !(copy->rivalry && rivalry_has(copy->rivalry, folder, copy->temporary, name)))
+        unlinkat(folder, name, 0);
+}
+
+/* Without touching what is mounted there, which may be dead or hung. */
+static bool is_mount_point(const struct item *item)
+{
+    AUTO_CLOSE int fd = open_beneath(item->from, item->name, O_PATH);
+
+    return fd < 0 && errno == EXDEV;
+}
+
 static int copy_contents(struct walk *walk, int from, int to, const char *path);
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST */
@@ -193,10 +248,13 @@ static int copy_folder(struct walk *walk, const struct item *item)
         openat(item->from, item->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (from < 0)
         return fail_at(walk, item->path);
+    if (!walk->hidden)
+        remove_link(walk->copy, item->to, item->name);
     bool made = mkdirat(item->to, item->name, S_IRWXU) == 0;
     if (!made && errno != EEXIST)
         return fail_at(walk, item->path);
-    AUTO_CLOSE int to = openat(item->to, item->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int to =
+        openat(item->to, item->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (to < 0)
         return fail_at(walk, item->path);
 
@@ -209,17 +267,17 @@ static int copy_folder(struct walk *walk, const struct item *item)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST */
-static int copy_item(struct walk *walk, struct item *item, dev_t folder_device)
+static int copy_item(struct walk *walk, struct item *item)
 {
     int made = 0;
 
     walk->copy->state->steps++;
     if (walk->copy->state->cancelled)
         return fail_with(ECANCELED, "the copy of %s was cancelled", walk->copy->source_path);
+    if (walk->copy->lenient && is_mount_point(item))
+        return 0;
     if (fstatat(item->from, item->name, &item->status, AT_SYMLINK_NOFOLLOW) < 0)
         return fail_at(walk, item->path);
-    if (walk->copy->lenient && item->status.st_dev != folder_device)
-        return 0;
     switch (item->status.st_mode & S_IFMT) {
     case S_IFDIR:
         return copy_folder(walk, item);
@@ -242,10 +300,10 @@ static int copy_item(struct walk *walk, struct item *item, dev_t folder_device)
 static int copy_contents(struct walk *walk, int from, int to, const char *path)
 {
     AUTO_CLOSEDIR DIR *entries = fdopendir(from);
-    struct stat folder = {0};
 
-    if (!entries || (walk->copy->lenient && fstat(from, &folder) < 0))
+    if (!entries)
         return fail_at(walk, path);
+    rewinddir(entries);
     if (!walk->hidden)
         unlinkat(to, walk->copy->temporary, 0);
     for (;;) {
@@ -256,7 +314,7 @@ static int copy_contents(struct walk *walk, int from, int to, const char *path)
         if (path_is_dot(found->d_name))
             continue;
         AUTO_FREE char *inner = *path ? path_join(path, found->d_name) : text_copy(found->d_name);
-        if (copy_item(walk, &(struct item){from, to, found->d_name, inner}, folder.st_dev) < 0)
+        if (copy_item(walk, &(struct item){from, to, found->d_name, inner}) < 0)
             return -1;
     }
     return errno || (walk->copy->durable && !walk->hidden && fsync(to) < 0 && errno != EINVAL)
@@ -267,7 +325,13 @@ static int copy_contents(struct walk *walk, int from, int to, const char *path)
 static int copy_tree(struct walk *walk, const struct stat *source)
 {
     const struct copy *copy = walk->copy;
-    AUTO_CLOSE int top = openat(copy->folder, copy->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (!copy->follows_name)
+        remove_link(copy, copy->folder, copy->name);
+
+    AUTO_CLOSE int top =
+        openat(copy->folder, copy->name,
+               O_RDONLY | O_DIRECTORY | O_CLOEXEC | (copy->follows_name ? 0 : O_NOFOLLOW));
 
     walk->hidden = top < 0 && errno == ENOENT;
     if (walk->hidden && mkdirat(copy->folder, copy->temporary, S_IRWXU) == 0)
@@ -286,12 +350,26 @@ static int copy_tree(struct walk *walk, const struct stat *source)
         return fail_at(walk, "");
     /* One call for the whole tree is far quicker than one for each file. */
     if (walk->hidden && (copy_attributes(top, source) < 0 || (copy->durable && syncfs(top) < 0) ||
-                         renameat(copy->folder, copy->temporary, copy->folder, copy->name) < 0))
+                         rename_to_new(copy->folder, copy->temporary, copy->name) < 0))
         return fail_at(walk, "");
     return 0;
 }
 
-static int copy_one_file(const struct walk *walk, struct item *item)
+/* Another copy may give a tree that name while ours is still hidden. Ours is then added to it. */
+static int copy_or_merge_tree(struct walk *walk, const struct stat *source)
+{
+    const struct copy *copy = walk->copy;
+
+    if (copy_tree(walk, source) == 0)
+        return 0;
+    if (!walk->hidden || (error_code() != EEXIST && error_code() != ENOTEMPTY))
+        return -1;
+    tdestroy(TAKE(walk->linked), free_first_name);
+    copy->state->bytes = 0;
+    return copy_tidy(copy->folder, copy->temporary, copy->state) < 0 ? -1 : copy_tree(walk, source);
+}
+
+static int copy_one_file(struct walk *walk, struct item *item)
 {
     struct stat old;
 
@@ -323,15 +401,15 @@ int copy_tidy(int folder, const char *temporary, struct copy_state *state)
 int copy_run(const struct copy *copy)
 {
     struct walk walk = {.copy = copy};
-    struct item item = {.to = copy->folder, .name = copy->name};
+    struct item item = {.to = copy->folder, .name = copy->name, .path = copy->name};
 
     if (fstat(copy->source, &item.status) < 0)
         return fail_at(&walk, "");
     /* An earlier try may have been killed. */
     copy_tidy(copy->folder, copy->temporary, copy->state);
 
-    int result =
-        S_ISDIR(item.status.st_mode) ? copy_tree(&walk, &item.status) : copy_one_file(&walk, &item);
+    int result = S_ISDIR(item.status.st_mode) ? copy_or_merge_tree(&walk, &item.status)
+                                              : copy_one_file(&walk, &item);
     struct error cause = *error_current();
 
     tdestroy(walk.linked, free_first_name);

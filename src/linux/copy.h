@@ -1,8 +1,9 @@
-/* Copies files and trees, with their modes, times, links and holes. It takes no care against
- * links in the destination, so it runs with the rights of whoever owns that. */
+/* Copies files and trees, with their modes, times, links and holes. It writes through no link
+ * inside the destination, but runs with the rights of whoever owns that all the same. */
 #pragma once
 
 #include "linux/errand.h"
+#include "linux/rivalry.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,21 +15,25 @@ struct copy_state {
     _Atomic int64_t bytes;
     _Atomic int64_t left_out; /* by a lenient copy */
     _Atomic bool cancelled;   /* set it, and interrupt the copy with a signal */
+    int64_t renamed;          /* for the sake of a rival */
+    char first_renamed[256];  /* its new path, from the top */
 };
 
 struct copy {
-    int source;              /* an open folder, file or stream */
-    const char *source_path; /* for messages */
-    int folder;              /* where the copy goes */
-    const char *name;        /* an existing folder of that name is added to */
-    const char *temporary;   /* a name in the destination's folders that is ours to use */
-    bool durable;            /* on disk before it has its name */
-    bool lenient;            /* leaves out other file systems, and what is unreadable or too deep */
+    int source;                    /* an open folder, file or stream */
+    const char *source_path;       /* for messages */
+    int folder;                    /* where the copy goes */
+    const char *name;              /* an existing folder of that name is added to */
+    bool follows_name;             /* if it is a link to a folder */
+    const struct rivalry *rivalry; /* or NULL */
+    const char *temporary;         /* a name in the destination's folders that is ours to use */
+    bool durable;                  /* on disk before it has its name */
+    bool lenient; /* leaves out other file systems, and what is unreadable or too deep */
     struct copy_state *state;
 };
 
 /* Nothing takes its name before it is whole, and a failure leaves no partial file. A new tree
- * appears all at once. */
+ * appears all at once, unless another copy is first with that name. */
 int copy_run(const struct copy *copy);
 
 /* Removes what a copy that was killed has left in a folder. */

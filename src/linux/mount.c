@@ -22,8 +22,14 @@
 
 int mount_tmpfs(const char *source, const char *target, unsigned mode, int64_t size)
 {
-    AUTO_FREE char *options =
-        size ? text_format("mode=%o,size=%" PRId64, mode, size) : text_format("mode=%o", mode);
+    /* An empty file counts for nothing towards the size, but takes this much of the kernel's. */
+    enum {
+        BYTES_PER_FILE = 1024,
+        FEWEST_FILES = 64
+    };
+    AUTO_FREE char *options = size ? text_format("mode=%o,size=%" PRId64 ",nr_inodes=%" PRId64,
+                                                 mode, size, size / BYTES_PER_FILE + FEWEST_FILES)
+                                   : text_format("mode=%o", mode);
 
     if (mount(source, target, "tmpfs", MS_NOSUID | MS_NODEV, options) < 0)
         return fail_errno("cannot mount a tmpfs on %s", target);

@@ -65,7 +65,7 @@ int process_status(pid_t pid, struct process_status *status)
         .exited = (last[2] == 'Z' || last[2] == 'X') && fields[FIELD_THREADS] <= 1,
         .exiting = fields[FIELD_FLAGS] & FLAG_EXITING,
         .parent = (pid_t)fields[FIELD_PARENT],
-        .start = fields[FIELD_START],
+        .start = fields[FIELD_START] - clock_boot_offset() * sysconf(_SC_CLK_TCK) / SECOND,
         .resident = fields[FIELD_RESIDENT] * sysconf(_SC_PAGESIZE),
         .cpu_us =
             (fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME]) * 1000000 / sysconf(_SC_CLK_TCK),
@@ -141,7 +141,8 @@ static int probe(struct process_ref ref)
      * zombies are reaped. Their parent may be outside, and in no hurry. */
     bool only_waiting = status.exiting && strchr("SI", status.state) &&
                         process_namespace((pid_t)ref.pid, "mnt") < 0;
-    return status.start == ref.start && !status.exited && !only_waiting;
+    /* A time namespace may shift the start by part of a tick. */
+    return llabs(status.start - ref.start) <= 1 && !status.exited && !only_waiting;
 }
 
 bool process_ref_alive(struct process_ref ref)
@@ -154,7 +155,8 @@ int64_t process_age(struct process_ref ref)
     struct timespec now;
 
     clock_gettime(CLOCK_BOOTTIME, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000000 - ref.start * SECOND / sysconf(_SC_CLK_TCK);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000000 - clock_boot_offset() -
+           ref.start * SECOND / sysconf(_SC_CLK_TCK);
 }
 
 void process_ref_signal(struct process_ref ref, int number)

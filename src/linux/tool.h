@@ -2,6 +2,9 @@
  * caller's PATH. */
 #pragma once
 
+#include "linux/child.h"
+#include "linux/user.h"
+
 #include <stdint.h>
 
 /* The program's full path, or NULL and an error that names it. `name` may be that path. */
@@ -18,10 +21,26 @@ struct tool {
     int (*register_self)(void *context);
     void *context;
     const char *const *environment; /* optional: instead of ours */
+    const struct user *user;        /* optional: whose rights it has, and no others */
+    const char *folder;             /* optional: where it starts */
+    /* Optional, and above 2: its standard input, output and error. */
+    int input_fd;
+    int output_fd;
+    int error_fd;
 };
 
 /* Runs it to its end. On failure the error holds its complaint. */
 int tool_run(const struct tool *tool);
+
+/* The same in two halves, so that several can run at once. Finish each that has started. */
+struct tool_process {
+    struct child child;
+    int64_t deadline;
+    int output;
+    int complaints;
+};
+int tool_start(const struct tool *tool, struct tool_process *process);
+int tool_finish(const struct tool *tool, struct tool_process *process);
 
 /* The path of one of our programs, which is installed beside this one. */
 char *tool_beside(const char *name);

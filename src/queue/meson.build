@@ -1,6 +1,7 @@
-queue_sources = files(
-  'client/client.c',
-  'client/connection.c',
+# `jobcell` has these too, for held scratch.
+queue_client_sources = files('client/client.c', 'client/connection.c', 'wire.c')
+
+queue_sources = queue_client_sources + files(
   'commands/control.c',
   'commands/daemon.c',
   'commands/logs.c',
@@ -21,6 +22,7 @@ queue_sources = files(
   'daemon/conclusion.c',
   'daemon/daemon.c',
   'daemon/events.c',
+  'daemon/home.c',
   'daemon/launch.c',
   'daemon/listing.c',
   'daemon/outsiders.c',
@@ -47,7 +49,6 @@ queue_sources = files(
   'store/marks.c',
   'store/needs.c',
   'store/submissions.c',
-  'wire.c',
 )
 
 # Each schema becomes the initializer of an array of bytes.

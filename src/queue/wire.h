@@ -15,6 +15,10 @@ enum {
 
 /* STATE/.queue, which has a socket for each node. */
 char *wire_folder(const char *state_dir);
+/* A queue is named after its node. One that took the host's name keeps it when the host is renamed,
+ * through a note in `folder`, unless other machines may see that too. */
+char *wire_queue_name(const char *folder, const char *node);
+int wire_keep_queue_name(const char *folder, const char *node, const char *name);
 /* Through the open folder, since a socket's path may have only 107 bytes. */
 struct sockaddr_un wire_address(int folder, const char *node);
 char *wire_frame(const struct strings *items, size_t *length);

@@ -9,7 +9,8 @@
 
 enum {
     RECORD_VERSION = 1,
-    LARGEST_RECORD = 4 << 20
+    LARGEST_RECORD = 4 << 20,
+    ROOM_FOR_NOTES = 8 << 10 /* those of one teardown */
 };
 
 #define RECORD_MAGIC "jobcell-record "

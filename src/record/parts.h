@@ -133,7 +133,8 @@ struct namespaces {
     /* In this process only. */
     int mount_fd;
     int ipc_fd;
-    char *fallback; /* why the cell has none */
+    char *fallback;     /* why the cell has none */
+    const char *script; /* the text of a file that the job gets, or NULL */
 };
 
 /* In the order in which they run. */
@@ -170,7 +171,11 @@ enum stage_out {
 struct staging {
     struct strings ins; /* sources and destinations, alternating */
     struct strings outs;
+    struct strings values; /* for the patterns in those: base/pattern.h */
+    int64_t submitted;     /* clock_calendar; the same for all the cells of one submission */
+    bool has_other_tasks;
     int64_t timeout;
+    bool is_in; /* for a cell that stages in late: that has been done */
     enum stage_out out;
 };
 
@@ -181,7 +186,8 @@ struct hold {
     bool step_failed;
     int64_t limit;
     int64_t expiry;
-    int64_t since; /* clock_calendar; set once the scratch is to be kept */
+    int64_t since;      /* clock_calendar; set once the scratch is to be kept */
+    int64_t since_boot; /* the same moment by clock_now, or 0 after a reboot */
     int64_t bytes;
     bool untold; /* a persistent cell, held while its user was not there to hear of it */
 };

@@ -20,6 +20,18 @@ enum {
 
 #define OPEN_FLAGS (O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 
+/* A mode bit takes no space on the disk. */
+#define LOST_A_NOTE S_IXUSR
+
+/* What a teardown notes must fit, however full the disk is by then. Other cells lose nothing by a
+ * missing note. */
+static int keep_room(const struct cell *cell, int fd, size_t beside)
+{
+    if (!cell->persistent && !cell_may_be_held(cell))
+        return 0;
+    return file_reserve_room(fd, (int64_t)beside + ROOM_FOR_NOTES);
+}
+
 static char *path_of(const struct cell *cell, bool retired)
 {
     return text_format("%s/%s/%s", cell->state_dir, cell->node, retired ? cell->name : cell->id);
@@ -67,7 +79,7 @@ int record_create(struct cell *cell)
 
     if (fd < 0)
         return -1;
-    if (file_write_all(fd, text, strlen(text)) < 0) {
+    if (keep_room(cell, fd, strlen(text)) < 0 || file_write_all(fd, text, strlen(text)) < 0) {
         unlink(path);
         return fail_in("%s", path);
     }
@@ -113,9 +125,17 @@ void record_discard_unfinished(const char *path)
 
 static int append(const struct cell *cell, const char *text)
 {
-    if (file_write_all(cell->file.fd, text, strlen(text)) < 0)
-        return fail_in("the record in %s", cell->state_dir);
-    return 0;
+    if (file_write_all(cell->file.fd, text, strlen(text)) == 0)
+        return 0;
+    fchmod(cell->file.fd, S_IRUSR | S_IWUSR | LOST_A_NOTE);
+    return fail_in("the record in %s", cell->state_dir);
+}
+
+bool record_lost_a_note(const struct cell *cell)
+{
+    struct stat status;
+
+    return fstat(cell->file.fd, &status) < 0 || status.st_mode & LOST_A_NOTE;
 }
 
 int record_note_members(struct cell *cell, const void *const *members)
@@ -132,6 +152,8 @@ int record_add(struct cell *cell, const struct strings *list, const char *item)
 
     if (cell->file.bytes_read > room)
         return fail_with(EFBIG, "its record is full");
+    if (list == &cell->account.steps && keep_room(cell, cell->file.fd, strlen(text)) < 0)
+        return fail_in("the record in %s", cell->state_dir);
     return append(cell, text);
 }
 

@@ -17,16 +17,9 @@
 
 char *store_path(const struct config *config, const char *name)
 {
+    if (strchr(name, '/'))
+        return path_join(config->state_dir, name);
     return text_format("%s/%s%s%s", config->state_dir, config->node, *name ? "/" : "", name);
-}
-
-static int check_trust(const struct config *config)
-{
-    AUTO_FREE char *folder = store_path(config, "");
-
-    if (trust_folder(config->state_dir) < 0 || trust_folder(folder) < 0)
-        return fail_in("state folder");
-    return 0;
 }
 
 int store_check(const struct config *config)
@@ -44,25 +37,79 @@ int store_prepare(const struct config *config)
     return 0;
 }
 
-int store_list(const struct config *config, const char *id, struct strings *names)
+/* `prefix` goes before each name. */
+static int list_folder(const char *folder, const char *prefix, const char *id,
+                       struct strings *names)
 {
-    AUTO_FREE char *folder = store_path(config, "");
     AUTO_FREE char *plain_id = id ? text_copy_part(id, strcspn(id, "@")) : NULL;
     AUTO_STRINGS struct strings entries = {0};
 
-    if (check_trust(config) < 0 || folder_list(folder, false, &entries) < 0)
+    if (trust_folder(folder) < 0)
+        return error_code() == ENOENT ? 0 : fail_in("state folder");
+    if (folder_list(folder, false, &entries) < 0)
         return error_code() == ENOENT ? 0 : -1;
+    strings_sort(&entries);
     STRINGS_EACH (entry, &entries) {
         const char *rest = id ? text_after(entry, plain_id) : "";
 
         if (*entry != '.' && rest && (!*rest || *rest == '@'))
-            strings_add(names, text_copy(entry));
+            strings_add(names, text_format("%s%s", prefix, entry));
     }
-    strings_sort(names);
     return 0;
 }
 
-int store_open(const struct config *config, const char *name, struct cell **cell)
+/* Whether the folder is named after this machine, as it was called earlier in this boot. */
+static bool is_of_former_name(const char *folder)
+{
+    AUTO_STRINGS struct strings names = {0};
+
+    list_folder(folder, "", NULL, &names);
+    STRINGS_EACH (name, &names) {
+        AUTO_FREE char *path = path_join(folder, name);
+        AUTO_CELL struct cell *cell = NULL;
+
+        if (record_open(path, &cell) < 0 || !cell->machine || cell->file.reboot_is_unnoted)
+            continue;
+
+        AUTO_FREE char *node = config_node_of_host(cell->machine);
+
+        if (text_equal(node, cell->node))
+            return true;
+    }
+    return false;
+}
+
+/* Cells that were made before the host was renamed are still this node's. */
+static int list_under_former_names(const struct config *config, const char *id,
+                                   struct strings *names)
+{
+    AUTO_STRINGS struct strings nodes = {0};
+
+    if (!config_node_follows_host(config->node))
+        return 0;
+    if (folder_list(config->state_dir, true, &nodes) < 0)
+        return error_code() == ENOENT ? 0 : -1;
+    STRINGS_EACH (node, &nodes) {
+        AUTO_FREE char *folder = path_join(config->state_dir, node);
+        AUTO_FREE char *prefix = text_format("%s/", node);
+
+        if (*node != '.' && !text_equal(node, config->node) && is_of_former_name(folder) &&
+            list_folder(folder, prefix, id, names) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int store_list(const struct config *config, const char *id, struct strings *names)
+{
+    AUTO_FREE char *folder = store_path(config, "");
+
+    if (store_check(config) < 0 || list_folder(folder, "", id, names) < 0)
+        return -1;
+    return list_under_former_names(config, id, names);
+}
+
+static int open_listed(const struct config *config, const char *name, struct cell **cell)
 {
     AUTO_FREE char *path = store_path(config, name);
 
@@ -71,6 +118,24 @@ int store_open(const struct config *config, const char *name, struct cell **cell
     /* The same folder may be known by another path now. */
     text_replace(&(*cell)->state_dir, text_copy(config->state_dir));
     return 0;
+}
+
+int store_open(const struct config *config, const char *name, struct cell **cell)
+{
+    AUTO_STRINGS struct strings former = {0};
+
+    if (open_listed(config, name, cell) == 0)
+        return 0;
+
+    struct error cause = *error_current();
+
+    if (cause.code == ENOENT && list_under_former_names(config, name, &former) < 0)
+        return -1;
+    STRINGS_EACH (other, &former)
+        if (text_equal(path_name(other), name))
+            return open_listed(config, other, cell);
+    *error_current() = cause;
+    return -1;
 }
 
 bool store_sweep_is_due(const struct config *config)
@@ -89,25 +154,50 @@ bool store_sweep_is_due(const struct config *config)
            utimensat(AT_FDCWD, stamp, NULL, 0) == 0;
 }
 
+/* For a record that has gone since the listing: it may only have been retired. */
+static int add_retired_names(const struct config *config, const char *name, struct strings *names)
+{
+    AUTO_STRINGS struct strings found = {0};
+
+    if (strchr(name, '@'))
+        return 0;
+    if (store_list(config, path_name(name), &found) < 0)
+        return -1;
+    STRINGS_EACH (other, &found)
+        if (strchr(other, '@') && !strings_contain(names, other))
+            strings_add(names, text_copy(other));
+    return 0;
+}
+
 int store_each_neighbour(const struct cell *cell,
                          void (*visit)(const struct cell *other, void *context), void *context)
 {
     const struct config config = {.state_dir = cell->state_dir, .node = cell->node};
     AUTO_STRINGS struct strings names = {0};
+    struct error damage = {0};
+    int damaged = 0;
 
     if (store_list(&config, NULL, &names) < 0)
         return -1;
-    STRINGS_EACH (name, &names) {
+    for (size_t i = 0; i < names.count; i++) {
         AUTO_CELL struct cell *other = NULL;
 
-        if (store_open(&config, name, &other) < 0) {
-            if (error_code() == ENOMEM || error_code() == EMFILE || error_code() == ENFILE)
+        if (open_listed(&config, names.items[i], &other) == 0) {
+            if (!cell_is_called(other, cell->name))
+                visit(other, context);
+        } else if (error_code() == ENOENT) {
+            if (add_retired_names(&config, names.items[i], &names) < 0)
                 return -1;
-        } else if (!cell_is_called(other, cell->name)) {
-            visit(other, context);
+        } else if (error_code() == 0 || error_code() == EPERM || error_code() == EISDIR ||
+                   error_code() == ELOOP) {
+            damage = *error_current();
+            damaged++;
+        } else if (error_code() != ENODATA) {
+            return -1;
         }
     }
-    return 0;
+    *error_current() = damage;
+    return damaged;
 }
 
 int store_lock(const struct cell *cell)

@@ -1,13 +1,16 @@
 #include "slurm/controller.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "linux/tool.h"
+#include "slurm/protocol.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define PATIENCE (20 * SECOND)
@@ -28,20 +31,24 @@ const char *slurm_conf_path(void)
     return access(usual, F_OK) < 0 && access(configless, F_OK) == 0 ? configless : usual;
 }
 
-/* `lines` may be NULL. */
-static int ask(const struct controller *controller, const char **argv, struct strings *lines)
+char *controller_program(const struct controller *controller, const char *name)
 {
-    AUTO_FREE char *program =
-        controller->bin_dir ? path_join(controller->bin_dir, argv[0]) : tool_find(argv[0]);
-    AUTO_FREE char *conf = text_format("SLURM_CONF=%s", controller->conf);
+    return controller->bin_dir ? path_join(controller->bin_dir, name) : tool_find(name);
+}
+
+int controller_ask(const struct controller *controller, const char **argv, struct strings *lines)
+{
+    AUTO_FREE char *program = controller_program(controller, argv[0]);
+    AUTO_FREE char *conf = text_format("SLURM_CONF=%s", controller->conf ? controller->conf : "");
     AUTO_FREE char *output = NULL;
 
     if (!program)
         return fail_advising("set SlurmBinDir");
     argv[0] = program;
     /* A variable such as SQUEUE_USERS would hide jobs, and they would be taken for over. */
-    if (tool_run(&(struct tool){argv, PATIENCE, &output,
-                                .environment = (const char *const[]){conf, NULL}}) < 0)
+    if (tool_run(&(struct tool){
+            argv, PATIENCE, &output,
+            .environment = (const char *const[]){controller->conf ? conf : NULL, NULL}}) < 0)
         return -1;
     if (lines)
         *lines = strings_split(output, "\n");
@@ -57,7 +64,7 @@ static int list_all_but(const struct controller *controller, const char *states,
                           controller->node, NULL};
     AUTO_STRINGS struct strings lines = {0};
 
-    if (ask(controller, argv, &lines) < 0)
+    if (controller_ask(controller, argv, &lines) < 0)
         return -1;
     STRINGS_EACH (line, &lines) {
         size_t length = strcspn(line, " ");
@@ -82,7 +89,8 @@ int controller_list_own_nodes(const struct controller *controller, struct string
 {
     AUTO_STRINGS struct strings lines = {0};
 
-    if (ask(controller, (const char *[]){"scontrol", "show", "aliases", NULL}, &lines) < 0)
+    if (controller_ask(controller, (const char *[]){"scontrol", "show", "aliases", NULL}, &lines) <
+        0)
         return -1;
     *names = strings_split(lines.count ? lines.items[0] : "", " ");
     return 0;
@@ -94,7 +102,7 @@ int controller_tmp_request(const struct controller *controller, const char *job,
     AUTO_FREE char *start = text_format("%s ", job);
     AUTO_STRINGS struct strings lines = {0};
 
-    if (ask(controller, argv, &lines) < 0)
+    if (controller_ask(controller, argv, &lines) < 0)
         return -1;
     /* The id of an array lists all its tasks. */
     STRINGS_EACH (line, &lines)
@@ -105,7 +113,84 @@ int controller_tmp_request(const struct controller *controller, const char *job,
 
 int controller_cancel(const struct controller *controller, const char *job)
 {
-    return ask(controller, (const char *[]){"scancel", job, NULL}, NULL);
+    return controller_ask(controller, (const char *[]){"scancel", job, NULL}, NULL);
+}
+
+int64_t controller_node_index(const struct controller *controller, const char *nodes)
+{
+    AUTO_STRINGS struct strings names = {0};
+
+    if (controller_ask(controller, (const char *[]){"scontrol", "show", "hostnames", nodes, NULL},
+                       &names) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++)
+        if (text_equal(names.items[i], controller->node))
+            return (int64_t)i;
+    return fail("%s is not among %s", controller->node, nodes);
+}
+
+int controller_add_comment(const struct controller *controller, const char *job, const char *text)
+{
+    AUTO_STRINGS struct strings old = {0};
+    const char *argv[] = {"squeue", "--noheader", "--all", "--format=%k", "--jobs", job, NULL};
+
+    if (controller_ask(controller, argv, &old) < 0)
+        return -1;
+
+    bool has_one = old.count && !text_equal(old.items[0], "(null)");
+    AUTO_FREE char *id = text_format("jobid=%s", job);
+    AUTO_FREE char *setting =
+        text_format("comment=%.700s%s%s", has_one ? old.items[0] : "", has_one ? "; " : "", text);
+
+    return controller_ask(controller, (const char *[]){"scontrol", "update", id, setting, NULL},
+                          NULL);
+}
+
+char *controller_error_file(const struct controller *controller, const char *job)
+{
+    AUTO_STRINGS struct strings lines = {0};
+
+    if (controller_ask(controller, (const char *[]){"scontrol", "show", "job", job, NULL}, &lines) <
+        0)
+        return NULL;
+    STRINGS_EACH (line, &lines)
+        if (text_after(line, "   StdErr=/"))
+            return text_copy(strchr(line, '/'));
+    error_set(0, "the job has no output file");
+    return NULL;
+}
+
+int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,
+                                    const struct user *user, struct strings *lines)
+{
+    static const char script[] = "exit ${" STATUS_VARIABLE ":-1}";
+    AUTO_FREE char *srun = controller_program(controller, "srun");
+    AUTO_FREE char *conf = text_format("SLURM_CONF=%s", controller->conf);
+    AUTO_CLOSE int said = memfd_create("said", MFD_CLOEXEC);
+    /* It takes nothing that the job's own steps could still have. */
+    const struct tool tool = {
+        .argv = (const char *const[]){srun, "--jobid", job, "--job-name=stage-out", "--overlap",
+                                      "--ntasks-per-node=1", "--cpus-per-task=1", "--mem=0",
+                                      "--gres=none", "--mpi=none", "--cpu-bind=none",
+                                      "--kill-on-bad-exit=0", "--wait=0", "--input=none",
+                                      "--chdir=/", "/bin/sh", "-c", script, NULL},
+        .patience = NEVER, /* each node gives up on a copy that stalls */
+        .environment = (const char *const[]){conf, REQUEST_VARIABLE "=deliver", NULL},
+        .user = user,
+        .folder = "/",
+        .error_fd = said,
+    };
+    struct tool_process process;
+
+    if (!srun || said < 0 || tool_start(&tool, &process) < 0)
+        return -1;
+    tool_finish(&tool, &process);
+
+    AUTO_FREE char *text =
+        lseek(said, 0, SEEK_SET) == 0 ? file_read_fd(said, "srun's output", 64 * MIB, NULL) : NULL;
+
+    *lines = strings_split(text ? text : "", "\n");
+    return child_exit_code(&process.child);
 }
 
 enum service {
@@ -120,7 +205,7 @@ static int read_service(const struct controller *controller)
                           "--nodes", controller->node, NULL};
     AUTO_STRINGS struct strings lines = {0};
 
-    if (ask(controller, argv, &lines) < 0)
+    if (controller_ask(controller, argv, &lines) < 0)
         return -1;
     STRINGS_EACH (line, &lines) {
         const char *reason = strchr(line, '|');
@@ -144,8 +229,9 @@ static int update(const struct controller *controller, enum service expected, co
 
     if (service != (int)expected)
         return service < 0 ? -1 : 0;
-    return ask(controller, (const char *[]){"scontrol", "update", node, state, reason, NULL},
-               NULL) < 0
+    return controller_ask(controller,
+                          (const char *[]){"scontrol", "update", node, state, reason, NULL},
+                          NULL) < 0
                ? -1
                : 1;
 }

@@ -2,17 +2,23 @@
 #pragma once
 
 #include "base/text.h"
+#include "linux/user.h"
 
 #include <stdint.h>
 
 struct controller {
-    const char *conf;    /* slurm.conf */
+    const char *conf;    /* slurm.conf, or NULL to let Slurm look for it */
     const char *bin_dir; /* NULL for the system's folders */
     const char *node;    /* NULL for the whole cluster */
 };
 
 /* $SLURM_CONF, or where Slurm would look. */
 const char *slurm_conf_path(void);
+
+/* The path of one of Slurm's commands, or NULL. */
+char *controller_program(const struct controller *controller, const char *name);
+/* Runs one. `lines` may be NULL. */
+int controller_ask(const struct controller *controller, const char **argv, struct strings *lines);
 
 /* The ids of the jobs whose present run is not over. A state that we do not know is not over. */
 int controller_list_runs(const struct controller *controller, struct strings *ids);
@@ -23,6 +29,16 @@ int controller_list_own_nodes(const struct controller *controller, struct string
 /* What the job asked for with --tmp, or 0. */
 int controller_tmp_request(const struct controller *controller, const char *job, int64_t *bytes);
 int controller_cancel(const struct controller *controller, const char *job);
+/* This node's place in a list such as n[1-4], from 0. */
+int64_t controller_node_index(const struct controller *controller, const char *nodes);
+/* After what its user has written there. Slurm refuses this for a job that is over. */
+int controller_add_comment(const struct controller *controller, const char *job, const char *text);
+/* Where a batch job's errors go, or NULL. */
+char *controller_error_file(const struct controller *controller, const char *job);
+/* Runs a step that asks each of the job's nodes to deliver (protocol.h). Returns srun's exit
+ * status, and what it has said. */
+int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,
+                                    const struct user *user, struct strings *lines);
 
 /* Both leave alone a node that is out of service for somebody else's reason, and return 1 if they
  * have changed it. Only a drain that is `temporary` is ever resumed. */

@@ -56,7 +56,11 @@ int drain_lift(struct cell *cell)
 
     if (lock < 0)
         return -1;
-    store_each_neighbour(cell, notice_drain, &still_needed);
+
+    int unread = store_each_neighbour(cell, notice_drain, &still_needed);
+
+    if (unread && !still_needed)
+        return fail_in("it is clean, but another cell may need the node drained");
     if (!still_needed && controller_resume(&ties.controller) < 0)
         return fail_in("it is clean, but the node cannot be resumed");
     return ties_mark(cell, TIE_DRAINED, false);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cell/life.h"
+#include "cell/results/hold.h"
 #include "cell/survey.h"
 #include "cell/sweep.h"
 #include "linux/daemon.h"
@@ -21,8 +22,7 @@
 /* The job's other steps have Slurm's KillWait, and more if they are slow to die. */
 #define LAST_STEP_PATIENCE (10 * MINUTE)
 
-/* Fails with ENOENT if no cell of Slurm's has that id. */
-static int open_cell(const struct slurm_job *job, const struct config *config, struct cell **cell)
+int slurm_job_open(const struct slurm_job *job, const struct config *config, struct cell **cell)
 {
     if (store_check(config) < 0)
         return -1;
@@ -115,7 +115,7 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config)
     AUTO_CELL struct cell *former = NULL;
     bool users_own = false;
 
-    if (open_cell(job, config, &former) == 0) {
+    if (slurm_job_open(job, config, &former) == 0) {
         if (is_this_run(job, former)) {
             note_stepd(job, former);
             return;
@@ -138,21 +138,43 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config)
         slurm_node_give_up(job, config);
 }
 
-static int stage_in_once(struct cell *cell)
+static bool awaits_first_task(const struct cell *cell)
 {
-    if (ties_of(cell).loaded || (!cell->staging.ins.count && !cell_may_be_held(cell)))
+    return !cell->staging.is_in && !ties_of(cell).refusal &&
+           (cell->staging.ins.count || cell_may_be_held(cell));
+}
+
+/* A task that comes after what seemed to be the last may write more. */
+static bool was_delivered_early(const struct cell *cell)
+{
+    return cell->staging.is_in && cell->staging.outs.count && cell->staging.out == STAGE_OUT_NONE;
+}
+
+static int prepare_under_lock(const struct slurm_job *job, struct cell *cell)
+{
+    if (cell_is_closed(cell))
+        return 0;
+    if (was_delivered_early(cell))
+        return hold_arm(cell);
+    if (!awaits_first_task(cell) ||
+        (slurm_request_name_files(job, cell) == 0 && cell_stage_in(cell) == 0))
+        return 0;
+    return record_annotate(cell, TIE_REFUSAL, error_text());
+}
+
+static int prepare_for_task(const struct slurm_job *job, struct cell *cell)
+{
+    if (!awaits_first_task(cell) && !was_delivered_early(cell))
         return 0;
     /* Whoever has the lock gives up on a copy that stalls. */
     for (struct retry retry = retry_until(NEVER); cell_claim(cell, 0) < 0; retry_wait(&retry))
         if (error_code() != EAGAIN || event_interrupted())
             return -1;
-    if (!ties_of(cell).loaded && !cell_is_closed(cell)) {
-        if (cell_stage_in(cell) < 0)
-            record_annotate(cell, TIE_REFUSAL, error_text());
-        ties_mark(cell, TIE_LOADED, true);
-    }
+
+    int result = prepare_under_lock(job, cell);
+
     record_unlock(cell);
-    return 0;
+    return result;
 }
 
 int slurm_job_enter(const struct slurm_job *job, const struct config *config, bool is_task,
@@ -160,10 +182,13 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
 {
     AUTO_CELL struct cell *found = NULL;
 
-    if (open_cell(job, config, &found) < 0 || note_stepd(job, found) < 0)
+    /* Its record may have been lost. */
+    if (slurm_job_open(job, config, &found) < 0 && error_code() == ENOENT && job->stepd)
+        sweep_restore_records(config);
+    if ((!found && slurm_job_open(job, config, &found) < 0) || note_stepd(job, found) < 0)
         return -1;
     if (!ties_of(found).refusal && !cell_is_closed(found) && is_task &&
-        (cell_reach(found) < 0 || stage_in_once(found) < 0))
+        (cell_reach(found) < 0 || prepare_for_task(job, found) < 0))
         return -1;
     if (ties_of(found).refusal && (is_task || found->life.is_placeholder))
         return fail("%s", ties_of(found).refusal);
@@ -175,26 +200,43 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
     return 0;
 }
 
-void slurm_job_finish(const struct slurm_job *job, const struct config *config)
+static void notice_undelivered(struct cell *cell, enum cell_state state, void *context)
+{
+    (void)state;
+    *(bool *)context |= ties_of(cell).is_job && cell->staging.out != STAGE_OUT_NONE;
+}
+
+/* With both plugins, the other may have ended the cell. */
+static bool is_undelivered(const struct slurm_job *job, const struct config *config)
+{
+    bool found = false;
+
+    survey_cells(config, &(struct survey){job->id, .quiet = true, .visit = notice_undelivered,
+                                          .context = &found});
+    return found;
+}
+
+bool slurm_job_finish(const struct slurm_job *job, const struct config *config)
 {
     AUTO_CELL struct cell *cell = NULL;
     struct child sweeper = {0};
     struct retry retry = retry_until(clock_now() + LAST_STEP_PATIENCE);
 
-    if (open_cell(job, config, &cell) < 0) {
+    if (slurm_job_open(job, config, &cell) < 0) {
         if (error_code() != ENOENT)
             log_line("cell %s: %s", job->id, error_text());
-        return;
+        return job->options && is_undelivered(job, config);
     }
     while (job->stepd && has_other_steps(job, cell->node)) {
         if (!retry_wait(&retry)) {
             log_line("cell %s: one of its steps is still there; a sweep will finish it", job->id);
-            return;
+            return false;
         }
     }
     end_cell(cell);
     sweep_start_if_due(config, &sweeper);
     child_forget(&sweeper);
+    return cell->staging.out != STAGE_OUT_NONE;
 }
 
 static void notice_drain(struct cell *cell, enum cell_state state, void *context)

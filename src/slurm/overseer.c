@@ -1,5 +1,6 @@
 #include "slurm/overseer.h"
 
+#include "slurm/delivery.h"
 #include "slurm/drain.h"
 #include "slurm/job_cgroup.h"
 #include "slurm/ties.h"
@@ -11,4 +12,5 @@ const struct overseer slurm_overseer = {
     .watch = watch_slurm_jobs,
     .on_stuck = drain_if_due,
     .on_clean = drain_lift,
+    .on_undelivered = delivery_tell_late,
 };

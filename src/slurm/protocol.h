@@ -11,7 +11,31 @@ enum message {
      * namespace if there is one; or nothing, on a node that has cells turned off. */
     MESSAGE_DONE = 'y',
     MESSAGE_DONE_CONFINED = 'q', /* the process must be bound to its project quota */
+    /* After `deliver`: the job must not be reported as a success. */
+    MESSAGE_UNDELIVERED = 'u',
+    MESSAGE_UNDELIVERED_HERE =
+        'h', /* the same, but its tasks on other nodes may still be running */
+};
+
+/* What Slurm gives as the array task of a job that is none. */
+#define NOT_A_TASK 4294967294U
+
+enum {
+    UNDELIVERED_STATUS = 125 /* the exit code that such a job gets */
 };
 
 /* The user's options, as lines of NAME=VALUE. Slurm gives it to the prolog with SPANK_ in front. */
 #define OPTIONS_VARIABLE "JOBCELL_OPTIONS"
+/* The same way: when the job was submitted, by clock_calendar. " srun" follows if its first step is
+ * all of it. */
+#define SUBMISSION_VARIABLE "JOBCELL_SUBMISSION"
+
+/* A task whose environment has this asks for something that takes root, on behalf of its own user.
+ * The plugin does it before the task starts, and gives it the answer in the two other variables.
+ *
+ *   deliver                           the stage-out; the status is the task's exit code
+ *   list, fetch NAME, destroy NAME    held scratch; `held` passes two pipes, as the namespaces are
+ *                                     passed: the data, and then "done" or an error */
+#define REQUEST_VARIABLE "JOBCELL_REQUEST"
+#define DATA_VARIABLE "JOBCELL_DATA_FD"
+#define STATUS_VARIABLE "JOBCELL_STATUS"

@@ -2,8 +2,9 @@
 
 #include "base/items.h"
 #include "base/memory.h"
+#include "base/pattern.h"
 #include "base/units.h"
-#include "job/pattern.h"
+#include "job/variables.h"
 #include "record/store.h"
 #include "resource/scratch/scratch.h"
 #include "slurm/controller.h"
@@ -18,27 +19,6 @@ static int check_cap(const char *option, int64_t wanted, int64_t most)
     if (most && wanted > most)
         return fail("%s %s is more than the %s that this node allows", option,
                     size_format(wanted).text, size_format(most).text);
-    return 0;
-}
-
-/* The host's path is the first of a stage-in and the last of a stage-out. */
-static int settle_paths(const struct slurm_job *job, const char *node, bool inwards,
-                        struct strings *pairs)
-{
-    const struct pattern_values values = {.job = job->id, .node = node};
-
-    for (char **pair = pairs->items; pair && pair < pairs->items + pairs->count; pair++) {
-        text_replace(pair, pattern_fill(*pair, &values));
-
-        int before = inwards ? 0 : (int)strcspn(*pair, ":") + 1;
-
-        if ((*pair)[before] == '/')
-            continue;
-        if (!job->work_dir || *job->work_dir != '/')
-            return fail("'%s': Slurm has not said where the job starts; use an absolute path",
-                        *pair);
-        text_replace(pair, text_format("%.*s%s/%s", before, *pair, job->work_dir, *pair + before));
-    }
     return 0;
 }
 
@@ -60,9 +40,7 @@ static int resolve_options(const struct slurm_job *job, const struct config *con
     if (tmp && options->scratch > tmp)
         return fail("--scratch is more than the job's --tmp");
     options->scratch = options->scratch ? options->scratch : tmp;
-    if (settle_paths(job, config->node, true, &options->stage_ins) < 0)
-        return -1;
-    return settle_paths(job, config->node, false, &options->stage_outs);
+    return 0;
 }
 
 /* A failure in Slurm's prolog, or a path that hangs it, would drain the node. So nothing of the
@@ -104,13 +82,54 @@ int slurm_request_resolve(const struct slurm_job *job, const struct config *conf
     request.stage_outs = options.stage_outs;
     request.persistent = true;
     request.policies = policies_for(job, &scopes);
+    if (request.policies.results_may_be_elsewhere)
+        items_add(&annotations, TIE_NODES, job->nodes);
+    if (job->submission && strstr(job->submission, " srun"))
+        items_add(&annotations, TIE_ONE_STEP, "1");
     request.annotations = annotations;
+    /* If that is not known, whatever a submission like it has left may be this one's. */
+    request.submitted = job->submission ? number_read(job->submission, NULL) : 1;
+    request.has_other_tasks = job->is_heterogeneous;
     request.start_dir = job->work_dir;
     if (request_resolve(&request, config, cell) < 0)
         return -1;
     /* From here on, only a size can make the building fail. */
     *users_own = options.scratch;
     job_cgroup_prepare_adoption(&(*cell)->adoption);
+    return 0;
+}
+
+static bool names_node_index(const struct strings *paths)
+{
+    AUTO_STRINGS struct strings values = strings_split("n=0", " ");
+
+    STRINGS_EACH (path, paths)
+        if (pattern_varies_with(path, &values, "n"))
+            return true;
+    return false;
+}
+
+int slurm_request_name_files(const struct slurm_job *job, struct cell *cell)
+{
+    const struct ties ties = ties_of(cell);
+    struct staging *staging = &cell->staging;
+    AUTO_STRINGS struct strings variables = {0};
+    int64_t index = 0;
+
+    if (ties.nodes && (names_node_index(&staging->ins) || names_node_index(&staging->outs)) &&
+        (index = controller_node_index(&ties.controller, ties.nodes)) < 0)
+        return fail_in("cannot fill in %%n");
+    items_add(&variables, "SLURM_JOB_ID", cell->id);
+    items_add(&variables, "SLURM_JOB_USER", cell->user.name);
+    items_add(&variables, "SLURM_JOB_NAME", job->name);
+    items_add(&variables, "SLURM_ARRAY_JOB_ID", job->array_job);
+    items_add(&variables, "SLURM_ARRAY_TASK_ID", job->array_task);
+    items_add(&variables, "SLURM_RESTART_COUNT", job->run);
+    items_add(&variables, "SLURMD_NODENAME", cell->node);
+    items_add_number(&variables, "SLURM_NODEID", index);
+    strings_free(&staging->values);
+    staging->values = job_pattern_values(&variables);
+    staging->has_other_tasks |= job->array_task != NULL;
     return 0;
 }
 

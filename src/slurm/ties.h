@@ -7,9 +7,11 @@
 
 #define SLURM_OVERSEER "slurm"
 
+#define TIE_NODES "slurm.nodes"
+#define TIE_ONE_STEP "slurm.one_step"
 /* The annotations that change while the job runs. */
 #define TIE_USED "slurm.used"
-#define TIE_LOADED "slurm.loaded"
+#define TIE_TOLD "slurm.told"
 #define TIE_REFUSAL "slurm.refusal"
 #define TIE_DRAINED "slurm.drained"
 #define TIE_IDLE_STEP "slurm.idle_steps" /* see watch.c */
@@ -19,6 +21,8 @@ struct ties {
     bool is_job;
     const char *run; /* the job's restart count, if it is known */
     struct controller controller;
+    const char *nodes; /* all the job's, if there are several */
+    bool is_one_step;  /* srun made the job, which ends with its first step */
 
     /* As configured when the job started. */
     int64_t hung_step_after;
@@ -26,7 +30,7 @@ struct ties {
     int64_t drain_after;
 
     bool used;           /* a slurmstepd has come to it */
-    bool loaded;         /* its first task has done the stage-in */
+    bool told;           /* its user, that the stage-out has failed */
     const char *refusal; /* why its tasks may not start */
     bool drained;        /* the node, for this cell's sake */
 };

@@ -16,7 +16,7 @@ static void open_service(void)
     config = (struct config){.node = text_copy("n1"), .state_dir = text_copy(fuzz_folder())};
     service.daemon = (struct daemon){&config, {{{8, 8 * GIB, 2, GIB}}, .enforces_memory = true}};
     service.server = (struct server){-1, -1, -1, NULL, requests_handle, requests_lose, &service};
-    expect(server_open(&service.server, &config) == 0);
+    expect(server_open(&service.server, &config, config.node) == 0);
 }
 
 static void ask(char *request, size_t length)

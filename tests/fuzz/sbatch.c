@@ -1,7 +1,7 @@
 /* A batch script, from its #SBATCH lines to the job that they describe. */
 #include "base/items.h"
 #include "fuzz.h"
-#include "job/pattern.h"
+#include "job/variables.h"
 #include "queue/compat/allocation.h"
 #include "queue/compat/flags.h"
 #include "queue/model/array.h"
@@ -18,7 +18,7 @@ void fuzz(char *text, size_t length)
     if (flags_of_script(text, &words) < 0 ||
         flags_parse(ALLOCATION_FLAGS "array,a=", words.items, false, &flags, &strays) < 0)
         return;
-    free(pattern_expand(items_text(&flags, "output", NULL), &flags));
+    free(job_file_name(items_text(&flags, "output", NULL), &flags));
     if (array_parse(items_text(&flags, "array", "0"), &array) == 0)
         expect(array.count > 0 && array.count <= MOST_TASKS);
     if (allocation_describe(&flags, &spec) == 0)

@@ -57,7 +57,7 @@ static size_t plan_once(struct simulation *simulation)
     for (size_t i = 0; i < plan.count; i++) {
         struct simulated_job *job = &simulation->jobs[plan.decisions[i].id];
 
-        assert_int_equal(plan.decisions[i].event, EVENT_START);
+        assert_int_equal(plan.decisions[i].action, ACTION_START);
         assert_false(job->has_started);
         job->has_started = true;
         job->start = simulation->now;

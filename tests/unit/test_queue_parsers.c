@@ -1,8 +1,8 @@
 /* What the queue reads from its users: arrays, Slurm's times, #SBATCH lines, patterns and specs. */
 #include "base/clock.h"
 #include "base/items.h"
-#include "job/pattern.h"
 #include "job/spec.h"
+#include "job/variables.h"
 #include "queue/compat/flags.h"
 #include "queue/model/array.h"
 
@@ -82,12 +82,12 @@ TEST(any_word_comes_back_from_an_sbatch_line_if_it_is_escaped)
 TEST(a_pattern_is_filled_in_once)
 {
     AUTO_STRINGS struct strings variables = strings_split("SLURM_JOB_ID=7 SLURM_JOB_NAME=%j", " ");
-    AUTO_FREE char *name = pattern_expand("%x-%3j-%%j-%q-%", &variables);
+    AUTO_FREE char *name = job_file_name("%x-%3j-%%j-%q-%", &variables);
 
     assert_string_equal(name, "%j-007-%j-%q-%");
     for (int round = 0; round < 2000; round++) {
         AUTO_FREE char *pattern = random_from("%j9x/", 12);
-        AUTO_FREE char *filled = pattern_expand(pattern, &variables);
+        AUTO_FREE char *filled = job_file_name(pattern, &variables);
 
         check(strlen(filled) <= 4 * strlen(pattern), "%s", pattern);
     }

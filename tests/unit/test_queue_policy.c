@@ -21,7 +21,7 @@ static void assert_starts(struct snapshot *snapshot, const char *expected)
     AUTO_STRINGS struct strings ids = {0};
 
     for (size_t i = 0; i < plan.count; i++)
-        if (plan.decisions[i].event == EVENT_START)
+        if (plan.decisions[i].action == ACTION_START)
             strings_add(&ids, text_format("%" PRId64, plan.decisions[i].id));
 
     AUTO_FREE char *started = strings_join(&ids, " ");
@@ -58,7 +58,7 @@ TEST(a_job_passes_the_reserved_one_only_if_it_ends_in_time_or_fits_beside_it)
     assert_int_equal(snapshot.reserved.id, 2);
 }
 
-TEST(a_job_that_the_queue_has_become_too_small_for_is_rejected)
+TEST(a_job_that_the_queue_has_become_too_small_for_is_set_aside)
 {
     AUTO_SNAPSHOT struct snapshot snapshot = {.capacity = {{2}}};
     struct line *line = snapshot_add_line(&snapshot, 0, 0);
@@ -69,8 +69,8 @@ TEST(a_job_that_the_queue_has_become_too_small_for_is_rejected)
     struct plan plan = plan_make(&snapshot);
 
     assert_int_equal(plan.count, 2);
-    assert_int_equal(plan.decisions[0].event, EVENT_REJECT);
-    assert_int_equal(plan.decisions[1].event, EVENT_START);
+    assert_int_equal(plan.decisions[0].action, ACTION_SET_ASIDE);
+    assert_int_equal(plan.decisions[1].action, ACTION_START);
 }
 
 TEST(what_outsiders_and_overdue_jobs_have_is_not_handed_out)
@@ -235,7 +235,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(users_take_turns_and_the_one_with_least_goes_first),
         CASE(a_job_passes_the_reserved_one_only_if_it_ends_in_time_or_fits_beside_it),
-        CASE(a_job_that_the_queue_has_become_too_small_for_is_rejected),
+        CASE(a_job_that_the_queue_has_become_too_small_for_is_set_aside),
         CASE(what_outsiders_and_overdue_jobs_have_is_not_handed_out),
         CASE(a_job_gets_the_first_gpus_that_are_free),
         CASE(no_more_is_ever_handed_out_than_there_is),

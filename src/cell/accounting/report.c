@@ -9,16 +9,22 @@
 #include "base/units.h"
 #include "cell/accounting/gauge.h"
 #include "cell/steps/step.h"
+#include "linux/event.h"
 #include "linux/trust.h"
 #include "resource/cgroup/meter.h"
 #include "resource/scratch/scratch.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define READER_PATIENCE (10 * SECOND)
 
 static const char *const outcome_names[] = {
     [OUTCOME_ERROR] = "error",     [OUTCOME_EXITED] = "exited", [OUTCOME_SIGNALED] = "signaled",
@@ -218,6 +224,21 @@ int report_refusal(int fd, const struct cell *cell)
     return report.exit_code;
 }
 
+/* The job may have filled a pipe that nobody reads. */
+static int write_patiently(int fd, const char *text, size_t length)
+{
+    int64_t deadline = clock_now() + READER_PATIENCE;
+
+    for (size_t done = 0; done < length; done += PIPE_BUF) {
+        while (!event_wait(fd, POLLOUT, deadline))
+            if (event_interrupted() || clock_now() >= deadline)
+                return fail("nobody reads it");
+        if (file_write_all(fd, text + done, MIN(length - done, PIPE_BUF)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 void report_write(int fd, const struct cell *cell, const struct report *report)
 {
     if (fd < 0)
@@ -242,12 +263,13 @@ void report_write(int fd, const struct cell *cell, const struct report *report)
     else
         json_bool(&json, "scratch_limit_hit", report->scratch_is_full);
     json_count(&json, "killed_processes", report->killed);
+    json_bool(&json, "shut_down", report->shut_down);
     json_bool(&json, "clean", report->clean);
     json_string(&json, "held", held);
     json_bool(&json, "deleting", report->deleting);
     json_string(&json, "error", *report->error ? report->error : NULL);
     json_close(&json, '}');
     fclose(json.out);
-    if (file_write_all(fd, text, length) < 0)
+    if (write_patiently(fd, text, length) < 0)
         log_line("--report: %s", error_text());
 }

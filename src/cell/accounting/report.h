@@ -25,6 +25,7 @@ struct report {
     struct usage usage;
     bool scratch_is_full;
     int64_t killed;
+    bool shut_down; /* its keeper got a TERM that came with no `destroy` or cancel */
     bool clean;
     bool held;
     bool deleting;

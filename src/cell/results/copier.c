@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "cell/results/pairs.h"
 #include "linux/fds.h"
 #include "linux/signals.h"
 #include "linux/tree_size.h"
@@ -37,18 +38,9 @@ static void cancel_on_signals(struct copy_state *state)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
-static bool ends_in_slash(const char *path)
+bool copier_spills(const struct copier *copier)
 {
-    return path[strlen(path) - 1] == '/';
-}
-
-/* "." for a source that has no name of its own: its contents are then added to the folder. */
-static char *name_of_source(const char *source)
-{
-    AUTO_STRINGS struct strings parts = strings_split(source, "/");
-    const char *last = parts.count ? parts.items[parts.count - 1] : ".";
-
-    return text_copy(path_is_dot(last) ? "." : last);
+    return copier->direction == TRANSFER_SPILL || copier->direction == TRANSFER_SPILL_INSIDE;
 }
 
 static int open_source(const void *path)
@@ -60,14 +52,14 @@ static int open_source(const void *path)
 
 static char *folder_of(const char *destination)
 {
-    return ends_in_slash(destination) ? text_copy(destination) : path_parent(destination);
+    return pair_ends_in_slash(destination) ? text_copy(destination) : path_parent(destination);
 }
 
 static int open_folder_of(const void *destination)
 {
     AUTO_FREE char *folder = folder_of(destination);
 
-    if (ends_in_slash(destination))
+    if (pair_ends_in_slash(destination))
         mkdir(folder, 0777);
     int fd = open(folder, O_PATH | O_DIRECTORY);
     return fd < 0 ? fail_errno("cannot open %s", folder) : fd;
@@ -93,6 +85,8 @@ int copier_open_on_host(const struct cell *cell, const struct step *step)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (copier->direction == TRANSFER_SPILL)
         fd = open_folder_of(copier->destination);
+    else if (copier->direction == TRANSFER_SPILL_INSIDE)
+        fd = open_folder_of("/");
     else if (copier->direction == TRANSFER_OUT)
         fd = open_results_folder(cell, copier->destination);
     else
@@ -145,8 +139,8 @@ static void measure(const struct copier *copier, int source, const struct stat *
 
 static int copy_or_tidy(const struct copier *copier, int source, int folder)
 {
-    AUTO_FREE char *source_name = name_of_source(copier->source);
-    bool into = ends_in_slash(copier->destination);
+    AUTO_FREE char *source_name = pair_source_name(copier->source);
+    bool into = pair_ends_in_slash(copier->destination);
     const char *name = into ? "." : path_name(copier->destination);
     AUTO_CLOSE int existing = openat(folder, name, O_PATH | O_DIRECTORY);
 
@@ -168,9 +162,11 @@ static int copy_or_tidy(const struct copier *copier, int source, int folder)
         .source_path = text_equal(copier->source, "-") ? "standard input" : copier->source,
         .folder = into ? existing : folder,
         .name = into ? source_name : name,
+        .follows_name = !into,
+        .rivalry = copier->rivalry,
         .temporary = copier->temporary,
         .durable = copier->direction != TRANSFER_IN,
-        .lenient = copier->direction == TRANSFER_SPILL,
+        .lenient = copier_spills(copier),
         .state = &copier->outcome->state,
     });
 }
@@ -183,13 +179,18 @@ int copier_main(const struct cell *cell, const struct step *step)
     cancel_on_signals(&copier->outcome->state);
     AUTO_CLOSE int in_cell = open_in_cell(cell, copier);
 
-    if (in_cell < 0 && error_code() == ENOENT && !inwards &&
+    if (in_cell < 0 && error_code() == ENOENT && copier->direction == TRANSFER_OUT &&
         cell->policies.results_may_be_elsewhere) {
         copier->outcome->succeeded = true;
         return 0;
     }
-    if (in_cell < 0 || copy_or_tidy(copier, inwards ? step->host_fd : in_cell,
-                                    inwards ? in_cell : step->host_fd) < 0) {
+
+    AUTO_CLOSE int far_end = copier->direction == TRANSFER_SPILL_INSIDE
+                                 ? open_folder_of(copier->destination)
+                                 : step->host_fd;
+
+    if (in_cell < 0 || far_end < 0 ||
+        copy_or_tidy(copier, inwards ? far_end : in_cell, inwards ? in_cell : far_end) < 0) {
         copier->outcome->error = *error_current();
         return 1;
     }

@@ -19,10 +19,12 @@ struct copier {
     const char *source;
     const char *destination;
     const char *temporary;
+    const struct rivalry *rivalry;
     bool measures;    /* somebody wants the total */
     bool only_tidies; /* removes what a copier that was killed has left */
     struct copier_outcome *outcome;
 };
 
+bool copier_spills(const struct copier *copier);
 int copier_open_on_host(const struct cell *cell, const struct step *step);
 int copier_main(const struct cell *cell, const struct step *step);

@@ -5,15 +5,17 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "cell/accounting/gauge.h"
-#include "cell/results/transfer.h"
+#include "cell/results/spill.h"
 #include "linux/shared.h"
 #include "linux/tree_size.h"
 #include "record/record.h"
 #include "record/store.h"
+#include "resource/namespace/view.h"
 #include "resource/scratch/label.h"
 #include "resource/scratch/scratch.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 int hold_arm(struct cell *cell)
 {
@@ -21,7 +23,8 @@ int hold_arm(struct cell *cell)
         return 0;
     cell->hold.armed = cell->hold.on_failure;
     cell->staging.out = cell->staging.outs.count ? STAGE_OUT_DUE : STAGE_OUT_NONE;
-    if (label_note(cell, &cell->hold.armed, &cell->staging.out) == 0 && label_sync(cell) == 0 &&
+    if (label_note(cell, &cell->hold.armed, &cell->staging.out) == 0 &&
+        label_keep_room(cell) == 0 && label_sync(cell) == 0 &&
         record_note(cell, &cell->hold.armed, &cell->staging.out) == 0)
         return 0;
     cell->hold.armed = false;
@@ -41,32 +44,12 @@ const char *hold_reason(const struct cell *cell)
 {
     if (cell->staging.out != STAGE_OUT_NONE)
         return cell->rebooted ? "the node restarted before its stage-out" : "its stage-out failed";
-    return "its job did not succeed";
+    return cell->hold.on_failure ? "its job did not succeed" : "its record and its label were lost";
 }
 
-static int make_subfolders(const void *cell, progress_count *progress)
-{
-    (void)progress;
-    return scratch_make_subfolders(cell);
-}
-
-/* What is in memory moves to the scratch folder on disk. */
-static int spill(struct cell *cell)
-{
-    AUTO_FREE char *scratch = scratch_path(cell);
-
-    if (scratch_errand(cell,
-                       (struct errand){"preparing", make_subfolders, cell, cell->kill_timeout}) < 0)
-        return -1;
-    STRINGS_EACH (dir, &cell->namespaces.dirs) {
-        AUTO_FREE char *contents = text_format("%s/.", dir);
-        AUTO_FREE char *destination = text_format("%s%s/", scratch, dir);
-
-        if (!text_equal(dir, SHM) && transfer(cell, TRANSFER_SPILL, contents, destination) < 0)
-            return fail_in("cannot keep its files");
-    }
-    return 0;
-}
+enum {
+    GONE = -1 /* for a size: somebody has removed the scratch folder */
+};
 
 struct measurement {
     const char *path;
@@ -77,6 +60,8 @@ static int measure_files(const void *context, progress_count *progress)
 {
     const struct measurement *measurement = context;
 
+    measurement->size->allocated =
+        access(measurement->path, F_OK) < 0 && errno == ENOENT ? GONE : 0;
     return tree_measure(measurement->path, measurement->size, progress);
 }
 
@@ -130,9 +115,9 @@ static int claim_allowance(struct cell *cell)
 
     if (cell->hold.limit && lock < 0)
         return -1;
-    if (cell->hold.limit)
-        store_each_neighbour(cell, add_if_held, &allowance);
-    if (cell->hold.limit && allowance.used > cell->hold.limit) {
+    /* With no answer, the scratch is kept. */
+    if (cell->hold.limit && store_each_neighbour(cell, add_if_held, &allowance) >= 0 &&
+        allowance.used > cell->hold.limit) {
         log_line("cell %s: %s, but its %s of scratch cannot be kept: the user would have %s held, "
                  "and HoldLimit is %s",
                  cell->id, hold_reason(cell), size_format(cell->hold.bytes).text,
@@ -140,44 +125,86 @@ static int claim_allowance(struct cell *cell)
         return hold_release(cell);
     }
     cell->hold.since = clock_calendar();
-    return record_note(cell, &cell->hold.bytes, &cell->hold.since);
+    cell->hold.since_boot = clock_now();
+    return record_note(cell, &cell->hold.bytes, &cell->hold.since_boot, &cell->hold.since);
 }
 
-int hold_decide(struct cell *cell)
+static int give_up(struct cell *cell, const char *why)
 {
-    if (cell->hold.since || (!cell->hold.armed && cell->staging.out == STAGE_OUT_NONE))
+    log_line("cell %s: %s, and its files are lost: %s", cell->id, hold_reason(cell), why);
+    return hold_release(cell);
+}
+
+bool hold_is_wanted(const struct cell *cell)
+{
+    return !cell->hold.since && (cell->hold.armed || cell->staging.out != STAGE_OUT_NONE);
+}
+
+int hold_decide(struct cell *cell, bool memory_is_lost)
+{
+    bool in_memory = scratch_is_in_memory(&cell->scratch);
+
+    if (!hold_is_wanted(cell))
         return 0;
-    if (scratch_is_in_memory(&cell->scratch)) {
-        if (cell->rebooted)
-            return hold_release(cell);
-        if (spill(cell) < 0)
-            return -1;
-    }
-    bool in_volume = !scratch_is_visible(cell) && !scratch_is_in_memory(&cell->scratch);
-    return (in_volume ? measure_volume(cell) : measure(cell)) < 0 ? -1 : claim_allowance(cell);
+    if (memory_is_lost && in_memory)
+        return give_up(cell, "they were in memory");
+    if (memory_is_lost && spill_is_needed(cell))
+        log_line("cell %s: what it had in " SHM " is lost", cell->id);
+    else if (spill_is_needed(cell) && spill(cell) < 0)
+        return -1;
+    if ((scratch_is_visible(cell) || in_memory ? measure(cell) : measure_volume(cell)) < 0)
+        return -1;
+    return cell->hold.bytes == GONE ? give_up(cell, "its scratch folder has been removed")
+                                    : claim_allowance(cell);
+}
+
+char *hold_address(const struct cell *cell)
+{
+    /* An overseer's users are on other machines. */
+    return cell->policies.overseer ? text_format("%s:%s", cell->node, cell->name)
+                                   : text_copy(cell->name);
+}
+
+static char *describe_end(const struct cell *cell)
+{
+    AUTO_FREE char *outer = view_outer_cell(cell);
+
+    if (outer)
+        return text_format(", or the end of cell %s, which they are in", outer);
+    if (cell->hold.expiry)
+        return text_format(", or a sweep after %s", duration_format(cell->hold.expiry).text);
+    return text_copy("");
+}
+
+char *hold_describe(const struct cell *cell)
+{
+    AUTO_FREE char *path = scratch_path(cell);
+    AUTO_FREE char *address = hold_address(cell);
+    AUTO_FREE char *end = describe_end(cell);
+
+    return text_format("cell %s is held because %s: its files are in %s and `jobcell fetch %s "
+                       "held-%s` gets them, until `jobcell destroy %s`%s",
+                       cell->id, hold_reason(cell), path, address, cell->id, address, end);
 }
 
 int hold_begin(struct cell *cell, bool user_is_listening)
 {
-    AUTO_FREE char *path = scratch_path(cell);
-    AUTO_FREE char *expiry =
-        cell->hold.expiry
-            ? text_format(", or a sweep after %s", duration_format(cell->hold.expiry).text)
-            : text_copy("");
+    AUTO_FREE char *description = hold_describe(cell);
 
     cell->state = CELL_HELD;
     cell->hold.untold = cell->persistent && !user_is_listening;
     free_pointer(&cell->life.problem);
     if (record_note(cell, &cell->hold.untold, &cell->state, &cell->life.problem) < 0)
         return -1;
-    log_line("cell %s is held because %s: its files are in %s until `jobcell destroy %s`%s",
-             cell->id, hold_reason(cell), path, cell->name, expiry);
+    log_line("%s", description);
     return 0;
 }
 
+/* The calendar may have been set forward, so within one boot the other clock must agree. */
 bool hold_has_expired(const struct hold *hold)
 {
-    return hold->since && hold->expiry && clock_calendar() >= hold->since + hold->expiry;
+    return hold->since && hold->expiry && clock_calendar() >= hold->since + hold->expiry &&
+           (!hold->since_boot || clock_now() >= hold->since_boot + hold->expiry);
 }
 
 int hold_release(struct cell *cell)

@@ -8,12 +8,18 @@ int hold_arm(struct cell *cell);
 /* --keep-on-failure has lapsed. */
 void hold_disarm(struct cell *cell);
 
-/* During teardown, when the cell is empty: sets `held_since` if the scratch is to be kept and
- * the user's allowance has room for it. */
-int hold_decide(struct cell *cell);
+/* Whether hold_decide has anything to decide. */
+bool hold_is_wanted(const struct cell *cell);
+/* When the job is over: sets `since` if the scratch is to be kept and the user's allowance has room
+ * for it. `memory_is_lost` says that the cell's first namespaces are gone. */
+int hold_decide(struct cell *cell, bool memory_is_lost);
 /* Makes the cell `held`, and says how to get at its files. */
 int hold_begin(struct cell *cell, bool user_is_listening);
 
+/* What its user calls it, for `fetch` and `destroy`. */
+char *hold_address(const struct cell *cell);
+/* A sentence with the reason and those commands. */
+char *hold_describe(const struct cell *cell);
 /* Why it is held. */
 const char *hold_reason(const struct cell *cell);
 bool hold_has_expired(const struct hold *hold);

@@ -3,98 +3,165 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/pattern.h"
+#include "cell/results/pairs.h"
 #include "cell/results/transfer.h"
 #include "linux/event.h"
 #include "record/record.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
-int staging_check_cell_path(const char *path)
+/* The letters that differ between the tasks of an array, and between the nodes of a job. */
+#define TASK_LETTERS "aJjS"
+#define NODE_LETTERS "Nn"
+
+/* Whoever copies may be in another folder. Letters in the folder's own name are no pattern. */
+static char *host_path(const struct cell *cell, const char *pattern)
 {
-    return *path == '/'
-               ? 0
-               : fail("'%s' is in the cell, so it must be absolute, like /tmp/%s", path, path);
+    AUTO_FREE char *path = pattern_fill(pattern, &cell->staging.values);
+
+    if (*pattern == '/' || !cell->start_dir)
+        return TAKE(path);
+    return text_format("%s/%s", cell->start_dir, path);
 }
 
-/* The host's path may have colons in it. */
-static int split(const char *pair, bool inwards, struct strings *paths)
-{
-    const char *colon = inwards ? strrchr(pair, ':') : strchr(pair, ':');
-
-    if (!colon || colon == pair || !colon[1])
-        return fail("'%s' is not SOURCE:DEST", pair);
-    strings_add(paths, text_copy_part(pair, (size_t)(colon - pair)));
-    strings_add(paths, text_copy(colon + 1));
-    return staging_check_cell_path(paths->items[paths->count - (inwards ? 1 : 2)]);
-}
-
-/* Whoever copies may be in another folder, and must choose the same place each time. */
+/* Each try must choose the same place, although an earlier one may have made a folder there. */
 static int settle_destination(const struct cell *cell, char **destination)
 {
+    AUTO_FREE char *path = host_path(cell, *destination);
     struct stat status;
-    char *absolute = path_absolute(*destination);
 
-    if (!absolute)
-        return -1;
-    text_replace(destination, absolute);
-    if (!cell->policies.stages_in_late && absolute[strlen(absolute) - 1] != '/' &&
-        stat(absolute, &status) == 0 && S_ISDIR(status.st_mode))
-        text_replace(destination, text_format("%s/", absolute));
-    return 0;
-}
-
-int staging_check(const struct strings *ins, const struct strings *outs)
-{
-    AUTO_STRINGS struct strings paths = {0};
-
-    STRINGS_EACH (pair, ins)
-        if (split(pair, true, &paths) < 0)
-            return fail_in("--stage-in");
-    STRINGS_EACH (pair, outs)
-        if (split(pair, false, &paths) < 0)
-            return fail_in("--stage-out");
+    if (*path != '/')
+        return fail("--stage-out: the working directory is not known, so '%s' must be absolute",
+                    path);
+    if (!cell->policies.stages_in_late && !pair_ends_in_slash(path) && stat(path, &status) == 0 &&
+        S_ISDIR(status.st_mode))
+        text_replace(destination, text_format("%s/", *destination));
     return 0;
 }
 
 int staging_resolve(struct cell *cell, const struct strings *ins, const struct strings *outs)
 {
-    STRINGS_EACH (pair, ins)
-        if (split(pair, true, &cell->staging.ins) < 0)
-            return fail_in("--stage-in");
-    STRINGS_EACH (pair, outs)
-        if (split(pair, false, &cell->staging.outs) < 0 ||
-            settle_destination(cell, &cell->staging.outs.items[cell->staging.outs.count - 1]) < 0)
-            return fail_in("--stage-out");
+    struct staging *staging = &cell->staging;
+
+    if (pairs_split(ins, true, &staging->ins) < 0 || pairs_split(outs, false, &staging->outs) < 0)
+        return -1;
+    for (size_t i = 1; i < staging->outs.count; i += 2)
+        if (settle_destination(cell, &staging->outs.items[i]) < 0)
+            return -1;
     return 0;
 }
 
 int staging_copy_in(struct cell *cell)
 {
-    char **paths = cell->staging.ins.items;
+    const struct staging *staging = &cell->staging;
 
-    for (size_t i = 0; i + 1 < cell->staging.ins.count; i += 2)
-        if (transfer(cell, TRANSFER_IN, paths[i], paths[i + 1]) < 0)
+    for (size_t i = 0; i + 1 < staging->ins.count; i += 2) {
+        /* The builder is in the working directory, whose path may be closed to the user. */
+        AUTO_FREE char *source = cell->policies.stages_in_late
+                                     ? host_path(cell, staging->ins.items[i])
+                                     : pattern_fill(staging->ins.items[i], &staging->values);
+        AUTO_FREE char *destination = pattern_fill(staging->ins.items[i + 1], &staging->values);
+
+        if (transfer(cell, &(struct transfer){TRANSFER_IN, source, destination}) < 0)
             return fail_in("--stage-in");
+    }
     return 0;
+}
+
+/* Sources and destinations, alternating, with their patterns filled in. */
+static struct strings paths_out(const struct cell *cell)
+{
+    const struct staging *staging = &cell->staging;
+    struct strings paths = {0};
+
+    for (size_t i = 0; i + 1 < staging->outs.count; i += 2) {
+        strings_add(&paths, pattern_fill(staging->outs.items[i], &staging->values));
+        strings_add(&paths, host_path(cell, staging->outs.items[i + 1]));
+    }
+    return paths;
+}
+
+bool staging_takes_from(const struct cell *cell, const char *folder)
+{
+    AUTO_STRINGS struct strings paths = paths_out(cell);
+
+    for (size_t i = 0; i < paths.count; i += 2) {
+        AUTO_FREE char *source = path_tidy(paths.items[i]);
+
+        if (path_within(source, folder))
+            return true;
+    }
+    return false;
+}
+
+static bool own_copies_overlap(const struct strings *paths)
+{
+    AUTO_STRINGS struct strings targets = {0};
+
+    for (size_t i = 0; i < paths->count; i += 2) {
+        AUTO_FREE char *target = pair_target(paths->items[i], paths->items[i + 1]);
+
+        STRINGS_EACH (other, &targets)
+            if (path_within(target, other) || path_within(other, target))
+                return true;
+        strings_add(&targets, TAKE(target));
+    }
+    return false;
+}
+
+/* Whether other tasks or nodes of the submission may be given one of this cell's destinations. */
+static bool shares_a_destination(const struct cell *cell)
+{
+    const struct staging *staging = &cell->staging;
+
+    for (size_t i = 1; i < staging->outs.count; i += 2) {
+        const char *pattern = staging->outs.items[i];
+
+        if ((staging->has_other_tasks &&
+             !pattern_varies_with(pattern, &staging->values, TASK_LETTERS)) ||
+            (cell->policies.results_may_be_elsewhere &&
+             !pattern_varies_with(pattern, &staging->values, NODE_LETTERS)))
+            return true;
+    }
+    return false;
+}
+
+bool staging_try_out(struct cell *cell)
+{
+    const struct staging *staging = &cell->staging;
+    AUTO_STRINGS struct strings paths = paths_out(cell);
+    bool spans_nodes = cell->policies.results_may_be_elsewhere;
+    bool may_clash = own_copies_overlap(&paths) || shares_a_destination(cell);
+    bool has_rivals = may_clash || spans_nodes || staging->has_other_tasks;
+    AUTO_FREE char *suffix =
+        spans_nodes ? text_format("%s.%s", cell->id, cell->node) : text_copy(cell->id);
+    bool succeeded = true;
+
+    for (size_t i = 0; i < paths.count; i += 2) {
+        AUTO_FREE char *who = text_format("%s %zu", suffix, i / 2);
+        const struct rivalry rivalry = {staging->submitted, who, suffix,
+                                        .names_are_ours = !may_clash};
+        const struct transfer copy = {TRANSFER_OUT, paths.items[i], paths.items[i + 1],
+                                      has_rivals ? &rivalry : NULL};
+
+        if (transfer(cell, &copy) < 0) {
+            log_line("cell %s: --stage-out to %s: %s", cell->id, copy.destination, error_text());
+            succeeded = false;
+        }
+    }
+    return succeeded;
 }
 
 void staging_copy_out(struct cell *cell)
 {
-    char **paths = cell->staging.outs.items;
-    /* After a power cut the files may be torn, and must not replace good ones. */
-    bool failed = cell->rebooted;
-
     if (cell->staging.out != STAGE_OUT_DUE)
         return;
     /* What ended the job is no reason to give up its results. */
     event_clear_interruption();
-    for (size_t i = 0; !cell->rebooted && i + 1 < cell->staging.outs.count; i += 2) {
-        if (transfer(cell, TRANSFER_OUT, paths[i], paths[i + 1]) < 0) {
-            log_line("cell %s: --stage-out to %s: %s", cell->id, paths[i + 1], error_text());
-            failed = true;
-        }
-    }
-    cell->staging.out = failed ? STAGE_OUT_FAILED : STAGE_OUT_NONE;
+    /* After a power cut the files may be torn, and must not replace good ones. */
+    cell->staging.out =
+        !cell->rebooted && staging_try_out(cell) ? STAGE_OUT_NONE : STAGE_OUT_FAILED;
+    /* Without the note, whoever comes next only copies again. */
     record_note(cell, &cell->staging.out);
 }

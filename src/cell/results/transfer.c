@@ -58,7 +58,7 @@ static int run_copier(struct cell *cell, const struct copier *copier, const char
         .child = &child,
         .part_of_teardown = copier->direction != TRANSFER_IN,
     };
-    bool cancellable = !copier->only_tidies && copier->direction != TRANSFER_SPILL;
+    bool cancellable = !copier->only_tidies && !copier_spills(copier);
 
     if (step_spawn(cell, &step) < 0)
         return -1;
@@ -88,9 +88,27 @@ static int run_copier(struct cell *cell, const struct copier *copier, const char
     return -1;
 }
 
-int transfer(struct cell *cell, enum direction direction, const char *source,
-             const char *destination)
+static void tell_of_changes(const struct cell *cell, const struct copier *copier)
 {
+    const struct copy_state *state = &copier->outcome->state;
+
+    if (state->left_out)
+        log_line("cell %s: %" PRId64 " entries of %s are unreadable or too deep, and are not kept",
+                 cell->id, (int64_t)state->left_out, copier->source);
+    if (state->renamed)
+        log_line("cell %s: --stage-out to %s: another result of this submission has the same name, "
+                 "so ours is called %s",
+                 cell->id, copier->destination, state->first_renamed);
+    if (state->renamed > 1)
+        log_line("cell %s: --stage-out to %s: the names of %" PRId64
+                 " more end in .%s for that reason",
+                 cell->id, copier->destination, state->renamed - 1, copier->rivalry->suffix);
+}
+
+int transfer(struct cell *cell, const struct transfer *wanted)
+{
+    enum direction direction = wanted->direction;
+    const char *source = wanted->source;
     struct leaf_name name = step_new_leaf(STEP_LEAF_PREFIX);
     const char *leaf = direction == TRANSFER_IN ? name.text : ASIDE;
     /* On the way out it is the same for every try, so that one removes what another has left. */
@@ -98,22 +116,21 @@ int transfer(struct cell *cell, enum direction direction, const char *source,
         text_format(".jobcell-%s.part", direction == TRANSFER_IN ? name.text : cell->generation);
     struct copier copier = {direction,
                             source,
-                            destination,
+                            wanted->destination,
                             temporary,
+                            .rivalry = wanted->rivalry,
                             .measures = progress_begin().next != NEVER,
                             .outcome = shared_new(sizeof *copier.outcome)};
     bool killed = false;
 
     if (!copier.outcome)
         return -1;
-    log_trace("cell %s: copying %s to %s", cell->id, source, destination);
+    log_trace("cell %s: copying %s to %s", cell->id, source, wanted->destination);
 
     int result = run_copier(cell, &copier, leaf, &killed);
     struct error cause = *error_current();
 
-    if (copier.outcome->state.left_out)
-        log_line("cell %s: %" PRId64 " entries of %s are unreadable or too deep, and are not kept",
-                 cell->id, (int64_t)copier.outcome->state.left_out, source);
+    tell_of_changes(cell, &copier);
     if (killed) {
         copier.only_tidies = true;
         run_copier(cell, &copier, leaf, &killed);

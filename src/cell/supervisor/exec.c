@@ -1,6 +1,7 @@
 #include "cell/supervisor/exec.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "cell/accounting/ledger.h"
 #include "cell/accounting/report.h"
@@ -91,7 +92,8 @@ static void account(struct cell *cell, const struct step *step, struct report *r
     ledger_add(cell, *(char *const *)step->context, report);
     if (report->exit_code != 0 && cell->persistent && cell->hold.armed && !cell_is_closed(cell)) {
         cell->hold.step_failed = true;
-        record_note(cell, &cell->hold.step_failed);
+        if (record_note(cell, &cell->hold.step_failed) < 0)
+            log_line("cell %s: cannot note that a step has failed: %s", cell->id, error_text());
     }
 }
 
@@ -154,7 +156,7 @@ int exec_stage(struct cell *cell, const char *source, const char *destination)
 {
     if (interrupt_catch() < 0)
         return -1;
-    if (transfer(cell, TRANSFER_IN, source, destination) == 0)
+    if (transfer(cell, &(struct transfer){TRANSFER_IN, source, destination}) == 0)
         return 0;
     interrupt_obey();
     explain_refusal(cell);

@@ -35,6 +35,10 @@ static void read_own_signals(struct supervision *supervision)
     while (read(supervision->duty.fds[0], &info, sizeof info) == sizeof info) {
         int number = (int)info.ssi_signo;
 
+        /* Whoever destroys the cell closes it first. A machine that shuts down does not. */
+        if (number == SIGTERM && record_refresh(supervision->cell) == 0 &&
+            supervision->cell->life.ending == ENDING_NONE)
+            supervision->shared->report.shut_down = true;
         if (supervision->shared->phase == PHASE_PREPARING && signal_is_fatal(number)) {
             supervision->shared->interrupt = number;
             supervision->duty.interrupted = true;

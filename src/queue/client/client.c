@@ -4,7 +4,8 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "job/pattern.h"
+#include "cell/results/pairs.h"
+#include "job/variables.h"
 #include "linux/event.h"
 #include "linux/machine.h"
 #include "queue/client/connection.h"
@@ -77,6 +78,9 @@ int64_t client_submit(const struct spec *spec)
     AUTO_STRINGS struct strings details = {0};
     AUTO_STRINGS struct strings answer = {0};
 
+    if (pairs_check_names(&spec->request.stage_outs, spec->work_dir,
+                          spec->array && strpbrk(spec->array, ",-")) < 0)
+        return -1;
     spec_write(spec, &details);
     return client_ask("submit", NULL, &details, &answer) < 0 ? -1 : items_number(&answer, "id", 0);
 }
@@ -124,16 +128,19 @@ char *job_label(const struct strings *job)
 
 char *job_file(const struct strings *job, const char *key)
 {
-    static const char *const names[][2] = {
-        {"SLURM_JOB_ID", "id"},          {"SLURM_ARRAY_JOB_ID", "array"},
-        {"SLURM_ARRAY_TASK_ID", "task"}, {"SLURM_JOB_USER", "user"},
-        {"SLURM_JOB_NAME", "name"},      {"SLURMD_NODENAME", "node"}};
+    static const char *const names[][2] = {{"SLURM_JOB_ID", "id"},
+                                           {"SLURM_ARRAY_JOB_ID", "array"},
+                                           {"SLURM_ARRAY_TASK_ID", "task"},
+                                           {"SLURM_JOB_USER", "user"},
+                                           {"SLURM_JOB_NAME", "name"},
+                                           {"SLURMD_NODENAME", "node"},
+                                           {"SLURM_RESTART_COUNT", "restarts"}};
     AUTO_STRINGS struct strings variables = {0};
 
     for (size_t i = 0; i < LENGTH(names); i++)
         items_add(&variables, names[i][0], items_text(job, names[i][1], NULL));
 
-    AUTO_FREE char *name = pattern_expand(items_text(job, key, NULL), &variables);
+    AUTO_FREE char *name = job_file_name(items_text(job, key, NULL), &variables);
 
     return !name || *name == '/' ? TAKE(name) : path_join(items_text(job, "work_dir", ""), name);
 }

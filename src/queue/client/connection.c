@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "config/config.h"
 #include "linux/daemon.h"
 #include "linux/event.h"
@@ -27,7 +28,8 @@ static int connect_to(const char *state_dir, const char *node)
     AUTO_FREE char *path = wire_folder(state_dir);
     AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    struct sockaddr_un address = wire_address(folder, node);
+    AUTO_FREE char *name = wire_queue_name(path, node);
+    struct sockaddr_un address = wire_address(folder, name);
     struct ucred peer;
     struct stat root;
 
@@ -51,11 +53,20 @@ static bool is_somebody_elses(const char *folder)
 static const char *choose_state_dir(const struct config *config)
 {
     AUTO_FREE char *folder = wire_folder(MACHINES_STATE_DIR);
-    AUTO_FREE char *socket = text_format("%s/%s", folder, config->node);
+    AUTO_FREE char *name = wire_queue_name(folder, config->node);
+    AUTO_FREE char *socket = path_join(folder, name);
 
     return geteuid() != 0 && !getenv("JOBCELL_STATE_DIR") && access(socket, F_OK) == 0
                ? MACHINES_STATE_DIR
                : config->state_dir;
+}
+
+bool connection_is_to_another_user(const struct config *config)
+{
+    const char *state_dir = choose_state_dir(config);
+    AUTO_FREE char *folder = wire_folder(state_dir);
+
+    return geteuid() != 0 && is_somebody_elses(folder);
 }
 
 /* Its complaints go to `log`. */

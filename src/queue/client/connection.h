@@ -1,10 +1,12 @@
 /* One request's connection to the daemon. */
 #pragma once
 
-#include "base/text.h"
+#include "config/config.h"
 
 #include <stdint.h>
 
+/* Whether there is a queue that is not our own: the machine's, for an ordinary user. */
+bool connection_is_to_another_user(const struct config *config);
 /* `patience` is for a daemon that is restarting. */
 int connection_open(int64_t patience);
 /* `attach` sends our three descriptors too. Fails with ECONNRESET if the daemon goes meanwhile. */

@@ -3,7 +3,7 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "job/pattern.h"
+#include "job/variables.h"
 #include "linux/fds.h"
 #include "linux/process.h"
 #include "linux/signals.h"
@@ -49,7 +49,7 @@ static struct strings task_environment(const struct strings *flags, int64_t rank
 static int redirect(const struct strings *flags, const char *name, const struct strings *variables,
                     int open_flags, int target)
 {
-    AUTO_FREE char *path = pattern_expand(items_text(flags, name, NULL), variables);
+    AUTO_FREE char *path = job_file_name(items_text(flags, name, NULL), variables);
 
     if (!path || text_equal(path, "all"))
         return 0;

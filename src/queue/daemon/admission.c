@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "cell/results/staging.h"
+#include "cell/results/pairs.h"
 #include "job/spec.h"
 #include "queue/daemon/events.h"
 #include "queue/model/array.h"
@@ -53,7 +53,7 @@ static int check_form(const struct spec *spec)
         return fail("there is no such signal");
     if (request_check(&spec->request) < 0)
         return -1;
-    return staging_check(&spec->request.stage_ins, &spec->request.stage_outs);
+    return pairs_check(&spec->request.stage_ins, &spec->request.stage_outs);
 }
 
 static struct submission submission_of(const struct spec *spec, const struct user *user,

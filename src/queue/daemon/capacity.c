@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "linux/gpu.h"
+#include "linux/mount.h"
 #include "linux/tool.h"
+#include "queue/store/jobs.h"
 
 #include <jansson.h>
 #include <sys/statvfs.h>
@@ -19,10 +21,34 @@ static const json_t *find_check(const json_t *findings, const char *name)
     return NULL;
 }
 
+/* 0 without an answer. */
+static int64_t free_scratch(const struct daemon *daemon)
+{
+    struct statvfs disk;
+
+    return statvfs(daemon->config->base_path, &disk) < 0 ? 0
+                                                         : (int64_t)(disk.f_bavail * disk.f_frsize);
+}
+
+/* What jobs were using when the daemon started is the queue's too, once they have gone. */
+void capacity_review(struct daemon *daemon)
+{
+    int64_t *scratch = &daemon->machine.capacity.of[SCRATCH];
+    /* A server may hang, so it is asked only when a job depends on the answer. */
+    bool looks = daemon->watches_disk &&
+                 (daemon->has_set_aside || !mount_seems_remote(daemon->config->base_path));
+    int64_t now_free = looks ? free_scratch(daemon) : 0;
+
+    if (now_free <= *scratch)
+        return;
+    *scratch = now_free;
+    if (TAKE_AND_LEAVE(daemon->has_set_aside, false))
+        jobs_drop_wait_reason(WAIT_TOO_LARGE);
+}
+
 int capacity_measure(struct daemon *daemon, struct amounts wanted)
 {
     AUTO_FREE char *output = NULL;
-    struct statvfs disk = {0};
 
     if (tool_run(&(struct tool){(const char *const[]){daemon->jobcell, "doctor", "--json", NULL},
                                 MINUTE, &output}) < 0)
@@ -34,7 +60,6 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
         json_is_true(json_object_get(find_check(findings, "--mem"), "ok"));
     daemon->machine.enforces_cpus =
         json_is_true(json_object_get(find_check(findings, "--cpus"), "ok"));
-    statvfs(daemon->config->base_path, &disk);
 
     AUTO_STRINGS struct strings gpus = gpu_find(&daemon->config->devices);
 
@@ -49,11 +74,11 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
         daemon->topology ? CPU_COUNT(&daemon->topology->allowed) : sysconf(_SC_NPROCESSORS_ONLN);
 
     const struct amounts present = {{cpus, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-                                     (int64_t)gpus.count,
-                                     (int64_t)(disk.f_bavail * disk.f_frsize)}};
+                                     (int64_t)gpus.count, free_scratch(daemon)}};
 
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
         daemon->machine.capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
+    daemon->watches_disk = !wanted.of[SCRATCH];
     daemon->machine.has_cores = daemon->topology && daemon->machine.capacity.of[CPUS] <= cpus;
     return 0;
 }

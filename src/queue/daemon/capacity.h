@@ -5,3 +5,5 @@
 
 /* Fails if no cell can be built here. Zero in `wanted` is as much as there is. */
 int capacity_measure(struct daemon *daemon, struct amounts wanted);
+/* Within a transaction: takes on scratch that has become free, for the jobs that were set aside. */
+void capacity_review(struct daemon *daemon);

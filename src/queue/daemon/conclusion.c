@@ -5,28 +5,34 @@
 #include "cell/survey.h"
 #include "job/start.h"
 #include "linux/machine.h"
+#include "linux/tool.h"
 #include "queue/daemon/events.h"
 #include "queue/daemon/launch.h"
 #include "queue/daemon/run_file.h"
 #include "queue/store/jobs.h"
 #include "queue/store/submissions.h"
+#include "resource/scratch/scratch.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SWEEP_INTERVAL (5 * SECOND)
 
 struct remains {
     char *problem;
     bool needs_sweep;
+    char *held; /* the path */
 };
 
 static void notice_remains(struct cell *cell, enum cell_state state, void *context)
 {
     struct remains *remains = context;
 
+    if (job_was_started_in(cell) && state == CELL_HELD)
+        text_replace(&remains->held, scratch_path(cell));
     if (!job_was_started_in(cell) || state == CELL_HELD ||
         (cell->life.deleting && state != CELL_STUCK))
         return;
@@ -38,13 +44,15 @@ static void notice_remains(struct cell *cell, enum cell_state state, void *conte
 }
 
 /* A job keeps its share of the node for as long as its cell has anything but files to delete. */
-static bool cell_remains(struct daemon *daemon, struct job *job)
+static bool cell_remains(struct daemon *daemon, struct job *job, char **held)
 {
     AUTO_FREE char *name = text_format("%" PRId64, job->id);
     struct remains remains = {0};
 
-    survey_cells(daemon->config, &(struct survey){name, .quiet = true, .visit = notice_remains,
-                                                  .context = &remains});
+    if (survey_cells(daemon->config, &(struct survey){name, .quiet = true, .visit = notice_remains,
+                                                      .context = &remains}) != 0)
+        text_replace(&remains.problem, text_format("its cell cannot be seen: %s", error_text()));
+    *held = remains.held;
     if (remains.needs_sweep && clock_now() >= daemon->next_sweep) {
         daemon->next_sweep = clock_now() + SWEEP_INTERVAL;
         launch_sweep(daemon);
@@ -79,13 +87,32 @@ static enum event event_in(const json_t *report)
     return figure(report, "exit_code") == 0 ? EVENT_SUCCESS : EVENT_FAILURE;
 }
 
-/* In an orderly shutdown, the supervisors live to report the TERM that everything gets. */
-static bool was_cut_off(const json_t *report)
+/* systemd may stop a job's scope before it stops us or the supervisors. */
+static bool machine_is_stopping(void)
+{
+    AUTO_FREE char *state = NULL;
+
+    return access("/run/systemd/system", F_OK) == 0 &&
+           tool_run(&(struct tool){
+               (const char *const[]){"systemctl", "show", "--property=SystemState", NULL},
+               2 * SECOND, &state}) == 0 &&
+           strstr(state, "=stopping");
+}
+
+/* In an orderly shutdown, the supervisors live to report the TERM that everything gets. The job may
+ * answer that with any exit status. */
+static bool was_cut_off(const json_t *report, bool rebooted)
 {
     int64_t code = figure(report, "exit_code");
+    enum event event = event_in(report);
 
-    return event_in(report) == EVENT_DESTROYED ||
-           (event_in(report) == EVENT_FAILURE && (code == 128 + SIGTERM || code == 128 + SIGKILL));
+    if (event != EVENT_DESTROYED && event != EVENT_FAILURE)
+        return false;
+    if (json_is_true(json_object_get(report, "shut_down")))
+        return true;
+    if (event == EVENT_DESTROYED)
+        return rebooted;
+    return (code == 128 + SIGTERM || code == 128 + SIGKILL) && (rebooted || machine_is_stopping());
 }
 
 static void end_as_reported(struct job *job, const json_t *report)
@@ -101,13 +128,14 @@ static void end_as_reported(struct job *job, const json_t *report)
     events_apply(job, event_in(report));
 }
 
-static void end_as_lost(struct job *job)
+static void end_as_lost(struct job *job, const char *held)
 {
     AUTO_SUBMISSION struct submission submission = {0};
 
     submissions_read(job->submission, &submission);
     if (job->state != CANCELLING)
-        job->note = text_copy("the node restarted, or its supervisors were killed");
+        job->note = text_format("the node restarted, or its supervisors were killed%s%s",
+                                held ? "; its scratch is held in " : "", held ? held : "");
     events_apply(job, submission.requeue ? EVENT_INTERRUPTED : EVENT_LOST);
 }
 
@@ -122,14 +150,15 @@ void conclude_run(struct daemon *daemon, struct run *run)
     const char *after_pid = strchr(text, '\n');
     json_auto_t *report = after_pid ? json_loads(after_pid, 0, NULL) : NULL;
     bool rebooted = !text_equal(job.boot, machine_boot_id());
+    AUTO_FREE char *held = NULL;
 
-    if (!json_is_true(json_object_get(report, "clean")) && cell_remains(daemon, &job))
+    if (!json_is_true(json_object_get(report, "clean")) && cell_remains(daemon, &job, &held))
         return;
     free_pointer(&job.note);
-    if (report && !(rebooted && was_cut_off(report)))
+    if (report && !was_cut_off(report, rebooted))
         end_as_reported(&job, report);
     else if (after_pid || rebooted) /* after a power cut, an empty run file proves nothing */
-        end_as_lost(&job);
+        end_as_lost(&job, held);
     else
         events_apply(&job, EVENT_FALSE_START);
     run->is_over = true;

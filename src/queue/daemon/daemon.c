@@ -13,6 +13,7 @@
 #include "linux/trust.h"
 #include "queue/daemon/capacity.h"
 #include "queue/daemon/events.h"
+#include "queue/daemon/home.h"
 #include "queue/daemon/launch.h"
 #include "queue/daemon/outsiders.h"
 #include "queue/daemon/requests.h"
@@ -116,6 +117,7 @@ static void do_round(struct loop *loop)
     daemon->has_news = false;
     database_begin();
     loop->next_round = runs_attend(daemon);
+    capacity_review(daemon);
     if (outsiders_count(daemon) && any_job_is_ready())
         loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
     if (clock_now() < loop->paused_until)
@@ -124,6 +126,8 @@ static void do_round(struct loop *loop)
         schedule(daemon);
     else
         loop->next_round = loop->paused_until = clock_now() + SECOND / 10;
+    if (daemon->has_set_aside && daemon->watches_disk)
+        loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
     if (database_commit() < 0) {
         pause_after_failure(loop);
         loop->must_reload = true;
@@ -149,6 +153,7 @@ static int load(struct loop *loop)
 
     database_begin();
     runs_load(daemon);
+    jobs_drop_wait_reason(WAIT_TOO_LARGE);
     if (database_commit() < 0 || folder_list(folder, false, &names) < 0)
         return -1;
     STRINGS_EACH (name, &names) {
@@ -194,15 +199,14 @@ static int open_all(struct loop *loop, struct amounts wanted)
 {
     struct daemon *daemon = &loop->service.daemon;
     AUTO_FREE char *runs = path_join(daemon->folder, "runs");
-    AUTO_FREE char *database = path_join(daemon->folder, "queue.db");
 
     /* Ours come above the descriptors that a job's supervisors are given. */
     for (int fd = STDERR_FILENO + 1; fd < FIRST_ATTACHED_FD + ATTACHED_FDS; fd++)
         dup3(STDIN_FILENO, fd, O_CLOEXEC);
     if (trust_make_folder(daemon->config->data_dir, 0755) < 0 ||
-        trust_make_folder(daemon->folder, 0700) < 0 || folder_make(runs, 0700) < 0 ||
-        take_lock(loop) < 0 || capacity_measure(daemon, wanted) < 0 ||
-        database_open(database) < 0 || server_open(&loop->service.server, daemon->config) < 0)
+        trust_make_folder(daemon->folder, 0700) < 0 || take_lock(loop) < 0 ||
+        capacity_measure(daemon, wanted) < 0 || home_open(daemon) < 0 ||
+        server_open(&loop->service.server, daemon->config, path_name(daemon->folder)) < 0)
         return -1;
     loop->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     loop->both = epoll_create1(EPOLL_CLOEXEC);
@@ -257,7 +261,7 @@ int daemon_serve(const struct config *config, const char *jobcell, struct amount
         return fail("there is no folder for the queue's database; set DataDir or HOME");
 
     AUTO_FREE char *program = text_copy(jobcell);
-    AUTO_FREE char *folder = path_join(config->data_dir, config->node);
+    AUTO_FREE char *folder = home_find(config);
     struct loop loop = {.began = clock_now(), .lock = -1, .inotify = -1, .both = -1};
 
     loop.service.daemon = (struct daemon){config, .jobcell = program, .folder = folder};

@@ -30,8 +30,10 @@ struct daemon {
     struct topology *topology;
     struct amounts outside; /* see outsiders.h */
     cpu_set_t outside_cores;
-    char *jobcell; /* the program */
-    char *folder;  /* DATA/NODE */
+    char *jobcell;      /* the program */
+    char *folder;       /* DATA/NAME: see wire_queue_name */
+    bool watches_disk;  /* its scratch is what is free in the base folder, which may grow */
+    bool has_set_aside; /* some job has WAIT_TOO_LARGE */
 
     struct run *runs;
     size_t run_count;

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
-#include "job/pattern.h"
 #include "job/variables.h"
 #include "linux/lock.h"
 #include "queue/daemon/run_file.h"
@@ -47,9 +46,11 @@ static void fill_in(const struct daemon *daemon, const struct strings *variables
     struct request *request = &spec->request;
 
     text_replace(&request->id, text_copy(items_text(variables, "SLURM_JOB_ID", "")));
-    text_replace(&spec->input, pattern_expand(spec->input, variables));
-    text_replace(&spec->output, pattern_expand(spec->output, variables));
-    text_replace(&spec->error, pattern_expand(spec->error, variables));
+    text_replace(&spec->input, job_file_name(spec->input, variables));
+    text_replace(&spec->output, job_file_name(spec->output, variables));
+    text_replace(&spec->error, job_file_name(spec->error, variables));
+    strings_free(&request->pattern_values);
+    request->pattern_values = job_pattern_values(variables);
     /* They would mislead a program, such as mpirun, in a job that did not come through sbatch. */
     STRINGS_EACH (variable, variables)
         if (spec->speaks_slurm)
@@ -81,14 +82,18 @@ int launch_read_spec(const struct daemon *daemon, int64_t id, struct spec *spec)
     AUTO_STRINGS struct strings variables = variables_of(daemon, &job, &submission);
 
     text_replace(&spec->request.cores, TAKE(job.cores));
+    spec->request.submitted = submission.submitted;
+    spec->request.has_other_tasks = submission.size > 1;
     fill_in(daemon, &variables, spec);
     return 0;
 }
 
-/* `fds` become the descriptors from 0 on; -1 is /dev/null. */
-static int spawn(const struct daemon *daemon, const char *verb, const int *fds, int count)
+/* `operand` may be NULL. `fds` become the descriptors from 0 on; -1 is /dev/null. */
+static int spawn(const struct daemon *daemon, const char *verb, const char *operand, const int *fds,
+                 int count)
 {
     AUTO_FREE char *word = text_copy(verb);
+    AUTO_FREE char *second_word = text_copy_or_null(operand);
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t signals;
@@ -111,7 +116,7 @@ static int spawn(const struct daemon *daemon, const char *verb, const int *fds, 
                              POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
 
     int code = posix_spawn(&pid, daemon->jobcell, &actions, &attributes,
-                           (char *[]){daemon->jobcell, word, NULL}, environ);
+                           (char *[]){daemon->jobcell, word, second_word, NULL}, environ);
 
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
@@ -140,10 +145,15 @@ int launch(const struct daemon *daemon, const struct spec *spec, int64_t id, con
         return fail_errno("cannot make %s", path);
     for (int i = 0; attached && i < ATTACHED_FDS; i++)
         fds[FIRST_ATTACHED_FD + i] = attached[i];
-    return spawn(daemon, "queued", fds, attached ? (int)LENGTH(fds) : FIRST_ATTACHED_FD);
+    return spawn(daemon, "queued", NULL, fds, attached ? (int)LENGTH(fds) : FIRST_ATTACHED_FD);
 }
 
 void launch_sweep(const struct daemon *daemon)
 {
-    spawn(daemon, "sweep", (const int[]){-1, -1, -1}, 3);
+    spawn(daemon, "sweep", NULL, (const int[]){-1, -1, -1}, 3);
+}
+
+int launch_destroy(const struct daemon *daemon, const char *name)
+{
+    return spawn(daemon, "destroy", name, (const int[]){-1, -1, -1}, 3);
 }

@@ -8,5 +8,6 @@
 int launch_read_spec(const struct daemon *daemon, int64_t id, struct spec *spec);
 /* `attached` is its client's descriptors, or NULL. */
 int launch(const struct daemon *daemon, const struct spec *spec, int64_t id, const int *attached);
-/* Does not wait for it. */
+/* These do not wait. */
 void launch_sweep(const struct daemon *daemon);
+int launch_destroy(const struct daemon *daemon, const char *name);

@@ -23,9 +23,11 @@ bool outsiders_count(struct daemon *daemon)
 {
     AUTO_STRINGS struct strings names = {0};
 
+    /* With no answer, they have what they had. */
+    if (store_list(daemon->config, NULL, &names) < 0)
+        return true;
     daemon->outside = (struct amounts){0};
     CPU_ZERO(&daemon->outside_cores);
-    store_list(daemon->config, NULL, &names);
     STRINGS_EACH (name, &names) {
         AUTO_CELL struct cell *cell = NULL;
 

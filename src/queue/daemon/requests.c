@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "cell/holdings.h"
 #include "queue/daemon/admission.h"
 #include "queue/daemon/events.h"
+#include "queue/daemon/launch.h"
 #include "queue/daemon/listing.h"
 #include "queue/daemon/runs.h"
 #include "queue/store/database.h"
@@ -107,6 +109,28 @@ static int await(struct call *call)
     return 0;
 }
 
+static int list_held(struct call *call)
+{
+    const char *id = items_text(call->request, "cell", NULL);
+
+    if (holdings_list(call->daemon->config, call->client->uid, id, &call->answer) == 0)
+        return 0;
+    return call->answer.count
+               ? 0
+               : fail("the daemon cannot read all of its cells; ask for `jobcell check` as root");
+}
+
+static int release_held(struct call *call)
+{
+    const char *name = items_text(call->request, "cell", "");
+    AUTO_STRINGS struct strings held = {0};
+
+    if (holdings_list(call->daemon->config, call->client->uid, name, &held) < 0)
+        return -1;
+    return text_equal(items_text(&held, "name", NULL), name) ? launch_destroy(call->daemon, name)
+                                                             : 0;
+}
+
 static const struct operation {
     const char *name;
     int (*whole)(struct call *call);
@@ -118,6 +142,8 @@ static const struct operation {
     {"node", node},
     {"drain", pause_or_resume},
     {"wait", await},
+    {"held", list_held},
+    {"release", release_held},
     {"cancel", .each = cancel},
     {"requeue", .each = requeue},
     {"hold", .each = hold},

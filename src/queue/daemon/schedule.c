@@ -113,9 +113,9 @@ static void carry_out(struct daemon *daemon, const struct decision *decision)
         return;
     if (decision->is_turn)
         note_turn(&daemon->turns, job.uid);
-    if (decision->event == EVENT_REJECT) {
-        text_replace(&job.note, text_copy("the queue has become too small for it"));
-        events_apply(&job, EVENT_REJECT);
+    if (decision->action == ACTION_SET_ASIDE) {
+        events_set_waiting(job.id, WAIT_TOO_LARGE, true);
+        daemon->has_set_aside = true;
         return;
     }
     place(daemon, &job);

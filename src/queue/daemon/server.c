@@ -32,25 +32,26 @@ static int watch(const struct server *server, int operation, int fd, uint32_t ev
     return epoll_ctl(server->epoll, operation, fd, &(struct epoll_event){events, {.ptr = client}});
 }
 
-int server_open(struct server *server, const struct config *config)
+int server_open(struct server *server, const struct config *config, const char *name)
 {
     AUTO_FREE char *folder = wire_folder(config->state_dir);
 
     if (trust_make_folder(config->state_dir, 0755) < 0 ||
-        trust_make_folder(folder, geteuid() ? 0700 : 0755) < 0)
+        trust_make_folder(folder, geteuid() ? 0700 : 0755) < 0 ||
+        wire_keep_queue_name(folder, config->node, name) < 0)
         return -1;
     server->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     server->epoll = epoll_create1(EPOLL_CLOEXEC);
     server->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
     /* Made under another name, so that clients never find none, or one that is closed to them. */
-    AUTO_FREE char *draft = text_format(".%s", config->node);
+    AUTO_FREE char *draft = text_format(".%s", name);
     struct sockaddr_un address = wire_address(server->folder, draft);
 
     unlink(address.sun_path);
     if (bind(server->listener, (struct sockaddr *)&address, sizeof address) < 0 ||
         chmod(address.sun_path, 0666) < 0 || listen(server->listener, SOMAXCONN) < 0 ||
-        rename(address.sun_path, wire_address(server->folder, config->node).sun_path) < 0 ||
+        rename(address.sun_path, wire_address(server->folder, name).sun_path) < 0 ||
         watch(server, EPOLL_CTL_ADD, server->listener, EPOLLIN, NULL) < 0)
         return fail_errno("cannot listen in %s", folder);
     return 0;

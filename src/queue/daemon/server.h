@@ -36,7 +36,7 @@ struct server {
     void *context;
 };
 
-int server_open(struct server *server, const struct config *config);
+int server_open(struct server *server, const struct config *config, const char *name);
 void server_close(struct server *server);
 /* Call it when `epoll` is readable, and at the time that it returns. */
 int64_t server_attend(struct server *server);

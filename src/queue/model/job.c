@@ -11,7 +11,7 @@ static const struct {
 } reason_names[] = {
     {WAIT_HELD, "JobHeldUser"},        {WAIT_DOOMED, "DependencyNeverSatisfied"},
     {WAIT_DEPENDENCY, "Dependency"},   {WAIT_THROTTLE, "JobArrayTaskLimit"},
-    {WAIT_CLIENT, "WaitingForClient"},
+    {WAIT_CLIENT, "WaitingForClient"}, {WAIT_TOO_LARGE, "BadConstraints"},
 };
 
 void job_free(struct job *job)

@@ -12,6 +12,7 @@ enum wait_reason {
     WAIT_THROTTLE = 4,
     WAIT_DOOMED = 8, /* a dependency can never be met */
     WAIT_CLIENT = 16,
+    WAIT_TOO_LARGE = 32, /* for what the machine has at present */
 };
 
 enum {

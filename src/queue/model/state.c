@@ -22,7 +22,6 @@ static const struct transition {
     enum state to;
 } transitions[] = {
     {ONLY(PENDING), ONLY(EVENT_START), RUNNING},
-    {ONLY(PENDING), ONLY(EVENT_REJECT), FAILED},
     {ONLY(PENDING), ONLY(EVENT_CANCEL), CANCELLED},
 
     {ONLY(RUNNING), ONLY(EVENT_CANCEL), CANCELLING},

@@ -20,7 +20,6 @@ enum state {
 enum event {
     /* From the policy. */
     EVENT_START,
-    EVENT_REJECT,
     /* From a user. */
     EVENT_CANCEL,
     EVENT_REQUEUE,

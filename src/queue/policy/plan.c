@@ -32,10 +32,10 @@ static bool leave_line(struct snapshot *snapshot, const struct candidate *job)
 }
 
 static void decide(struct plan *plan, struct snapshot *snapshot, struct candidate job,
-                   enum event event)
+                   enum action action)
 {
-    plan->decisions[plan->count++] = (struct decision){job.id, event, leave_line(snapshot, &job)};
-    if (event == EVENT_START)
+    plan->decisions[plan->count++] = (struct decision){job.id, action, leave_line(snapshot, &job)};
+    if (action == ACTION_START)
         snapshot_add_booking(snapshot, (struct booking){job.id, job.uid, job.share,
                                                         latest_end(snapshot->now, job.span)});
 }
@@ -50,7 +50,7 @@ static void backfill(struct plan *plan, struct snapshot *snapshot)
 
         for (size_t place = 0; place < line->count && can_go_on(plan, snapshot);) {
             if (backfill_admit(&window, snapshot, &line->jobs[place]))
-                decide(plan, snapshot, line->jobs[place], EVENT_START);
+                decide(plan, snapshot, line->jobs[place], ACTION_START);
             else
                 place++;
         }
@@ -70,9 +70,9 @@ struct plan plan_make(struct snapshot *snapshot)
             snapshot->reserved = line->jobs[0];
         }
         if (!amounts_fit(snapshot->reserved.share, snapshot->capacity)) {
-            decide(&plan, snapshot, snapshot->reserved, EVENT_REJECT);
+            decide(&plan, snapshot, snapshot->reserved, ACTION_SET_ASIDE);
         } else if (amounts_fit(snapshot->reserved.share, snapshot_room(snapshot))) {
-            decide(&plan, snapshot, snapshot->reserved, EVENT_START);
+            decide(&plan, snapshot, snapshot->reserved, ACTION_START);
         } else {
             backfill(&plan, snapshot);
             break;

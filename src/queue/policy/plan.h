@@ -2,7 +2,6 @@
  * job that does not fit is reserved until it starts, and others may pass it only by backfill.h. */
 #pragma once
 
-#include "queue/model/state.h"
 #include "queue/policy/snapshot.h"
 
 enum {
@@ -10,10 +9,15 @@ enum {
     PLAN_LENGTH = 64
 };
 
+enum action {
+    ACTION_START,
+    ACTION_SET_ASIDE, /* the queue has become too small for it, and may grow again */
+};
+
 struct decision {
     int64_t id;
-    enum event event; /* EVENT_START, or EVENT_REJECT for a job that the queue is too small for */
-    bool is_turn;     /* it was first in its user's line */
+    enum action action;
+    bool is_turn; /* it was first in its user's line */
 };
 
 struct plan {

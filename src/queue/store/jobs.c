@@ -209,6 +209,12 @@ void jobs_change_wait_reasons(int64_t submission, unsigned dropped, unsigned add
         NUMBER(":dropped", dropped), NUMBER(":added", added), NUMBER(":submission", submission));
 }
 
+void jobs_drop_wait_reason(enum wait_reason reason)
+{
+    SQL("UPDATE jobs SET blocks = blocks & ~:reason WHERE ended IS NULL AND blocks & :reason",
+        NUMBER(":reason", reason));
+}
+
 int64_t jobs_first_throttled(int64_t submission)
 {
     return SQL("SELECT id FROM jobs INDEXED BY throttled WHERE ended IS NULL AND blocks & 4"

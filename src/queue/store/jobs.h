@@ -42,6 +42,9 @@ struct ids jobs_list_ready_users(void);
 /* The attached jobs that are still pending, of those submitted before a time. */
 struct ids jobs_list_attached(int64_t submitted_before);
 
+/* From every job that has it. */
+void jobs_drop_wait_reason(enum wait_reason reason);
+
 /* Of one submission's jobs: */
 void jobs_change_wait_reasons(int64_t submission, unsigned dropped, unsigned added);
 /* The first that waits for its throttle, or 0. */

@@ -35,7 +35,8 @@ int cgroup_remove(const struct cell *cell, const char *leaf)
 {
     int result = 0;
 
-    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
+    /* Last first: see nested.c. */
+    for (enum hierarchy hierarchy = HIERARCHY_COUNT; hierarchy-- > 0;) {
         AUTO_FREE char *path = cgroup_path(cell, hierarchy, leaf);
 
         if (cgroup_remove_tree(path) < 0)
@@ -67,7 +68,7 @@ static int release(struct cell *cell, const struct teardown *teardown)
         rmdir(job);
     /* A process leaves the cgroup's list a moment before it stops counting as a user. */
     for (struct retry retry = retry_until(clock_now() + cell->kill_timeout);
-         cgroup_remove(cell, NULL) < 0 ||
+         cgroup_remove_nested(cell) < 0 || cgroup_remove(cell, NULL) < 0 ||
          (cell->cgroups.has_aside && cgroup_remove(cell, ASIDE) < 0);)
         if (error_code() != EBUSY || !retry_wait(&retry))
             return -1;

@@ -27,6 +27,9 @@ int cgroup_remove(const struct cell *cell, const char *leaf);
  * controller. */
 int cgroup_place(struct cell *cell);
 
+/* nested.c: removes what cells inside this one have in hierarchies that it does not use. */
+int cgroup_remove_nested(const struct cell *cell);
+
 /* limits.c */
 int cgroup_apply_limits(const struct cell *cell);
 

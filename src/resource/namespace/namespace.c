@@ -145,7 +145,8 @@ static bool lingers(const struct cell *cell)
     /* A search is too slow for every launch. */
     if (exists >= 0 || !cell->persistent)
         return exists > 0;
-    process_list_all(&all);
+    if (process_list_all(&all) < 0)
+        return true;
     for (size_t i = 0; i < all.count; i++)
         if (namespace_has_process(cell, all.items[i]))
             return true;

@@ -6,6 +6,8 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "linux/mount.h"
+#include "linux/mountinfo.h"
+#include "record/format.h"
 #include "resource/scratch/scratch.h"
 
 #include <fcntl.h>
@@ -13,11 +15,14 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+/* In the base folder: always empty on the host. */
+#define SCRIPT_FOLDER ".script"
 #define MQUEUE_MAGIC 0x19800202
 /* Each takes a descriptor and a mount, and a user can make any number of names in /tmp. */
 #define MOST_PASSED 256
@@ -210,6 +215,57 @@ static int hide_other_cells(const struct cell *cell, int scratch, const struct b
     return 0;
 }
 
+char *view_script_path(const struct cell *cell)
+{
+    return text_format("%s/" SCRIPT_FOLDER "/%s", cell->scratch.base, cell->name);
+}
+
+/* On a read-only tmpfs, where no tidying by the job and no full disk can reach it. */
+static int provide_script(const struct cell *cell)
+{
+    const char *text = cell->namespaces.script;
+    AUTO_FREE char *path = view_script_path(cell);
+    AUTO_FREE char *folder = path_parent(path);
+
+    if (folder_make_all(folder, 0711) < 0 || mount_tmpfs(cell->name, folder, 0711, 0) < 0)
+        return -1;
+
+    AUTO_CLOSE int fd = file_open_private(path, O_WRONLY | O_CREAT | O_EXCL);
+
+    if (fd < 0 || file_write_all(fd, text, strlen(text)) < 0 || fchmod(fd, 0500) < 0 ||
+        (cell_is_for_other_user(cell) &&
+         fchown(fd, (uid_t)cell->user.uid, (gid_t)cell->user.gid) < 0) ||
+        close(TAKE_FD(fd)) < 0 ||
+        mount(NULL, folder, NULL, MS_REMOUNT | MS_RDONLY | MS_NOSUID | MS_NODEV, NULL) < 0)
+        return fail_errno("cannot make %s", path);
+    return 0;
+}
+
+char *view_outer_cell(const struct cell *cell)
+{
+    AUTO_FREE char *scratches = path_join(cell->scratch.base, cell->node);
+    AUTO_FREE char *mounts = file_read("/proc/self/mountinfo");
+    AUTO_CELL struct cell *outer = cell_new();
+    struct mount_entry holder = {0};
+    struct mount_entry mount;
+
+    /* A cell's tmpfs mounts bear its name. */
+    for (char *cursor = mounts; mountinfo_next(&cursor, &mount);) {
+        if (text_equal(mount.type, "tmpfs"))
+            format_parse_name(mount.source, outer);
+        if (path_within(scratches, mount.point) &&
+            (!holder.point || path_within(mount.point, holder.point)))
+            holder = mount;
+    }
+    if (!outer->name || !holder.point)
+        return NULL;
+
+    bool is_outers = text_equal(holder.point, scratches) || text_equal(holder.point, "/tmp") ||
+                     text_equal(holder.source, outer->name) || strstr(holder.root, outer->name);
+
+    return is_outers ? TAKE(outer->id) : NULL;
+}
+
 char *view_tmpdir(const struct cell *cell)
 {
     return cell->namespaces.work_dir ? text_format("/tmp/jobcell-%s", cell->generation)
@@ -248,6 +304,8 @@ int view_build(const struct cell *cell, bool *forbidden)
         return -1;
     if (cell->namespaces.work_dir && strings_contain(&cell->namespaces.dirs, "/tmp") &&
         folder_make(tmpdir, 01777) < 0)
+        return -1;
+    if (cell->namespaces.script && provide_script(cell) < 0)
         return -1;
     return replace_mqueue(&cell->namespaces) < 0 ? -1 : hide_other_cells(cell, scratch, &passed);
 }

@@ -127,8 +127,7 @@ static int try_to_grant(struct cell *cell)
     AUTO_CLOSE int lock = store_lock(cell);
     if (lock < 0)
         return -1;
-    store_each_neighbour(cell, add_promise, &promises);
-    if (backend->room(cell, &room) < 0)
+    if (store_each_neighbour(cell, add_promise, &promises) < 0 || backend->room(cell, &room) < 0)
         return -1;
     if (cell->limits.scratch > room - promises.bytes) {
         error_set(promises.some_is_coming_back ? EAGAIN : ENOSPC,

@@ -63,6 +63,16 @@ int label_note_members(const struct cell *cell, const void *const *members)
     return append(cell, 0, text);
 }
 
+int label_keep_room(const struct cell *cell)
+{
+    AUTO_FREE char *path = label_path(cell);
+    AUTO_CLOSE int fd = file_open_private(path, O_WRONLY);
+
+    if (fd < 0)
+        return fail_errno("cannot open %s", path);
+    return file_reserve_room(fd, ROOM_FOR_NOTES / 8) < 0 ? fail_in("%s", path) : 0;
+}
+
 static int sync_path(const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -122,6 +132,41 @@ static bool is_old(const char *path)
            clock_calendar() - status.st_ctime * SECOND > MIN(clock_now(), MINUTE);
 }
 
+/* A power cut loses only the labels of cells that had nothing to keep. Any other loss proves
+ * nothing, so a folder that has changed since the boot is held. */
+static struct cell *without_label(struct cell *named)
+{
+    AUTO_FREE char *scratch = scratch_path(named);
+    struct stat status;
+
+    named->hold.armed =
+        lstat(scratch, &status) == 0 && clock_calendar() - status.st_ctime * SECOND < clock_now();
+    return named;
+}
+
+/* With its notes cut off, a live cell's record looks like that of one whose builder has died. */
+static bool record_is_stunted(const struct cell *cell)
+{
+    return cell->persistent && cell->state == CELL_STARTING && !cell->rebooted &&
+           !record_has_owner(cell);
+}
+
+static int read_state(const void *cell, progress_count *progress)
+{
+    AUTO_FREE char *path = label_path(cell);
+    AUTO_CELL struct cell *labelled = NULL;
+
+    (void)progress;
+    return record_open(path, &labelled) < 0 ? -1 : (int)labelled->state;
+}
+
+bool label_outranks_record(const struct cell *cell)
+{
+    return record_is_stunted(cell) &&
+           errand_run(&(struct errand){"reading a label", read_state, cell, SEARCH_PATIENCE}) ==
+               CELL_LIVE;
+}
+
 static struct cell *read_orphan(const struct config *config, const char *name)
 {
     AUTO_CELL struct cell *named = label_imagine(config, name);
@@ -137,15 +182,16 @@ static struct cell *read_orphan(const struct config *config, const char *name)
     if (record_open(label, &labelled) < 0) {
         bool lost = error_code() == ENOENT || error_code() == ENODATA;
 
-        return lost && !in_use && (is_old(label) || is_old(scratch)) ? TAKE(named) : NULL;
+        return lost && !in_use && (is_old(label) || is_old(scratch)) ? without_label(TAKE(named))
+                                                                     : NULL;
     }
     /* The label names the machine and the state folder that own the scratch. */
     if (!text_equal(labelled->name, name) || !text_equal(labelled->machine, named->machine) ||
         record_exists(labelled) || record_is_gone(labelled))
         return NULL;
     /* A persistent cell has no supervisor to hold the lock. */
-    in_use |= labelled->persistent && labelled->state == CELL_LIVE &&
-              process_ref_alive(labelled->namespaces.holder);
+    in_use |= labelled->persistent && labelled->state == CELL_LIVE && !labelled->rebooted &&
+              !labelled->hold.since;
     labelled->state = in_use ? CELL_LIVE : CELL_STOPPING;
     text_replace(&labelled->scratch.base, TAKE(named->scratch.base));
     text_replace(&labelled->node, TAKE(named->node));

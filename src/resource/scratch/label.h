@@ -10,10 +10,14 @@ int label_write(const struct cell *cell);
 /* As record_note. */
 #define label_note(cell, ...) label_note_members((cell), (const void *const[]){__VA_ARGS__, NULL})
 int label_note_members(const struct cell *cell, const void *const *members);
+/* For the notes that holding it takes, since the job may fill the disk. */
+int label_keep_room(const struct cell *cell);
 /* Makes it outlive a power cut. */
 int label_sync(const struct cell *cell);
 /* When in doubt: yes. */
 bool label_exists(const struct cell *cell);
+/* Whether the label says that the cell is live, where its record has lost that note. */
+bool label_outranks_record(const struct cell *cell);
 int label_remove(const struct cell *cell);
 
 /* What a name alone says of a dead cell, or NULL if it is no cell's. */

@@ -20,6 +20,8 @@
 #include <unistd.h>
 
 #define PREFIX "jobcell-"
+/* LVM would keep a copy of the group's layout from before each change, for a month. */
+#define NO_ARCHIVE "--config=backup/archive=0"
 #define QUERY_PATIENCE (30 * SECOND)
 
 /* Not after the id, which may have a part that LVM reserves. */
@@ -126,7 +128,8 @@ static void add_option(struct strings *argv, const char *option, char *value)
 
 static int create(struct cell *cell)
 {
-    AUTO_STRINGS struct strings argv = strings_split("lvcreate --yes --wipesignatures y", " ");
+    AUTO_STRINGS struct strings argv =
+        strings_split("lvcreate --yes --wipesignatures y " NO_ARCHIVE, " ");
     AUTO_STRINGS struct strings others = {0};
     AUTO_FREE char *device = device_path(cell);
     AUTO_FREE char *machine = machine_tag(cell->machine);
@@ -206,8 +209,8 @@ static int remove_volume(struct cell *cell)
         return -1;
     STRINGS_EACH (line, &lines)
         if (text_has_word(line, " ", strchr(volume, '/') + 1) && has_tag(line, "id", cell->id))
-            return volume_run_tool(cell, (const char *const[]){"lvremove", "--yes", volume, NULL},
-                                   NULL);
+            return volume_run_tool(
+                cell, (const char *const[]){"lvremove", "--yes", NO_ARCHIVE, volume, NULL}, NULL);
     return 0;
 }
 

@@ -105,8 +105,7 @@ static int return_project(struct cell *cell)
         return -1;
     /* It may be another cell's by the time that a teardown is tried again. */
     cell->scratch.project = 0;
-    record_note(cell, &cell->scratch.project);
-    return 0;
+    return record_note(cell, &cell->scratch.project);
 }
 
 const struct backend quota_backend = {

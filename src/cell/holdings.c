@@ -1,0 +1,59 @@
+#include "cell/holdings.h"
+
+#include "base/items.h"
+#include "base/memory.h"
+#include "cell/results/hold.h"
+#include "cell/survey.h"
+#include "resource/scratch/scratch.h"
+
+struct listing {
+    int64_t uid;
+    struct strings *items;
+};
+
+static void add_if_held(struct cell *cell, enum cell_state state, void *context)
+{
+    const struct listing *listing = context;
+    struct strings *items = listing->items;
+
+    if (state != CELL_HELD || (listing->uid != 0 && listing->uid != cell->user.uid))
+        return;
+
+    AUTO_FREE char *address = hold_address(cell);
+    AUTO_FREE char *user = user_name(&cell->user);
+    AUTO_FREE char *path = scratch_path(cell);
+
+    items_add(items, "name", cell->name);
+    items_add(items, "id", cell->id);
+    items_add(items, "node", cell->node);
+    items_add(items, "address", address);
+    items_add_number(items, "uid", cell->user.uid);
+    items_add(items, "user", user);
+    items_add(items, "reason", hold_reason(cell));
+    items_add_number(items, "bytes", cell->hold.bytes);
+    items_add_number(items, "since", cell->hold.since);
+    items_add(items, "path", path);
+    if (cell->hold.expiry)
+        items_add_number(items, "expires", cell->hold.since + cell->hold.expiry);
+}
+
+int holdings_list(const struct config *config, int64_t uid, const char *id, struct strings *items)
+{
+    return survey_cells(config, &(struct survey){.id = id,
+                                                 .with_orphans = true,
+                                                 .visit = add_if_held,
+                                                 .context = &(struct listing){uid, items}});
+}
+
+bool holdings_next(const struct strings *items, struct strings *holding)
+{
+    size_t first = holding->items ? (size_t)(holding->items - items->items) + holding->count : 0;
+    size_t end = first + 1;
+
+    if (first >= items->count)
+        return false;
+    while (end < items->count && !item_value(items->items[end], "name"))
+        end++;
+    *holding = (struct strings){items->items + first, end - first};
+    return true;
+}

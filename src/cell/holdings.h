@@ -1,0 +1,12 @@
+/* The held scratch of a node, as items (base/items.h) that can be sent to a user who cannot read
+ * its records. Each holding starts with `name`, and has `id`, `node`, `address`, `uid`, `user`,
+ * `reason`, `bytes`, `since`, `path` and perhaps `expires`. */
+#pragma once
+
+#include "config/config.h"
+
+/* Adds those of one user, or for root of all. `id` may be NULL. Returns as survey_cells does. */
+int holdings_list(const struct config *config, int64_t uid, const char *id, struct strings *items);
+
+/* Goes through a list. Start `holding` at zero; it points into `items`. */
+bool holdings_next(const struct strings *items, struct strings *holding);

@@ -1,0 +1,9 @@
+/* What a held cell has in memory moves to its scratch on disk, where it outlives the namespaces. */
+#pragma once
+
+#include "record/cell.h"
+
+/* Whether the cell has anything in memory that it would keep: tmpfs scratch, or a /dev/shm that a
+ * stage-out has not emptied. */
+bool spill_is_needed(const struct cell *cell);
+int spill(struct cell *cell);

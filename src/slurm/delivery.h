@@ -1,0 +1,19 @@
+/* A job's stage-out, done before Slurm hears that the job is over. Afterwards Slurm takes no new
+ * state or comment for it, and has already told those who wait. The teardown still does the
+ * stage-out of a job that ends in any other way. */
+#pragma once
+
+#include "slurm/protocol.h"
+#include "slurm/request.h"
+
+enum delivery_moment {
+    AFTER_SCRIPT,     /* the batch step has ended; the job's other nodes are asked too */
+    AFTER_FIRST_STEP, /* on this node, which matters if that step is all of the job */
+    WHEN_ASKED,       /* by the first node */
+};
+
+/* What it logs is for the job's user. Returns the verdict. */
+enum message delivery_make(const struct slurm_job *job, const struct config *config,
+                           enum delivery_moment moment);
+/* For a teardown whose stage-out has failed: tells the user, if that has not been done yet. */
+void delivery_tell_late(struct cell *cell);
