@@ -37,6 +37,10 @@ Every command takes *--help*, and *--verbose* to trace a cell's life.
 *destroy* _ID_
 	End a cell, or delete a held one. It succeeds if there is none.
 
+*held* [*--json*] [*--nodes* _LIST_], *fetch* _ID_ _DEST_
+	List the scratch that is kept for you, here, in the machine's queue or on a
+	Slurm cluster's nodes, and copy it into a folder.
+
 *list* [*--json*], *show* _ID_ [*--json*]
 	Describe cells, and what holds one that is stuck.
 

@@ -137,6 +137,7 @@ core_sources = files(
 )
 
 cli_sources = files(
+  'cli/ageing.c',
   'cli/check.c',
   'cli/config.c',
   'cli/create.c',

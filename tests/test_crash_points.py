@@ -1,14 +1,13 @@
 """No leak and no harm, at any crash point. `make test` takes a seeded share of them."""
 
 import os
-import shlex
-import subprocess
+import shutil
 
 import pytest
 
 from support.crash import Scenario, Sweep
 from support.node import MESS
-from support.sandbox import BUILD, SOURCE
+from support.planted import plant
 
 pytestmark = pytest.mark.crash
 
@@ -16,6 +15,10 @@ JOB = MESS + "echo result >$TMPDIR/result; touch ran"
 EXTRAS = [
     *["--prolog", "true", "--epilog", "touch epilog", "--keep-on-failure", "--time", "1h"],
     *["--stage-in", "tree:/tmp/tree", "--stage-out", "/tmp/result:result"],
+]
+RIVALS = [
+    *["--stage-out", "/tmp/a/r:both/", "--stage-out", "/tmp/b/r:both/", "sh", "-c"],
+    "for i in a b; do mkdir /tmp/$i; echo $i >/tmp/$i/r; done; touch ran",
 ]
 
 
@@ -48,8 +51,34 @@ def nothing_is_lost(node, state, status):
         assert state in ("held", "live")
         if state == "held":
             assert os.path.exists(f"{node.show()['scratch']}/tmp/result")
+    if state == "held":
+        assert [held["id"] for held in node.json("held")] == ["job"]
     assert not result.exists() or result.read_text() == "result\n"
     assert not [name for name in os.listdir(node.work) if name.startswith(".")]
+
+
+def held(node):
+    fresh(node)
+    shutil.rmtree(node.work / "fetched", ignore_errors=True)
+    node.sh(JOB + "; false", "--id", "job", "--keep-on-failure", status=1)
+
+
+def fetched_or_still_held(node, state, status):
+    assert state == "held"
+    assert status != 0 or (node.work / "fetched/tmp/result").read_text() == "result\n"
+
+
+def rivals(node):
+    """An earlier run has left a result, which the first of the two must replace."""
+    shutil.rmtree(node.work / "both", ignore_errors=True)
+    node.sh("echo old >/tmp/r", "--stage-out", "/tmp/r:both/")
+    fresh(node)
+
+
+def both_are_kept(node, state, status):
+    delivered = {path.read_text() for path in (node.work / "both").glob("r*")}
+    assert state == "held" or not (node.work / "ran").exists() or delivered >= {"a\n", "b\n"}
+    assert status != 0 or delivered >= {"a\n", "b\n"}
 
 
 def run_is_over(node, state, status):
@@ -77,6 +106,8 @@ def scenarios(node):
             ["run", "--id", "job", *EXTRAS, *options(node), "sh", "-c", JOB], fresh, run_is_over
         ),
         "run-with-sampler": Scenario(["run", "--id", "job", "--sample=1s", "--summary", "true"]),
+        "run-with-rivals": Scenario(["run", "--id", "job", *RIVALS], rivals, both_are_kept),
+        "fetch": Scenario(["fetch", "job", "fetched"], held, fetched_or_still_held),
         "create": Scenario(["create", "job", *EXTRAS, *options(node)], fresh, whole_or_gone),
         "exec": Scenario(["exec", "job", "true"], created, unharmed),
         "stage": Scenario(["stage", "job", "tree", "/tmp/new"], created, unharmed),
@@ -87,7 +118,9 @@ def scenarios(node):
 
 @pytest.mark.callers(["root-v1", "root-v2", "user"])
 @pytest.mark.parametrize(
-    "name", "run run-with-everything run-with-sampler create exec stage destroy sweep".split()
+    "name",
+    "run run-with-everything run-with-sampler run-with-rivals".split()
+    + "create exec stage fetch destroy sweep".split(),
 )
 def test_every_crash_point_ends_clean(node, name, record_property):
     node.spawn("sh", "-c", "mkdir -p tree/sub; echo leaf >tree/sub/file").finish()
@@ -101,31 +134,13 @@ def test_every_crash_point_ends_clean(node, name, record_property):
     node.jobcell("run", *options(node), "true")
 
 
-def build_with(changed):
-    """Links a jobcell from the build's objects, with this file in place of its namesake."""
-    commands = subprocess.check_output(["ninja", "-t", "commands", "jobcell"], cwd=BUILD, text=True)
-    *steps, link = map(shlex.split, commands.splitlines())
-    [step] = [words for words in steps if "-c" in words and words[-1].endswith(f"/{changed.name}")]
-    replacement, program = changed.with_suffix(".o"), changed.with_name("planted")
-    compiler = step[:step.index("-MD")]
-    subprocess.run([*compiler, "-w", "-o", replacement, "-c", changed], cwd=BUILD, check=True)
-    # An object that comes first keeps the linker from taking the library's.
-    output = link.index("-o") + 1
-    link[output:output + 1] = [program, replacement]
-    subprocess.run(link, cwd=BUILD, check=True)
-    return program
-
-
 @pytest.mark.slow
 def test_the_sweep_catches_a_cgroup_that_is_made_before_it_is_recorded(node):
-    source = (SOURCE / "src/resource/cgroup/place.c").read_text()
     note = "if (record_note(cell, &parents[hierarchy]) < 0)"
-    assert note in source
     early = "folder_make(cgroup_path(cell, hierarchy, NULL), 0755);"
-    place = node.sandbox.folder / "place.c"
-    place.write_text(source.replace(note, early + note))
+    planted = plant(node.sandbox.folder, "src/resource/cgroup/place.c", note, early + note)
 
-    sweep = Sweep(node, scenarios(node)["run"], jobcell=build_with(place))
+    sweep = Sweep(node, scenarios(node)["run"], jobcell=planted)
     with pytest.raises(AssertionError, match=r"(?s)kill-all at .* write.*cgroup /sys"):
         sweep.run(share=1, faults=["kill-all"])
     node.jobcell("destroy", "neighbour")

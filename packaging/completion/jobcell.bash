@@ -20,7 +20,7 @@ _jobcell() {
         _jobcell_offer "dir tmpfs image quota lvm"
     elif [[ $before == --user ]]; then
         mapfile -t COMPREPLY < <(compgen -u -- "$word")
-    elif [[ $before == @(exec|stage|destroy|show|report) ]]; then
+    elif [[ $before == @(exec|stage|fetch|destroy|show|report) ]]; then
         ids=$("$program" list 2>/dev/null)
         [[ $before != report ]] || ids+=$'\n'$("$program" history --last 50 2>/dev/null)
         _jobcell_offer "$(awk '$1 != "ID" { print $1 }' <<<"$ids")"

@@ -81,6 +81,7 @@ install -Dm644 -t %{buildroot}%{_sysconfdir}/profile.d packaging/jobcell-slurm-c
 %{units}/jobcell-boot.service
 %{units}/jobcell-collect.service
 %{units}/jobcell-sweep.*
+%{_prefix}/lib/tmpfiles.d/jobcell.conf
 %{_datadir}/bash-completion/completions/jobcell
 %{_datadir}/zsh/site-functions/_jobcell
 %doc %{_datadir}/doc/jobcell

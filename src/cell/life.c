@@ -78,15 +78,36 @@ static int start_time_limit(struct cell *cell)
     return record_note(cell, &cell->life.deadline) < 0 ? -1 : warden_start(cell);
 }
 
-static int go_live(struct cell *cell)
+static int check_still_wanted(struct cell *cell)
 {
     if (record_refresh(cell) < 0)
         return -1;
     if (cell_is_closed(cell))
         return fail("it was destroyed while it was starting");
-    if (event_interrupted())
-        return fail("it was cancelled while it was starting");
-    if ((!cell->policies.stages_in_late && hold_arm(cell) < 0) || start_time_limit(cell) < 0)
+    return event_interrupted() ? fail("it was cancelled while it was starting") : 0;
+}
+
+/* Arming waits for the disk. A job that is called off meanwhile has made nothing to keep. */
+static int arm_unless_called_off(struct cell *cell)
+{
+    if (hold_arm(cell) < 0)
+        return -1;
+    if (check_still_wanted(cell) == 0)
+        return 0;
+
+    struct error cause = *error_current();
+
+    hold_release(cell);
+    *error_current() = cause;
+    return -1;
+}
+
+static int go_live(struct cell *cell)
+{
+    bool arms = cell_may_be_held(cell) && !cell->policies.stages_in_late;
+
+    if (check_still_wanted(cell) < 0 || (arms && arm_unless_called_off(cell) < 0) ||
+        start_time_limit(cell) < 0)
         return -1;
     cell->state = CELL_LIVE;
     /* An ordinary user's record goes at logout, and is then restored from the label. */

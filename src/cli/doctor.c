@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cell/life.h"
 #include "cell/sweep.h"
+#include "cli/ageing.h"
 #include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
@@ -33,6 +34,17 @@ struct probe {
 static char *inspect_folders(const struct cell *cell)
 {
     return text_format("scratch in %s, records in %s", cell->scratch.base, cell->state_dir);
+}
+
+static char *inspect_ageing(const struct cell *cell)
+{
+    AUTO_FREE char *rule = ageing_rule_over(cell->scratch.base);
+
+    if (!rule)
+        return text_format("nothing deletes old files in %s", cell->scratch.base);
+    error_set(0, "systemd-tmpfiles deletes old files in %s, by the rule '%s'", cell->scratch.base,
+              rule);
+    return NULL;
 }
 
 static char *inspect_namespaces(const struct cell *cell)
@@ -98,6 +110,11 @@ static const struct probe probes[] = {
     {"cells", {0}, inspect_folders, "set BasePath and StateDir to folders of your own", NULL},
     {"namespaces", {0}, inspect_namespaces, ALLOW_NAMESPACES, NULL},
     {"kill", {0}, inspect_tracking, ALLOW_NAMESPACES, NULL},
+    {"ageing",
+     {0},
+     inspect_ageing,
+     "put 'x' and the base folder on a line in /etc/tmpfiles.d/jobcell-base.conf",
+     NULL},
     {"--mem", {.memory = 64 * MIB}, inspect_controller, DELEGATE, ENABLE},
     {"--cpus", {.cpu_thousandths = 100}, inspect_controller, DELEGATE, ENABLE},
     {"--pids", {.pids = 64}, inspect_controller, DELEGATE, ENABLE},

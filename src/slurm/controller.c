@@ -161,7 +161,8 @@ char *controller_error_file(const struct controller *controller, const char *job
 }
 
 int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,
-                                    const struct user *user, struct strings *lines)
+                                    const char *nodes, const struct user *user,
+                                    struct strings *lines)
 {
     static const char script[] = "exit ${" STATUS_VARIABLE ":-1}";
     AUTO_FREE char *srun = controller_program(controller, "srun");
@@ -169,11 +170,27 @@ int controller_ask_nodes_to_deliver(const struct controller *controller, const c
     AUTO_CLOSE int said = memfd_create("said", MFD_CLOEXEC);
     /* It takes nothing that the job's own steps could still have. */
     const struct tool tool = {
-        .argv = (const char *const[]){srun, "--jobid", job, "--job-name=stage-out", "--overlap",
-                                      "--ntasks-per-node=1", "--cpus-per-task=1", "--mem=0",
-                                      "--gres=none", "--mpi=none", "--cpu-bind=none",
-                                      "--kill-on-bad-exit=0", "--wait=0", "--input=none",
-                                      "--chdir=/", "/bin/sh", "-c", script, NULL},
+        .argv = (const char *const[]){srun,
+                                      "--jobid",
+                                      job,
+                                      "--nodelist",
+                                      nodes,
+                                      "--job-name=stage-out",
+                                      "--overlap",
+                                      "--ntasks-per-node=1",
+                                      "--cpus-per-task=1",
+                                      "--mem=0",
+                                      "--gres=none",
+                                      "--mpi=none",
+                                      "--cpu-bind=none",
+                                      "--kill-on-bad-exit=0",
+                                      "--wait=0",
+                                      "--input=none",
+                                      "--chdir=/",
+                                      "/bin/sh",
+                                      "-c",
+                                      script,
+                                      NULL},
         .patience = NEVER, /* each node gives up on a copy that stalls */
         .environment = (const char *const[]){conf, REQUEST_VARIABLE "=deliver", NULL},
         .user = user,

@@ -38,7 +38,8 @@ char *controller_error_file(const struct controller *controller, const char *job
 /* Runs a step that asks each of the job's nodes to deliver (protocol.h). Returns srun's exit
  * status, and what it has said. */
 int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,
-                                    const struct user *user, struct strings *lines);
+                                    const char *nodes, const struct user *user,
+                                    struct strings *lines);
 
 /* Both leave alone a node that is out of service for somebody else's reason, and return 1 if they
  * have changed it. Only a drain that is `temporary` is ever resumed. */

@@ -92,7 +92,8 @@ static int deliver_elsewhere(const struct cell *cell)
 {
     const struct controller controller = ties_of(cell).controller;
     AUTO_STRINGS struct strings lines = {0};
-    int status = controller_ask_nodes_to_deliver(&controller, cell->id, &cell->user, &lines);
+    int status = controller_ask_nodes_to_deliver(&controller, cell->id, ties_of(cell).nodes,
+                                                 &cell->user, &lines);
 
     STRINGS_EACH (line, &lines)
         if (strstr(line, "jobcell: "))
@@ -126,7 +127,7 @@ enum message delivery_make(const struct slurm_job *job, const struct config *con
 
     bool failed = deliver_here(job, cell) < 0;
 
-    if (moment == AFTER_SCRIPT && spans_nodes)
+    if (moment == AFTER_SCRIPT && ties_of(cell).nodes)
         failed |= deliver_elsewhere(cell) < 0;
     if (!failed)
         return MESSAGE_DONE;

@@ -22,6 +22,7 @@ enum {
     MOST_AT_ONCE = 32,
     /* Unless they are named: each costs a job. */
     MOST_NODES = 128,
+    COURIER_MIB = 100,
 };
 
 #define RELAY                                                                                      \
@@ -156,17 +157,33 @@ static char *partitions_of(const struct controller *controller, const char *node
     return NULL;
 }
 
+/* Without one, a site that schedules memory may give it all the node's. A node that Slurm has not
+ * been told the size of has 1M. */
+static char *memory_option(const struct controller *controller)
+{
+    const char *argv[] = {"sinfo",   "--noheader",     "--Node", "--format=%m",
+                          "--nodes", controller->node, NULL};
+    AUTO_STRINGS struct strings sizes = {0};
+
+    if (controller_ask(controller, argv, &sizes) < 0)
+        return NULL;
+    return text_format("--mem=%ldM", sizes.count
+                                         ? MIN(strtol(sizes.items[0], NULL, 10), COURIER_MIB)
+                                         : COURIER_MIB);
+}
+
 /* `how` has the descriptors. A courier that is not patient gives up on a node that is busy. */
 static int courier_start(struct courier *courier, const struct controller *controller,
                          const char *request, struct tool how)
 {
     AUTO_FREE char *partitions = partitions_of(controller, controller->node);
-    AUTO_FREE char *srun = partitions ? controller_program(controller, "srun") : NULL;
+    AUTO_FREE char *memory = partitions ? memory_option(controller) : NULL;
+    AUTO_FREE char *srun = memory ? controller_program(controller, "srun") : NULL;
     const char *const words[] = {srun,           "--job-name=jobcell-held",
                                  "--nodelist",   controller->node,
                                  "--partition",  partitions,
                                  "--nodes=1",    "--ntasks=1",
-                                 "--mem=100M",   "--mpi=none",
+                                 memory,         "--mpi=none",
                                  "--input=none", "--chdir=/"};
 
     if (!srun)

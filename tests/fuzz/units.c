@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "cell/results/pairs.h"
 #include "fuzz.h"
 #include "linux/cpus.h"
 #include "slurm/options.h"
@@ -17,5 +18,6 @@ void fuzz(char *text, size_t length)
     expect(count_parse(text, &value) < 0 || value >= 0);
     expect(thousandths_parse(text, &value) < 0 || value >= 0);
     expect(job_options_parse(text, &options) < 0 || (options.scratch >= 0 && options.shm >= 0));
+    pairs_check_names(&options.stage_outs, "/nonexistent", true);
     cpus_parse(text);
 }

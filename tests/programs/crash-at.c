@@ -35,6 +35,7 @@ static const char *const calls[] = {
     CALL(chroot),    CALL(clone),     CALL(clone3),    CALL(execve),    CALL(exit_group),
     CALL(kill),      CALL(sendto),    CALL(setsid),    CALL(setgroups), CALL(pwrite64),
     CALL(fdatasync), CALL(bind),      CALL(setresgid), CALL(setresuid), CALL(pidfd_send_signal),
+    CALL(renameat2), CALL(fsetxattr), CALL(sendmsg),
 };
 
 struct tracee {

@@ -42,7 +42,7 @@ def prepare(node, name):
         os.chmod(folder, 0o1777 if name == "nfs" else 0o711)
         linux.mount(folder, node.base, flags=linux.MS_BIND)
     if kind.backend == "lvm":
-        node.observer.extras = [logical_volumes]
+        node.observer.extras = [logical_volumes, lvm_archives]
     elif kind.backend == "quota":
         node.observer.extras = [lambda: limited_projects(kind.disk)]
     node.observer.before = node.observer.look()
@@ -53,6 +53,10 @@ def prepare(node, name):
 
 def logical_volumes():
     return [f"volume {name}" for name in disks.run("lvs", "--noheadings", "-o", "name").split()]
+
+
+def lvm_archives():
+    return [f"file {path}" for path in Path("/etc/lvm/archive").glob("*")]
 
 
 def limited_projects(disk):

@@ -68,3 +68,11 @@ def environment(caller):
     if caller.cgroups == "delegated" and GUEST == "systemd":
         return {"XDG_RUNTIME_DIR": runtime}
     return {}
+
+
+def as_host(name):
+    """The words before a command that sees this host name, and no JOBCELL_NODE."""
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+    rename = 'echo "$0" >/proc/sys/kernel/hostname; unset JOBCELL_NODE; exec "$@"'
+    return ["unshare", "--uts", "sh", "-c", rename, name]

@@ -40,7 +40,7 @@ LOOK = """
     ps -eo stat=,user=,pid=,comm= |
         awk '$1 !~ /Z/ && ($2 == "nobody" || $4 ~ /^(jobcell|slurmstepd|sleep)/) {
             print "process", $3, $4 }'
-    awk '$5 ~ /\\/base\\/n.\\/|^\\/run\\/jobcell/ { print "mount", $5 }' /proc/self/mountinfo
+    awk '$5 ~ /\\/base\\/n.\\/|^\\/run\\/jobcell\\// { print "mount", $5 }' /proc/self/mountinfo
     find /sys/fs/cgroup -type d '(' -name 'job*' -o -name 'uid_*' -o -name 'step_*' ')' \\
         -printf 'cgroup %p\\n'
     find $BASE/*/ /run/jobcell/*/ /tmp /dev/shm -mindepth 1 -maxdepth 1 ! -name .swept \\

@@ -2,8 +2,13 @@
 
 import contextlib
 import subprocess
+import tempfile
 
 import pytest
+
+from . import linux
+
+MS_RDONLY, MS_REMOUNT = 1, 32
 
 
 def run(*words):
@@ -36,3 +41,37 @@ def frozen(folder):
         yield
     finally:
         run("fsfreeze", "--unfreeze", folder)
+
+
+class SmallDisk:
+    """A tmpfs on a folder, which can be made full or read-only under its users."""
+
+    def __init__(self, folder, size="32M", mode=0o755):
+        self.folder = folder
+        folder.mkdir(exist_ok=True)
+        linux.mount("small", folder, "tmpfs", options=f"size={size},mode={mode:o}")
+
+    @contextlib.contextmanager
+    def full(self):
+        """The filler has no name."""
+        with tempfile.TemporaryFile(dir=self.folder, buffering=0) as filler:
+            with contextlib.suppress(OSError):
+                while filler.write(bytes(1 << 20)):
+                    continue
+            yield
+
+    @contextlib.contextmanager
+    def read_only(self):
+        """Yields whether it is: the kernel refuses while a file is open for writing."""
+        def remount(flags):
+            with contextlib.suppress(OSError):
+                linux.mount(None, self.folder, flags=MS_REMOUNT | flags)
+                return True
+
+        try:
+            yield any(remount(MS_RDONLY) for _ in range(3000))
+        finally:
+            assert remount(0)
+
+    def remove(self):
+        linux.unmount(self.folder)

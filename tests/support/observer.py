@@ -14,7 +14,7 @@ from . import linux
 
 # An idle node keeps its base and state folders, each with an empty folder for a node's name.
 IDLE = re.compile(r"(base|state)[^/]*(/[^/@]+(/\.swept)?)?")
-QUEUES_SOCKET = re.compile(r".*/state/\.queue/\.?n1")
+QUEUES_SOCKET = re.compile(r".*/state/\.queue/[^/]+")
 # Part of the test's own wrapper.
 OUR_PROCESSES = {"old-kernel-open"}
 

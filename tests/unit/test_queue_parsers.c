@@ -93,6 +93,20 @@ TEST(a_pattern_is_filled_in_once)
     }
 }
 
+TEST(a_backslash_turns_the_letters_off_and_text_without_letters_stays)
+{
+    AUTO_STRINGS struct strings variables = strings_split("SLURM_JOB_ID=7", " ");
+    AUTO_FREE char *name = job_file_name("a\\%j-%j", &variables);
+
+    assert_string_equal(name, "a%j-%j");
+    for (int round = 0; round < 2000; round++) {
+        AUTO_FREE char *text = random_from("\\j9 /", 12);
+        AUTO_FREE char *filled = job_file_name(text, &variables);
+
+        assert_string_equal(filled, text);
+    }
+}
+
 TEST(a_spec_comes_back_whole_and_a_cut_one_has_no_half_item)
 {
     for (int round = 0; round < 500; round++) {
@@ -126,6 +140,7 @@ int main(void)
         CASE(times_are_read_as_slurm_reads_them),
         CASE(any_word_comes_back_from_an_sbatch_line_if_it_is_escaped),
         CASE(a_pattern_is_filled_in_once),
+        CASE(a_backslash_turns_the_letters_off_and_text_without_letters_stays),
         CASE(a_spec_comes_back_whole_and_a_cut_one_has_no_half_item),
     };
 

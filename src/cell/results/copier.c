@@ -75,6 +75,11 @@ static int open_results_folder(const struct cell *cell, const char *destination)
     return user_act_as(&cell->user, open_folder_of, destination);
 }
 
+static bool may_find_nothing(const struct cell *cell, const struct copier *copier)
+{
+    return copier->direction == TRANSFER_OUT && cell->policies.results_may_be_elsewhere;
+}
+
 int copier_open_on_host(const struct cell *cell, const struct step *step)
 {
     const struct copier *copier = step->context;
@@ -94,6 +99,9 @@ int copier_open_on_host(const struct cell *cell, const struct step *step)
     if (fd >= 0)
         return fd;
     copier->outcome->error = *error_current();
+    /* That is no failure if this node turns out to have nothing to deliver. */
+    if (may_find_nothing(cell, copier) && (fd = open_folder_of("/")) >= 0)
+        return fd;
     _exit(1);
 }
 
@@ -179,11 +187,12 @@ int copier_main(const struct cell *cell, const struct step *step)
     cancel_on_signals(&copier->outcome->state);
     AUTO_CLOSE int in_cell = open_in_cell(cell, copier);
 
-    if (in_cell < 0 && error_code() == ENOENT && copier->direction == TRANSFER_OUT &&
-        cell->policies.results_may_be_elsewhere) {
+    if (in_cell < 0 && error_code() == ENOENT && may_find_nothing(cell, copier)) {
         copier->outcome->succeeded = true;
         return 0;
     }
+    if (*copier->outcome->error.text && !copier->only_tidies)
+        return 1;
 
     AUTO_CLOSE int far_end = copier->direction == TRANSFER_SPILL_INSIDE
                                  ? open_folder_of(copier->destination)

@@ -1,0 +1,62 @@
+"""Under Slurm, a job's results are there when it is said to have succeeded, or can be fetched."""
+
+import re
+
+import pytest
+
+pytestmark = pytest.mark.parametrize("mode", ["spank", "both"])
+
+NOWHERE = "--stage-out=/tmp/r:/no/such/"
+
+
+def test_tasks_and_nodes_keep_each_others_results(start_cluster, mode):
+    cluster = start_cluster(mode)
+    task = "--wrap 'echo $SLURM_ARRAY_TASK_ID >/tmp/o'"
+    node = "--wrap \"srun sh -c 'echo \\$SLURMD_NODENAME >/tmp/o'\""
+    cluster.user(f"""
+        sbatch -W -a 1-5 -J fit --stage-out=/tmp/o:res-%x-%A_%a {task} &
+        sbatch -W -a 1-5 --stage-out=/tmp/o:same/ {task} &
+        sbatch -W -N2 --stage-out=/tmp/o:nodes/ --stage-out=/tmp/o:on-%N-%n {node} &
+        wait
+    """)
+    assert re.fullmatch(r"(res-fit-\d+_(\d):\2\n){5}", cluster.user("grep . res-*"))
+    assert "is called o." in cluster.user("cat $(ls -t slurm-*.out | grep -v _)")
+    assert cluster.user("sort same/* | xargs") == "1 2 3 4 5\n"
+    assert cluster.user("sort nodes/* | xargs; grep . on-*") == "n1 n2\non-n1-0:n1\non-n2-1:n2\n"
+
+
+@pytest.mark.parametrize("submit", ["srun", "srun -N2", "salloc -Q"])
+def test_results_are_there_when_the_command_returns(start_cluster, mode, submit):
+    cluster = start_cluster(mode)
+    step = "srun" * submit.startswith("salloc")
+    job = f"{submit} --stage-out=/tmp/o:big {step} sh -c 'mkdir /tmp/o; cd /tmp/o; seq 999 | split -l1'"
+    assert cluster.user(f"{job}; ls big | wc -l") == "999\n"
+
+
+@pytest.mark.parametrize("node", ["n1", "n2"])
+def test_a_failed_stage_out_fails_the_job_and_its_output_says_what_to_do(start_cluster, mode, node):
+    cluster = start_cluster(mode)
+    script = f"srun -N1 -w {node} sh -c 'echo precious >/tmp/r'"
+    job = cluster.submit(script, f"{NOWHERE} --comment=mine {'-N2' * (node == 'n2')}")
+    after = cluster.submit("touch ran", f"-d afterok:{job} --kill-on-invalid-dep=yes")
+    fetch, destroy = re.findall(r"`(jobcell .*?)`", cluster.output(job))
+    state, comment = cluster.user(f"squeue -h -t all -j {job} -o '%T|%k'").strip().split("|")
+    assert state == "FAILED" and comment.startswith("mine; ") and fetch in comment
+    cluster.wait(f"squeue -h -t cancelled -j {after}")
+
+    # A login node has neither the node's folders nor its name.
+    stranger = "setpriv --reuid=daemon --regid=daemon --clear-groups env -u JOBCELL_NODE"
+    assert "no held cell" in cluster.root(f"{stranger} {fetch}", 1)
+    cluster.root(f"{stranger} {destroy}", None)
+    cluster.user(f"unset JOBCELL_NODE; jobcell held | grep {node}:{job}@ && {fetch}")
+    assert cluster.user(f"! ls ran 2>/dev/null && cat held-{job}/tmp/r") == "precious\n"
+    assert f"{job}@" not in cluster.user(f"unset JOBCELL_NODE; {destroy} && jobcell held")
+
+
+@pytest.mark.parametrize("submit", ["srun", "srun -N2"])
+def test_srun_fails_if_its_stage_out_does(start_cluster, mode, submit):
+    cluster = start_cluster(mode)
+    said = cluster.user(f"{submit} {NOWHERE} sh -c 'echo precious >/tmp/r'", 125)
+    destroys = re.findall(r"`(jobcell destroy .*?)`", said)
+    assert len(destroys) == 1 + submit.count("-N2")
+    cluster.user("; ".join(destroys))
