@@ -40,7 +40,7 @@ class Site:
         self.disks = [SmallDisk(state), SmallDisk(base), SmallDisk(self.out, mode=0o1777)]
         SmallDisk(self.logs, mode=0o1777)
         self.results = Results(self.logs / "ledger", self.out, base)
-        self.cluster = sandbox.enter_context(Cluster(mode, "Grace=100ms", slurm=["MinJobAge=0"]))
+        self.cluster = sandbox.enter_context(Cluster(mode, "Grace=100ms", slurm=["MinJobAge=86400"]))
         self.cluster.root(f"""
             mkdir -p /run/jobcell; mount --bind {state} /run/jobcell; mount --bind {base} $BASE
         """)
