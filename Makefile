@@ -7,7 +7,7 @@ LINT_NODES ?= 20000
 LINT_BUILD ?= $(BUILD)-lint
 
 # What is built where its libraries are there. Without root they are only named.
-OPTIONAL = queue influx man
+OPTIONAL = queue influx yaml man
 TESTING = build test slurm $(OPTIONAL)
 
 .PHONY: all install deb demo slurm-demo bench clean
@@ -32,7 +32,7 @@ demo: all
 	@demo/run $(BUILD)
 
 slurm-demo:
-	@scripts/need build demo slurm
+	@scripts/need build demo slurm yaml
 	@scripts/build $(BUILD) -Dslurm=enabled
 	@JOBCELL_TEST_BUILD=$(abspath $(BUILD)) tests/slurm-demo
 
@@ -61,7 +61,7 @@ crash-test:
 	@JOBCELL_TEST_SHARE=1 tests/run $(BUILD) -m crash
 
 fuzz:
-	@scripts/need build fuzz queue
+	@scripts/need build fuzz queue yaml
 	@scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 lint:

@@ -72,6 +72,15 @@ executable(
   install: true,
 )
 
+yaml = dependency('yaml-0.1', required: get_option('yaml'), include_type: 'system')
+if yaml.found()
+  translator = declare_dependency(
+    link_with: static_library('yaml', 'src/slurm/yaml/translate.c', dependencies: [core, yaml]),
+    dependencies: [core, yaml],
+  )
+  executable('jobcell-yaml', 'src/slurm/yaml/main.c', dependencies: translator, install: true)
+endif
+
 queue_libraries = []
 has_queue = true
 foreach name : ['sqlite3', 'jansson']

@@ -1,6 +1,7 @@
 #include "plugins/helper.h"
 
 #include "base/clock.h"
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -25,19 +26,22 @@
 
 #define PATIENCE MINUTE
 
+EXPORTED extern const char jobcell_built_for[];
+const char jobcell_built_for[] = BUILT_FOR_MARK SLURM_RELEASE;
+
 struct verdict {
     char message;
-    int mounts;
-    int ipc;
+    int fds[MOST_FDS];
 };
 
 static void verdict_close(struct verdict *verdict)
 {
-    close_fd(&verdict->mounts);
-    close_fd(&verdict->ipc);
+    for (size_t i = 0; i < MOST_FDS; i++)
+        close_fd(&verdict->fds[i]);
 }
 
-#define AUTO_VERDICT(name) __attribute__((cleanup(verdict_close))) struct verdict name = {0, -1, -1}
+#define AUTO_VERDICT(name)                                                                         \
+    __attribute__((cleanup(verdict_close))) struct verdict name = {0, {-1, -1, -1}}
 
 /* In a build folder it is one level up. It is looked for each time, so it can be replaced. */
 static char *find_program(void)
@@ -82,9 +86,11 @@ static struct strings make_environment(const struct call *call)
 
     struct strings variables = strings_copy(&call->variables);
 
-    strings_add(&variables, text_format("JOBCELL_NODE=%s", node_name()));
-    if (call->work_dir)
-        strings_add(&variables, text_format("SLURM_JOB_WORK_DIR=%s", call->work_dir));
+    items_add(&variables, "JOBCELL_NODE", node_name());
+    items_add_number(&variables, SLURM_USER_VARIABLE, node_conf()->slurm_user_id);
+#ifdef SLURM_JOINS_STEPD
+    items_add_number(&variables, JOINS_STEPD_VARIABLE, node_has_our_container());
+#endif
     for (size_t i = 0; i < LENGTH(passed); i++) {
         const char *value = getenv(passed[i]);
 
@@ -125,31 +131,31 @@ static bool receive(int line, struct verdict *verdict)
 {
     union {
         struct cmsghdr header;
-        char bytes[CMSG_SPACE(2 * sizeof(int))];
+        char bytes[CMSG_SPACE(sizeof verdict->fds)];
     } control = {0};
     struct msghdr message = {.msg_iov = &(struct iovec){&verdict->message, 1},
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
-    int fds[] = {-1, -1};
 
     if (TEMP_FAILURE_RETRY(recvmsg(line, &message, MSG_CMSG_CLOEXEC)) != 1)
         return false;
     if (message.msg_controllen >= CMSG_LEN(sizeof(int)))
-        memcpy(fds, control.bytes + CMSG_LEN(0), control.header.cmsg_len - CMSG_LEN(0));
-    verdict->mounts = fds[0];
-    verdict->ipc = fds[1];
+        memcpy(verdict->fds, control.bytes + CMSG_LEN(0), control.header.cmsg_len - CMSG_LEN(0));
     /* Out of descriptors, we would take the node for one that has cells turned off. */
     return !(message.msg_flags & MSG_CTRUNC);
 }
 
-static int await_verdict(int line, struct verdict *verdict)
+static int await_verdict(const struct call *call, int line, struct verdict *verdict)
 {
     do {
         if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){line, POLLIN}, 1, PATIENCE)) != 1)
             return fail_with(ETIMEDOUT, "it has been silent for a minute");
         if (!receive(line, verdict))
             return fail("it ended without an answer");
+        if (verdict->message == MESSAGE_PULSE && call->is_still_wanted &&
+            !call->is_still_wanted(call->job))
+            return fail_with(ECANCELED, "it is no longer wanted");
     } while (verdict->message == MESSAGE_PULSE);
     return 0;
 }
@@ -205,12 +211,17 @@ static int converse(const struct call *call, struct verdict *verdict)
 
     close(ends[1]);
 
-    int result = pid < 0 ? -1 : await_verdict(line, verdict);
+    int result = pid < 0 ? -1 : await_verdict(call, line, verdict);
     bool hangs = result < 0 && error_code() == ETIMEDOUT;
 
+    bool is_unwanted = result < 0 && error_code() == ECANCELED;
+
     if (pid > 0)
-        reap(pid, hangs);
-    if ((!pass_on(call, log, result < 0) && result < 0) || hangs)
+        reap(pid, hangs || is_unwanted);
+    if (is_unwanted || (result < 0 && call->is_optional))
+        return -1;
+    if ((!pass_on(call, log, result < 0 || verdict->message == MESSAGE_REFUSED) && result < 0) ||
+        hangs)
         slurm_error("jobcell: cell %u: `jobcell slurm %s` failed: %s", call->job, call->verb,
                     error_text());
     return result;
@@ -222,10 +233,8 @@ int helper_ask(const struct call *call, int *fds)
 
     if (converse(call, &verdict) < 0)
         return -1;
-    if (fds) {
-        fds[0] = TAKE_FD(verdict.mounts);
-        fds[1] = TAKE_FD(verdict.ipc);
-    }
+    for (size_t i = 0; fds && i < MOST_FDS; i++)
+        fds[i] = TAKE_FD(verdict.fds[i]);
     return verdict.message;
 }
 
@@ -234,14 +243,15 @@ int helper_call(const struct call *call)
     return helper_ask(call, NULL) < 0 ? -1 : 0;
 }
 
-int helper_open(const struct call *call, int *fd)
+static int enter(const struct verdict *verdict)
 {
-    AUTO_VERDICT(verdict);
-
-    if (converse(call, &verdict) < 0)
+    /* Another plugin may have started a thread, and one that shares its root cannot move. */
+    if (verdict->fds[0] >= 0 && unshare(CLONE_FS) < 0)
         return -1;
-    *fd = TAKE_FD(verdict.mounts);
-    return 0;
+    for (size_t i = 0; i < MOST_FDS; i++)
+        if (verdict->fds[i] >= 0 && setns(verdict->fds[i], 0) < 0)
+            return -1;
+    return verdict->message == MESSAGE_DONE_CONFINED ? project_confine() : 0;
 }
 
 int helper_join(const struct call *call)
@@ -250,9 +260,7 @@ int helper_join(const struct call *call)
 
     if (converse(call, &verdict) < 0)
         return -1;
-    if ((verdict.mounts >= 0 && setns(verdict.mounts, CLONE_NEWNS) < 0) ||
-        (verdict.ipc >= 0 && setns(verdict.ipc, CLONE_NEWIPC) < 0) ||
-        (verdict.message == MESSAGE_DONE_CONFINED && project_confine() < 0)) {
+    if (enter(&verdict) < 0) {
         slurm_error("jobcell: cell %u: cannot enter it: %m", call->job);
         return -1;
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "slurm/protocol.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,18 +18,18 @@ struct call {
     uint32_t job;
     uid_t user;
     pid_t stepd;              /* 0 unless we are in one of the job's, or in its child */
-    const char *work_dir;     /* optional */
     struct strings variables; /* optional: more for its environment */
     bool speaks_to_user;      /* all that it says goes to the job's output */
+    bool is_optional;         /* so its failure is not worth a word */
+    /* Optional: asked about once a second. If it says no, the helper is killed. */
+    bool (*is_still_wanted)(uint32_t job);
 };
 
 /* What the helper says goes to Slurm's log, and from a task to its user too. Each returns 0 or -1,
  * as Slurm expects. */
 int helper_call(const struct call *call);
 /* The same, but returns its verdict (slurm/protocol.h) for 0. `fds` may be NULL, and otherwise gets
- * the two that came with that, or -1. */
+ * the MOST_FDS that came with that, or -1. */
 int helper_ask(const struct call *call, int *fds);
-/* Moves this process, which must have one thread, into the job's cell. */
+/* Moves this thread into the job's cell, if the helper says that there is one to enter. */
 int helper_join(const struct call *call);
-/* Sets `fd` to the cell's mount namespace, or to -1 on a node that has cells turned off. */
-int helper_open(const struct call *call, int *fd);

@@ -1,7 +1,7 @@
-/* JobContainerType=job_container/jobcell_tmpfs, for Slurm 22.05. With "tmpfs" in the name, Slurm
- * insists on PrologFlags=Contain, and writes the X11 authority file inside the cell. */
-#include "base/memory.h"
-#include "plugins/helper.h"
+/* JobContainerType=job_container/jobcell_tmpfs. With "tmpfs" in the name, Slurm insists on
+ * PrologFlags=Contain, and writes the X11 authority file inside the cell. A release looks up only
+ * the functions that it has. */
+#include "plugins/container.h"
 #include "plugins/node.h"
 
 #include <slurm/slurm_version.h>
@@ -12,9 +12,6 @@ EXPORTED const char plugin_name[] = "jobcell";
 EXPORTED const char plugin_type[] = "job_container/jobcell_tmpfs";
 EXPORTED const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
-/* The extern slurmstepd sends this to pam_slurm_adopt, and expects us to own it. */
-static int lent_namespace = -1;
-
 EXPORTED int init(void)
 {
     node_identify();
@@ -24,12 +21,24 @@ EXPORTED int init(void)
 EXPORTED int container_p_restore(const char *spool, bool recover)
 {
     (void)spool, (void)recover;
-    return helper_call(&(struct call){"restore", 0, NO_USER});
+    return container_restore();
 }
 
-/* The configuration is read afresh for each job. */
+/* The configuration is read afresh for each job, so slurmd has none to read again or to send. */
 EXPORTED void container_p_reconfig(void)
 {
+}
+
+EXPORTED int container_p_send_stepd(int fd)
+{
+    (void)fd;
+    return 0;
+}
+
+EXPORTED int container_p_recv_stepd(int fd)
+{
+    (void)fd;
+    return 0;
 }
 
 /* This comes before the SPANK prolog, which knows the job's options and so must go first. */
@@ -39,10 +48,17 @@ EXPORTED int container_p_create(uint32_t job, uid_t user)
     return 0;
 }
 
+#ifdef SLURM_CREATE_HAS_USER
 EXPORTED int container_p_stepd_create(uint32_t job, uid_t user)
 {
-    return helper_call(&(struct call){"start", job, user, node_stepd()});
+    return container_begin(job, user, NULL);
 }
+#else
+EXPORTED int container_p_stepd_create(uint32_t job, void *record)
+{
+    return container_begin(job, NO_USER, record);
+}
+#endif
 
 /* The cell has found the job's cgroup by itself. */
 EXPORTED int container_p_add_cont(uint32_t job, uint64_t container)
@@ -51,28 +67,40 @@ EXPORTED int container_p_add_cont(uint32_t job, uint64_t container)
     return 0;
 }
 
+#ifdef SLURM_JOINS_STEPD
+EXPORTED int container_p_join(slurm_step_id_t *id, uid_t user, bool for_stepd)
+{
+    return container_join(id->job_id, user, for_stepd);
+}
+#else
 EXPORTED int container_p_join(uint32_t job, uid_t user)
 {
-    return job ? helper_join(&(struct call){"join", job, user, node_stepd()}) : 0;
+    return container_join(job, user, false);
 }
+#endif
 
 EXPORTED int container_p_join_external(uint32_t job)
 {
-    close_fd(&lent_namespace);
-    if (helper_open(&(struct call){"join", job, NO_USER, node_stepd()}, &lent_namespace) < 0)
+    const int *namespaces = container_lend(job);
+
+    if (!namespaces)
         return -1;
-    return lent_namespace < 0 ? 0 : lent_namespace;
+    return namespaces[0] < 0 ? 0 : namespaces[0];
 }
 
-/* Other steps may still be running. slurmd's call comes after the last of them. */
 EXPORTED int container_p_stepd_delete(uint32_t job)
 {
+    container_take_back();
+#ifdef SLURM_SLURMD_ENDS_JOB
+    /* Other steps may still be running, and that call comes after the last of them. */
     (void)job;
-    close_fd(&lent_namespace);
     return 0;
+#else
+    return container_end(job);
+#endif
 }
 
 EXPORTED int container_p_delete(uint32_t job)
 {
-    return helper_call(&(struct call){"finish", job, NO_USER});
+    return container_end(job);
 }

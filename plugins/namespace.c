@@ -1,13 +1,12 @@
-/* NamespaceType=namespace/jobcell_tmpfs, for Slurm 26.05. It needs Slurm's internal headers. */
-#include "config.h"
-
-#include "src/interfaces/namespace.h"
-
-#include "plugins/helper.h"
+/* NamespaceType=namespace/jobcell_tmpfs. Slurm names the job only by slurmstepd's private record,
+ * which is in no installed header, and so is never read. */
+#include "plugins/container.h"
 #include "plugins/node.h"
 
-#include <sched.h>
-#include <unistd.h>
+#include <linux/nsfs.h>
+#include <slurm/slurm_version.h>
+#include <slurm/spank.h>
+#include <sys/ioctl.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
@@ -15,15 +14,8 @@ EXPORTED const char plugin_name[] = "jobcell";
 EXPORTED const char plugin_type[] = "namespace/jobcell_tmpfs";
 EXPORTED const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
-/* The extern slurmstepd sends this to pam_slurm_adopt, and expects us to own it. */
-static ns_fd_map_t lent = {.type = CLONE_NEWNS, .fd = -1};
-
-static void take_back_namespace(void)
-{
-    if (lent.fd >= 0)
-        close(lent.fd);
-    lent.fd = -1;
-}
+/* In the extern slurmstepd. */
+static uint32_t our_job;
 
 EXPORTED int init(void)
 {
@@ -38,37 +30,42 @@ EXPORTED void fini(void)
 EXPORTED int namespace_p_restore(const char *spool, bool recover)
 {
     (void)spool, (void)recover;
-    return helper_call(&(struct call){"restore", 0, NO_USER});
+    return container_restore();
 }
 
-EXPORTED int namespace_p_stepd_create(stepd_step_rec_t *record)
+EXPORTED int namespace_p_stepd_create(void *record)
 {
-    return helper_call(
-        &(struct call){"start", record->step_id.job_id, record->uid, node_stepd(), record->cwd});
+    our_job = node_stepds_job();
+    if (our_job)
+        return container_begin(our_job, NO_USER, record);
+    slurm_error("jobcell: this slurmstepd has no socket that names its job");
+    return -1;
 }
 
-/* `for_stepd` offers to put a whole slurmstepd inside, as EntireStepInNS does. */
 EXPORTED int namespace_p_join(slurm_step_id_t *id, uid_t user, bool for_stepd)
 {
-    return id->job_id && !for_stepd
-               ? helper_join(&(struct call){"join", id->job_id, user, node_stepd()})
-               : 0;
+    return container_join(id->job_id, user, for_stepd);
 }
 
-EXPORTED int namespace_p_join_external(slurm_step_id_t *id, list_t *namespaces)
+EXPORTED int namespace_p_join_external(slurm_step_id_t *id, list_t *list)
 {
-    take_back_namespace();
-    if (helper_open(&(struct call){"join", id->job_id, NO_USER, node_stepd()}, &lent.fd) < 0)
-        return -1;
-    if (lent.fd >= 0)
-        list_append(namespaces, &lent);
-    return list_count(namespaces);
+    static ns_fd_map_t entries[MOST_FDS];
+    const int *namespaces = container_lend(id->job_id);
+
+    for (size_t i = 0; namespaces && i < MOST_FDS && namespaces[i] >= 0; i++) {
+        entries[i] =
+            (ns_fd_map_t){.type = ioctl(namespaces[i], NS_GET_NSTYPE), .fd = namespaces[i]};
+        slurm_list_append(list, &entries[i]);
+    }
+    return namespaces ? slurm_list_count(list) : -1;
 }
 
-EXPORTED int namespace_p_stepd_delete(stepd_step_rec_t *record)
+/* One release passes the step's id, and another the record. */
+EXPORTED int namespace_p_stepd_delete(void *either)
 {
-    take_back_namespace();
-    return helper_call(&(struct call){"finish", record->step_id.job_id, NO_USER, node_stepd()});
+    (void)either;
+    container_take_back();
+    return our_job ? container_end(our_job) : 0;
 }
 
 /* The configuration is read afresh for each job, so slurmd has none to send. */
@@ -85,13 +82,13 @@ EXPORTED int namespace_p_recv_stepd(int fd)
 }
 
 /* There is no user namespace, so slurmstepd needs no token for its device filter. */
-EXPORTED bool namespace_p_can_bpf(stepd_step_rec_t *record)
+EXPORTED bool namespace_p_can_bpf(void *record)
 {
     (void)record;
     return true;
 }
 
-EXPORTED int namespace_p_setup_bpf_token(stepd_step_rec_t *record)
+EXPORTED int namespace_p_setup_bpf_token(void *record)
 {
     (void)record;
     return 0;

@@ -2,45 +2,21 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "linux/machine.h"
+#include "slurm/slurmd_options.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 /* Found once, because a child of a threaded daemon must not take its locks. */
 static char name[256];
 static pid_t stepd;
-
-struct strings node_arguments(void)
-{
-    AUTO_CLOSE int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    size_t length = 0;
-    AUTO_FREE char *text = fd < 0 ? NULL : file_read_fd(fd, "the command line", 4 << 20, &length);
-    struct strings words = {0};
-
-    for (const char *word = text; word && word < text + length; word += strlen(word) + 1)
-        strings_add(&words, text_copy(word));
-    return words;
-}
-
-/* slurmd -N NAME, also as in -DvN NAME and -NNAME. */
-static char *name_from_arguments(void)
-{
-    AUTO_STRINGS struct strings words = node_arguments();
-
-    for (size_t i = 0; i < words.count; i++) {
-        const char *word = words.items[i];
-        const char *option = *word == '-' ? word + 1 + strspn(word + 1, "bcDMsvZ") : "";
-
-        if (*option == 'N' && (option[1] || i + 1 < words.count))
-            return text_copy(option[1] ? option + 1 : words.items[i + 1]);
-    }
-    return NULL;
-}
 
 /* As slurmd finds it. These functions are in no public header, and so are looked up. */
 static char *name_from_configuration(void)
@@ -65,22 +41,77 @@ static char *name_from_configuration(void)
 void node_identify(void)
 {
     AUTO_FREE char *command = file_read("/proc/self/comm");
+    AUTO_STRINGS struct strings words = command_line_of(getpid());
     bool in_slurmd = text_equal(command, "slurmd\n");
-    const char *given = in_slurmd ? NULL : getenv("SLURMD_NODENAME");
-    AUTO_FREE char *found = given ? text_copy(given) : name_from_arguments();
+    const char *given = in_slurmd ? slurmd_option(&words, 'N') : getenv("SLURMD_NODENAME");
 
-    if (!found)
-        found = name_from_configuration();
-    snprintf(name, sizeof name, "%s", found);
     stepd = in_slurmd ? 0 : getpid();
+    if (in_slurmd && slurmd_is_named_later(&words))
+        return;
+
+    AUTO_FREE char *found = given ? text_copy(given) : name_from_configuration();
+
+    snprintf(name, sizeof name, "%s", found);
 }
 
 const char *node_name(void)
 {
-    return name;
+    return *name ? name : NULL;
 }
 
 pid_t node_stepd(void)
 {
     return stepd;
+}
+
+/* It listens on SPOOL/NODE_JOB.STEP, which is the one public sign of its job. */
+uint32_t node_stepds_job(void)
+{
+    AUTO_FREE char *prefix = text_format("%s_", name);
+    AUTO_STRINGS struct strings fds = {0};
+
+    folder_list("/proc/self/fd", false, &fds);
+    STRINGS_EACH (fd, &fds) {
+        struct sockaddr_un address = {0};
+        socklen_t size = sizeof address - 1;
+
+        if (getsockname((int)strtol(fd, NULL, 10), (struct sockaddr *)&address, &size) < 0 ||
+            address.sun_family != AF_UNIX)
+            continue;
+
+        const char *job = text_after(path_name(address.sun_path), prefix);
+
+        if (job)
+            return (uint32_t)strtoul(job, NULL, 10);
+    }
+    return 0;
+}
+
+/* Its type is public. Each of Slurm's programs has one. */
+extern slurm_conf_t slurm_conf;
+
+const slurm_conf_t *node_conf(void)
+{
+    return &slurm_conf;
+}
+
+bool node_has_our_container(void)
+{
+#ifdef SLURM_NAMESPACE
+    const char *type = slurm_conf.namespace_plugin;
+#else
+    const char *type = slurm_conf.job_container_plugin;
+#endif
+
+    return type && strstr(type, "jobcell");
+}
+
+bool node_skips_spank_prolog(const slurm_conf_t *conf)
+{
+#ifdef PROLOG_FLAG_RUN_IN_JOB
+    return conf->prolog_flags & PROLOG_FLAG_RUN_IN_JOB;
+#else
+    (void)conf;
+    return false;
+#endif
 }

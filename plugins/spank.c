@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "plugins/helper.h"
 #include "plugins/node.h"
+#include "plugins/outcome.h"
 #include "plugins/spank_options.h"
 #include "plugins/spank_results.h"
 #include "slurm/protocol.h"
@@ -12,7 +13,6 @@
 #include <sched.h>
 #include <slurm/slurm_version.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -27,22 +27,43 @@ EXPORTED const unsigned spank_plugin_version = 1;
     EXPORTED int slurm_spank_##name(spank_t spank, __attribute__((unused)) int count,              \
                                     __attribute__((unused)) char **arguments)
 
-/* The other plugin may have put this process in the cell, where jobcell cannot work. Our parent is
- * one of Slurm's daemons, which stay on the host. */
-static int return_to_host(const char *kind, int type)
-{
-    AUTO_FREE char *own = text_format("/proc/self/ns/%s", kind);
-    AUTO_FREE char *parents = text_format("/proc/%d/ns/%s", getppid(), kind);
-    AUTO_CLOSE int host = open(parents, O_RDONLY | O_CLOEXEC);
-    struct stat ours;
-    struct stat theirs;
+/* The slurmstepd's own, opened while it is sure to find them: a cell may have another /proc. */
+static int stepds_namespaces[] = {-1, -1};
 
-    if (host < 0 || stat(own, &ours) < 0 || fstat(host, &theirs) < 0 ||
-        (ours.st_ino != theirs.st_ino && setns(host, type) < 0)) {
-        slurm_error("jobcell: cannot reach the host's %s namespace: %m", kind);
-        return -1;
-    }
-    return 0;
+static void remember_stepds_namespaces(void)
+{
+    stepds_namespaces[0] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    stepds_namespaces[1] = open("/proc/self/ns/ipc", O_RDONLY | O_CLOEXEC);
+}
+
+/* The other plugin may have put this process in the cell, where jobcell cannot work. */
+static int return_to(const int namespaces[2])
+{
+    if (unshare(CLONE_FS) == 0 && setns(namespaces[0], CLONE_NEWNS) == 0 &&
+        setns(namespaces[1], CLONE_NEWIPC) == 0)
+        return 0;
+    slurm_error("jobcell: cannot return to the namespaces of Slurm's daemon: %m");
+    return -1;
+}
+
+/* For the prolog and the epilog, whose parent is slurmd. */
+static int return_to_parent(void)
+{
+    AUTO_FREE char *mounts_path = text_format("/proc/%d/ns/mnt", getppid());
+    AUTO_FREE char *ipc_path = text_format("/proc/%d/ns/ipc", getppid());
+    AUTO_CLOSE int mounts = open(mounts_path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int ipc = open(ipc_path, O_RDONLY | O_CLOEXEC);
+
+    return return_to((const int[]){mounts, ipc});
+}
+
+static int leave_cell(void)
+{
+    if (!node_has_our_container())
+        return 0;
+    if (spank_context() == S_CTX_JOB_SCRIPT)
+        return return_to_parent();
+    return getpid() == node_stepd() ? 0 : return_to(stepds_namespaces);
 }
 
 static int prepare(spank_t spank, struct call *call)
@@ -52,18 +73,56 @@ static int prepare(spank_t spank, struct call *call)
         slurm_error("jobcell: Slurm does not say which job this is");
         return -1;
     }
-    return return_to_host("mnt", CLONE_NEWNS) < 0 ? -1 : return_to_host("ipc", CLONE_NEWIPC);
+    return leave_cell();
 }
 
 HOOK(init)
 {
-    if (spank_context() == S_CTX_REMOTE)
+    if (spank_context() == S_CTX_REMOTE || spank_context() == S_CTX_SLURMD)
         node_identify();
+    if (spank_context() == S_CTX_REMOTE && node_has_our_container())
+        remember_stepds_namespaces();
+    if (spank_context() == S_CTX_SLURMD && !node_has_our_container())
+        helper_call(&(struct call){"restore", 0, NO_USER});
     return spank_options_register(spank);
+}
+
+static void add_from_step(spank_t spank, const char *name, struct strings *variables)
+{
+    enum {
+        LONGEST = 32 << 10
+    };
+    AUTO_FREE char *value = memory_zeroed(LONGEST);
+
+    if (spank_getenv(spank, name, value, LONGEST) == ESPANK_SUCCESS)
+        items_add(variables, name, value);
+}
+
+/* The extern step comes first, but only the others have the job's environment. */
+static int stand_in_for_prolog(spank_t spank)
+{
+    AUTO_STRINGS struct strings variables = {0};
+    struct call call = {.verb = "start", .stepd = node_stepd()};
+
+    if (prepare(spank, &call) < 0)
+        return -1;
+    if (spank_results_is_extern(spank)) {
+        call.user = NO_USER;
+        return node_has_our_container() ? 0 : helper_call(&call);
+    }
+    add_from_step(spank, PARTS_VARIABLE, &variables);
+    add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
+    call.variables = variables;
+    call.verb = "step";
+    /* Its tasks will find no cell, or the reason. To fail here would drain the node. */
+    helper_call(&call);
+    return 0;
 }
 
 HOOK(init_post_opt)
 {
+    if (spank_context() == S_CTX_REMOTE)
+        return node_skips_spank_prolog(node_conf()) ? stand_in_for_prolog(spank) : 0;
     return spank_options_send(spank);
 }
 
@@ -104,16 +163,15 @@ HOOK(job_prolog)
 static struct strings variables_of_task(spank_t spank)
 {
     struct strings variables = {0};
-    char name[1024] = "";
     uint32_t array = 0;
     uint32_t task = NOT_A_TASK;
     uint32_t restarts = 0;
 
-    spank_getenv(spank, "SLURM_JOB_NAME", name, sizeof name);
     spank_get_item(spank, S_JOB_ARRAY_ID, &array);
     spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &task);
     spank_get_item(spank, S_SLURM_RESTART_COUNT, &restarts);
-    items_add(&variables, "SLURM_JOB_NAME", name);
+    add_from_step(spank, "SLURM_JOB_NAME", &variables);
+    add_from_step(spank, "SLURM_JOB_SLUID", &variables);
     items_add_number(&variables, "SLURM_JOB_RESTART_COUNT", restarts);
     if (task != NOT_A_TASK) {
         items_add_number(&variables, "SLURM_ARRAY_JOB_ID", array);
@@ -143,12 +201,26 @@ HOOK(task_exit)
     return 0;
 }
 
+/* A failure would drain the node. A cell that stays stuck does that itself, and can undo it. */
+static void finish(spank_t spank, pid_t stepd)
+{
+    struct call call = {.verb = "finish", .stepd = stepd};
+
+    if (prepare(spank, &call) == 0 && helper_ask(&call, NULL) == MESSAGE_UNDELIVERED)
+        outcome_set_undelivered(call.job);
+}
+
 /* In srun and salloc, the job is over by now. After a batch script, what it left running is gone,
  * and the controller has not heard yet. */
 HOOK(exit)
 {
     struct call call = {.stepd = node_stepd()};
 
+    if (spank_context() == S_CTX_REMOTE && spank_results_is_extern(spank)) {
+        if (node_skips_spank_prolog(node_conf()))
+            finish(spank, node_stepd());
+        return 0;
+    }
     if (!spank_options_stage_out())
         return 0;
     if (spank_context() != S_CTX_REMOTE && submitted.job)
@@ -161,13 +233,9 @@ HOOK(exit)
     return 0;
 }
 
-/* A failure would drain the node. A cell that stays stuck does that itself, and can undo it. */
 HOOK(job_epilog)
 {
-    struct call call = {.verb = "finish"};
-
     node_identify();
-    if (prepare(spank, &call) == 0 && helper_ask(&call, NULL) == MESSAGE_UNDELIVERED)
-        spank_results_fail_job(call.job);
+    finish(spank, 0);
     return 0;
 }

@@ -3,13 +3,14 @@
 #include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "plugins/node.h"
+#include "plugins/outcome.h"
 #include "slurm/protocol.h"
 
 #include <fcntl.h>
 #include <slurm/slurm.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* For a job that Slurm shows as completing. A node gives up on a copy that stalls long before. */
@@ -18,25 +19,6 @@
 /* Of this slurmstepd's one step. */
 static uint32_t tasks_ended;
 static bool a_task_failed;
-
-/* From 25.11, a job is named by more than its number. */
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
-static slurm_step_id_t whole_job(uint32_t job)
-{
-    slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
-
-    id.job_id = job;
-    return id;
-}
-#define JOB_TO_COMPLETE(job) ((slurm_step_id_t[]){whole_job(job)})
-#else
-#define JOB_TO_COMPLETE(job) (job)
-#endif
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-#define JOB_TO_LOAD(job) whole_job(job)
-#else
-#define JOB_TO_LOAD(job) (job)
-#endif
 
 static bool is_step(spank_t spank, uint32_t wanted)
 {
@@ -50,6 +32,11 @@ bool spank_results_is_script(spank_t spank)
     return is_step(spank, SLURM_BATCH_SCRIPT);
 }
 
+bool spank_results_is_extern(spank_t spank)
+{
+    return is_step(spank, SLURM_EXTERN_CONT);
+}
+
 bool spank_results_note_exit(spank_t spank)
 {
     uint32_t tasks = 0;
@@ -61,12 +48,16 @@ bool spank_results_note_exit(spank_t spank)
     return ++tasks_ended == tasks && is_step(spank, 0);
 }
 
-void spank_results_fail_job(uint32_t job)
+/* Once a job is being ended, Slurm drains the node if a slurmstepd stays for UnkillableStepTimeout.
+ * The teardown has no such limit, and makes the copy again. */
+static bool may_go_on_copying(uint32_t job)
 {
-    if (slurm_complete_job(JOB_TO_COMPLETE(job), W_EXITCODE(UNDELIVERED_STATUS, 0)) !=
-            SLURM_SUCCESS &&
-        errno != ESLURM_ALREADY_DONE)
-        slurm_error("jobcell: cell %u: cannot tell Slurm that the job has failed: %m", job);
+    static int64_t asked;
+
+    if (clock_now() < asked + node_conf()->unkillable_timeout * SECOND / 4)
+        return true;
+    asked = clock_now();
+    return outcome_of(job).is_running;
 }
 
 static int ask(const struct call *call, const char *verb, const char *request, int *fds)
@@ -83,9 +74,13 @@ static int ask(const struct call *call, const char *verb, const char *request, i
 
 void spank_results_deliver(struct call *call, const char *moment)
 {
+    call->is_still_wanted = may_go_on_copying;
+
     int verdict = ask(call, "deliver", moment, NULL);
     bool is_script = text_equal(moment, "script");
 
+    if (verdict < 0 && error_code() == ECANCELED)
+        return;
     if (verdict < 0)
         slurm_error("jobcell: cell %u: its stage-out is tried again as it ends; see `jobcell held`",
                     call->job);
@@ -93,7 +88,7 @@ void spank_results_deliver(struct call *call, const char *moment)
      * whether the job is over. */
     if (!a_task_failed &&
         (verdict == MESSAGE_UNDELIVERED || (is_script && verdict != MESSAGE_DONE)))
-        spank_results_fail_job(call->job);
+        outcome_set_undelivered(call->job);
 }
 
 static int set_number(spank_t spank, const char *name, int number)
@@ -106,7 +101,7 @@ static int set_number(spank_t spank, const char *name, int number)
 int spank_results_serve(spank_t spank, struct call *call)
 {
     char request[128] = "";
-    int fds[] = {-1, -1};
+    int fds[MOST_FDS] = {-1, -1, -1};
 
     if (spank_getenv(spank, REQUEST_VARIABLE, request, sizeof request) != ESPANK_SUCCESS)
         return 0;
@@ -122,37 +117,24 @@ int spank_results_serve(spank_t spank, struct call *call)
     return 1;
 }
 
-/* Returns whether the job is still completing. Sets `status` once it is not. */
-static bool is_completing(uint32_t job, uint32_t *status)
-{
-    job_info_msg_t *answer = NULL;
-    bool completing = false;
-
-    if (slurm_load_job(&answer, JOB_TO_LOAD(job), SHOW_ALL) != SLURM_SUCCESS)
-        return false;
-    for (uint32_t i = 0; i < answer->record_count; i++) {
-        completing |= (answer->job_array[i].job_state & JOB_COMPLETING) != 0;
-        if (answer->job_array[i].exit_code == W_EXITCODE(UNDELIVERED_STATUS, 0))
-            *status = UNDELIVERED_STATUS;
-    }
-    slurm_free_job_info_msg(answer);
-    return completing;
-}
-
 void spank_results_await(uint32_t job, bool are_delivered_already)
 {
     int64_t deadline = clock_now() + COMPLETION_PATIENCE;
-    uint32_t status = 0;
+    struct outcome outcome = outcome_of(job);
 
     for (useconds_t pause = 20000;
-         is_completing(job, &status) && !are_delivered_already && clock_now() < deadline;
-         pause = MIN(pause + pause / 2, 5000000))
+         outcome.is_completing && !are_delivered_already && clock_now() < deadline;
+         pause = MIN(pause + pause / 2, 5000000)) {
         usleep(pause);
-    if (status != UNDELIVERED_STATUS)
+        outcome = outcome_of(job);
+    }
+    if (!outcome.is_undelivered)
         return;
-    slurm_error("job %u has exit code %d, as after a failed stage-out; `jobcell fetch %u held-%u` "
-                "gets what is held",
-                job, UNDELIVERED_STATUS, job, job);
+    if (!are_delivered_already)
+        slurm_error(
+            "job %u has exit code %d, as after a failed stage-out; `jobcell fetch %u held-%u` "
+            "gets what is held",
+            job, UNDELIVERED_STATUS, job, job);
     /* We are among the handlers of exit, whose status cannot be changed in any other way. */
     fflush(NULL);
     _exit(UNDELIVERED_STATUS);

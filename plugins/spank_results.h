@@ -10,13 +10,12 @@
 /* Counts the step's tasks as they end. Returns whether that was the last of a job's first step. */
 bool spank_results_note_exit(spank_t spank);
 bool spank_results_is_script(spank_t spank);
+bool spank_results_is_extern(spank_t spank);
 /* `moment` is "script" or "step". */
 void spank_results_deliver(struct call *call, const char *moment);
 /* For a task that is about to start: does what its environment asks for, if anything. Returns 1 if
  * it has asked, and so is none of the job's own. */
 int spank_results_serve(spank_t spank, struct call *call);
-/* Ends a job that is running as FAILED. One that is over only gets the exit code. */
-void spank_results_fail_job(uint32_t job);
 
 /* As srun or salloc exits, having made a job that stages out: waits until its results are there. If
  * they are not, says so and exits. */

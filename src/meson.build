@@ -38,6 +38,7 @@ core_sources = files(
   'linux/roster.c',
   'linux/shared.c',
   'linux/signals.c',
+  'linux/sysv.c',
   'linux/terminal.c',
   'linux/tool.c',
   'linux/tree.c',
@@ -46,7 +47,9 @@ core_sources = files(
   'linux/unprotect.c',
   'linux/user.c',
   'config/config.c',
+  'config/dir_conf.c',
   'config/hostlist.c',
+  'config/site.c',
   'config/keys.c',
   'config/syntax.c',
   'config/value.c',
@@ -74,6 +77,8 @@ core_sources = files(
   'resource/namespace/namespace.c',
   'resource/namespace/pin.c',
   'resource/namespace/view.c',
+  'resource/scratch/annex.c',
+  'resource/scratch/base.c',
   'resource/scratch/choice.c',
   'resource/scratch/dir.c',
   'resource/scratch/disposal.c',
@@ -93,6 +98,7 @@ core_sources = files(
   'cell/accounting/report.c',
   'cell/accounting/summary.c',
   'cell/blockers.c',
+  'cell/folders.c',
   'cell/holdings.c',
   'cell/hooks.c',
   'cell/life.c',
@@ -118,9 +124,11 @@ core_sources = files(
   'job/spec.c',
   'job/start.c',
   'job/variables.c',
+  'slurm/conf.c',
   'slurm/controller.c',
   'slurm/delivery.c',
   'slurm/drain.c',
+  'slurm/facts.c',
   'slurm/held_client.c',
   'slurm/held_service.c',
   'slurm/job.c',
@@ -128,8 +136,13 @@ core_sources = files(
   'slurm/leftovers.c',
   'slurm/options.c',
   'slurm/overseer.c',
+  'slurm/porter.c',
+  'slurm/release.c',
   'slurm/request.c',
   'slurm/settings.c',
+  'slurm/slurmd.c',
+  'slurm/slurmd_options.c',
+  'slurm/start.c',
   'slurm/stepd.c',
   'slurm/stock.c',
   'slurm/ties.c',
@@ -156,6 +169,7 @@ cli_sources = files(
   'cli/sweep.c',
   'slurm/audit.c',
   'slurm/command.c',
+  'slurm/readiness.c',
 )
 
 # What the Slurm plugins take from here.
@@ -173,6 +187,7 @@ plugin_core_sources = files(
   'linux/machine.c',
   'linux/project.c',
   'slurm/options.c',
+  'slurm/slurmd_options.c',
 )
 
 command_line_sources = files('command/describe.c', 'command/dispatch.c', 'command/options.c')
@@ -201,6 +216,7 @@ metrics_sources = files(
 )
 
 subdir('queue')
+subdir('slurm/releases')
 
 threads = dependency('threads')
 core = declare_dependency(

@@ -11,7 +11,7 @@ import pytest
 
 from support import disks, linux
 from support.callers import BOTH, LIMITED
-from support.metrics import NAME, need
+from support.metrics import NAME, SHOWN_NAME, need
 from support.node import MESS
 
 MIB = 1 << 20
@@ -124,7 +124,8 @@ def test_the_history_has_each_ending_once_newest_first(node):
     assert "hunter2" not in (node.data / "n1/history").read_text()
 
     rows = list(csv.DictReader(io.StringIO(node.jobcell("history", "--csv").out)))
-    assert rows[3]["name"] == f"'{NAME}" and float(rows[3]["cpu_seconds"]) == messy["cpu_seconds"]
+    assert rows[3]["name"] == f"'{SHOWN_NAME}"
+    assert float(rows[3]["cpu_seconds"]) == messy["cpu_seconds"]
     table = node.jobcell("history").out
     assert table.count("\n") == 5 and "\x1b" not in table
     assert len(node.json("history", "--last", 2)) == 2

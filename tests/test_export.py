@@ -12,7 +12,7 @@ import pytest
 
 from support import linux
 from support.influx import LOGIN, URL, Influx, enter_own_network
-from support.metrics import NAME, need, series
+from support.metrics import NAME, SHOWN_NAME, need, series
 from support.node import MESS
 from support.sandbox import SOURCE
 
@@ -64,7 +64,7 @@ def test_promtool_accepts_the_metrics_of_cells_in_every_state(node):
     assert found['recent_cells{outcome="exited"}'] == 1
     assert found["recent_longest_cleanup_seconds"] > 0 < found['cell_cpu_seconds_total{id="job"}']
     assert found['cell_limit_scratch_bytes{id="job"}'] == 32 << 20
-    escaped = NAME.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    escaped = SHOWN_NAME.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     assert f'cell_info{{id="job",user="root",name="{escaped}\ufffd"}}' in found
     assert any(name.startswith('cell_stuck_seconds{id="stuck"') for name in found)
 
@@ -87,7 +87,8 @@ def test_points_come_back_from_influxdb_with_their_names_whole(node, influx):
     collector = Collector(node)
     job = node.start_job("--name", NAME, then="read line; exit 3")
     live = influx.await_rows("SELECT * FROM jobcell_cell WHERE processes > 0")[-1]
-    assert (live["id"], live["node"], live["user"], live["name"]) == ("job", "n1", "root", NAME)
+    assert (live["id"], live["node"], live["user"]) == ("job", "n1", "root")
+    assert live["name"] == SHOWN_NAME
     for name in ("cmdline", "environ"):
         assert b"hunter2" not in Path(f"/proc/{collector.process.pid}/{name}").read_bytes()
     job.release(3)

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support import linux
-from support.callers import BOTH
+from support.callers import BOTH, USER
 from support.disks import SmallDisk
 from support.sandbox import SOURCE
 
@@ -136,3 +136,31 @@ def test_doctor_says_if_systemd_tmpfiles_would_age_the_base_folder(node, excepti
     checks = {check["name"]: check["ok"] for check in node.json("doctor")["checks"]}
     linux.unmount("/usr/lib/tmpfiles.d")
     assert checks["ageing"] == is_safe
+
+
+def test_two_names_of_one_folder_keep_both_results(node):
+    node.spawn("sh", "-c", "mkdir res; ln -s res alias").finish()
+    script = "cd /tmp; mkdir a b; echo one >a/r; echo two >b/r"
+    node.sh(script, "--stage-out", "/tmp/a/r:res/", "--stage-out", "/tmp/b/r:alias/")
+    assert sorted(texts(node.work / "res").values()) == ["one", "two"]
+
+
+def test_a_failed_step_is_remembered_although_the_record_is_lost(node):
+    node.jobcell("create", "job", "--keep-on-failure")
+    node.exec("exit 3", status=3)
+    (node.state / "n1/job").unlink()
+    node.jobcell("sweep", status=None)
+    assert "is held" in node.jobcell("destroy", "job", status=1).err
+    node.jobcell("destroy", "job")
+
+
+def test_root_fetches_through_no_link_and_into_no_folder_of_a_users(node):
+    node.sh("touch /tmp/f; false", "--id", "job", "--keep-on-failure", "--user", USER, status=1)
+    rules = node.folder("rules")
+    (node.work / "link").symlink_to(rules)
+    (node.work / "theirs").mkdir()
+    os.chown(node.work / "theirs", USER, -1)
+    for destination in ("link", "link/", "theirs"):
+        node.jobcell("fetch", "job", destination, status=1)
+    assert os.listdir(rules) == os.listdir(node.work / "theirs") == []
+    node.jobcell("destroy", "job")

@@ -178,13 +178,13 @@ def test_a_terminal_shows_progress(node, cell):
 
 
 def test_results_are_on_disk_before_they_have_their_name_and_the_scratch_goes(node):
-    trace = ["strace", "-f", "-o", "trace", "-e", "fsync,syncfs,renameat,unlinkat"]
+    trace = ["strace", "-f", "-o", "trace", "-e", "fsync,syncfs,renameat,renameat2,unlinkat"]
     stage = ["--stage-out", "/tmp/file:file", "--stage-out", "/tmp/tree:tree"]
     job = ["sh", "-c", "echo a >/tmp/file; mkdir /tmp/tree; echo b >/tmp/tree/leaf"]
     node.do_without_leak_sanitizer()
     node.spawn(*trace, "jobcell", "run", *stage, *job).finish()
     lines = (node.work / "trace").read_text().splitlines()
-    calls = [line.split()[1].split("(")[0] for line in lines if line.endswith("= 0")]
+    calls = [line.split()[1].split("(")[0].rstrip("2") for line in lines if line.endswith("= 0")]
     assert calls[3:9] == ["fsync", "renameat", "fsync", "syncfs", "renameat", "fsync"]
     assert calls.index("unlinkat") > 8
 

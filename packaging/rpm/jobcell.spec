@@ -11,7 +11,7 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc, meson >= 0.56, scdoc, systemd-rpm-macros
 BuildRequires:  pkgconfig(jansson), pkgconfig(libcurl), pkgconfig(sqlite3)
 %if %{with slurm}
-BuildRequires:  slurm-devel
+BuildRequires:  slurm-devel, pkgconfig(yaml-0.1)
 %endif
 Recommends:     e2fsprogs
 
@@ -38,6 +38,8 @@ They go at the end of the PATH, so that real Slurm's commands come first.
 %package slurm
 Summary:        Slurm plugins that run each job in a cell
 Requires:       %{name}%{?_isa} = %{version}-%{release}
+# slurmd does not start with a plugin that was built for another version.
+Requires:       slurm%{?_isa} = %(rpm -q --queryformat '%%{VERSION}' slurm-devel)
 
 %description slurm
 They do nothing until they are named in Slurm's configuration.
@@ -50,7 +52,7 @@ They do nothing until they are named in Slurm's configuration.
 %{?set_build_flags}
 meson setup build --buildtype=plain --prefix=%{_prefix} --libdir=%{_libdir} \
     --libexecdir=%{_libexecdir} --auto-features=enabled -Dtests=disabled \
-    %{!?with_slurm:-Dslurm=disabled}
+    %{!?with_slurm:-Dslurm=disabled -Dyaml=disabled}
 ninja -C build %{?_smp_mflags}
 
 %install
@@ -100,6 +102,7 @@ install -Dm644 -t %{buildroot}%{_sysconfdir}/profile.d packaging/jobcell-slurm-c
 
 %if %{with slurm}
 %files slurm
+%{_bindir}/jobcell-yaml
 %{_libdir}/jobcell
 %endif
 

@@ -3,6 +3,7 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "cell/results/hold.h"
+#include "cell/results/staging.h"
 #include "cell/survey.h"
 #include "resource/scratch/scratch.h"
 
@@ -22,9 +23,11 @@ static void add_if_held(struct cell *cell, enum cell_state state, void *context)
     AUTO_FREE char *address = hold_address(cell);
     AUTO_FREE char *user = user_name(&cell->user);
     AUTO_FREE char *path = scratch_path(cell);
+    AUTO_FREE char *task = staging_task_name(&cell->staging);
 
     items_add(items, "name", cell->name);
     items_add(items, "id", cell->id);
+    items_add(items, "task", task);
     items_add(items, "node", cell->node);
     items_add(items, "address", address);
     items_add_number(items, "uid", cell->user.uid);

@@ -147,15 +147,18 @@ int cell_stage_out(struct cell *cell, bool is_final)
         if (namespace_open(cell) < 0)
             return -1;
         if (!staging_try_out(cell))
-            cell->staging.out = STAGE_OUT_FAILED;
+            /* A copy that was called off is made again by the teardown. */
+            cell->staging.out = event_interrupted() ? STAGE_OUT_DUE : STAGE_OUT_FAILED;
         else if (is_final)
             cell->staging.out = STAGE_OUT_NONE;
         /* Without the note, the teardown only copies again. */
         record_note(cell, &cell->staging.out);
     }
-    if (cell->staging.out != STAGE_OUT_FAILED)
-        return 0;
-    return hold_decide(cell, false) < 0 ? -1 : fail("its stage-out failed");
+    if (cell->staging.out == STAGE_OUT_FAILED && hold_decide(cell, false) < 0)
+        return -1;
+    return cell->staging.out == STAGE_OUT_FAILED || cell->staging.has_failed
+               ? fail("its stage-out failed")
+               : 0;
 }
 
 static int reach_under_lock(struct cell *cell)

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "base/units.h"
+#include "cell/folders.h"
 #include "cell/hooks.h"
 #include "cell/overseer.h"
 #include "cell/results/staging.h"
@@ -14,7 +14,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static int resolve_user(const struct user *wanted, struct cell *cell)
@@ -28,73 +27,6 @@ static int resolve_user(const struct user *wanted, struct cell *cell)
     if (cell_is_for_other_user(cell))
         return fail("--user: only root can run a job as another user");
     cell->user.gid = getegid();
-    return 0;
-}
-
-static int add_private_folder(struct cell *cell, const char *wanted)
-{
-    /* Some hosts have /dev/shm as a link. It keeps its name, which says how it is made. */
-    AUTO_FREE char *dir = text_equal(wanted, SHM) ? text_copy(SHM) : realpath(wanted, NULL);
-    AUTO_FREE char *scratches = path_join(cell->scratch.base, cell->node);
-    AUTO_FREE char *records = path_join(cell->state_dir, cell->node);
-    struct stat status;
-
-    if (!dir || stat(dir, &status) < 0)
-        return fail_errno("cannot make %s private", wanted);
-    if (!S_ISDIR(status.st_mode))
-        return fail("cannot make %s private: it is not a folder", wanted);
-    if (text_equal(dir, "/") || text_equal(dir, "/dev") || path_within(dir, "/proc") ||
-        path_within(dir, "/sys"))
-        return fail("cannot make %s private: no job could run without it", wanted);
-    if (path_within(dir, scratches) || path_within(dir, records))
-        return fail("cannot make %s private: jobcell keeps its own files there", wanted);
-    STRINGS_EACH (other, &cell->namespaces.dirs) {
-        if (text_equal(other, dir))
-            return 0;
-        if (path_within(other, dir) || path_within(dir, other))
-            return fail("cannot make both %s and %s private: one is inside the other", other, dir);
-    }
-    strings_add(&cell->namespaces.dirs, TAKE(dir));
-    return 0;
-}
-
-/* From a build folder, the rest of its checkout must stay reachable too. */
-static char *checkout_around(const char *here, const char *private)
-{
-    struct stat ours;
-    struct stat marker;
-
-    for (AUTO_FREE char *top = text_copy(here); !text_equal(top, private);
-         text_replace(&top, path_parent(top))) {
-        AUTO_FREE char *git = path_join(top, ".git");
-
-        if (lstat(git, &marker) == 0 && stat(here, &ours) == 0 && marker.st_uid == ours.st_uid)
-            return TAKE(top);
-    }
-    return text_copy(here);
-}
-
-static int resolve_folders(const struct strings *dirs, const struct config *config,
-                           struct cell *cell)
-{
-    const char *here = cell->policies.stages_in_late ? NULL : (cell->start_dir = getcwd(NULL, 0));
-    AUTO_FREE char *uid = text_format("%" PRId64, cell->user.uid);
-
-    STRINGS_EACH (dir, dirs)
-        if (add_private_folder(cell, dir) < 0)
-            return -1;
-    if (cell->limits.shm && !strings_contain(&cell->namespaces.dirs, SHM))
-        return fail("--shm needs " SHM " among the private folders");
-    STRINGS_EACH (dir, &cell->namespaces.dirs)
-        if (here && path_within(here, dir) && !text_equal(here, dir))
-            cell->namespaces.work_dir = checkout_around(here, dir);
-    cell->namespaces.pass_through = strings_copy(&config->pass_through);
-    for (size_t i = 0; i < cell->namespaces.pass_through.count; i++) {
-        AUTO_FREE char *name = user_name(&cell->user);
-
-        config_expand(&cell->namespaces.pass_through.items[i], 'U', uid);
-        config_expand(&cell->namespaces.pass_through.items[i], 'u', name);
-    }
     return 0;
 }
 
@@ -123,7 +55,8 @@ static int resolve_staging(const struct request *request, const struct config *c
     cell->staging.values = strings_copy(&request->pattern_values);
     cell->staging.submitted = request->submitted ? request->submitted : cell->created;
     cell->staging.has_other_tasks = request->has_other_tasks;
-    return staging_resolve(cell, &request->stage_ins, &request->stage_outs);
+    return staging_resolve(cell, &request->stage_ins, &request->stage_outs,
+                           request->destinations_are_settled);
 }
 
 int request_check(const struct request *request)
@@ -182,14 +115,15 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->life.grace = request->grace >= 0 ? request->grace : config->grace;
     new->kill_timeout = config->kill_timeout;
     new->namespaces.private_ipc = config->private_ipc;
+    new->namespaces.private_pids = config->private_pids;
     new->namespaces.follows_host_mounts = config->shared;
     new->cgroups.configured_parent = text_copy_or_null(config->cgroup_parent);
     new->cgroups.job_patterns = overseers_job_cgroups();
     if (resolve_accounting(request, config, new) < 0 ||
         request_identify(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
         slots_resolve(new, request->gpus, config) < 0 ||
-        resolve_folders(request->dirs.count ? &request->dirs : &config->dirs, config, new) < 0 ||
-        scratch_reach_base(new) < 0 || scratch_choose_backend(new, request->backend, config) < 0 ||
+        folders_resolve(new, request, config) < 0 || scratch_reach_base(new) < 0 ||
+        scratch_choose_backend(new, request->backend, config) < 0 ||
         (!request->trial && hooks_resolve(new, config, request) < 0) ||
         resolve_staging(request, config, new) < 0 || store_check(config) < 0 ||
         scratch_prepare_base(config) < 0 || store_prepare(config) < 0)

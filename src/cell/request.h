@@ -37,7 +37,9 @@ struct request {
     struct strings pattern_values; /* for the staging paths: base/pattern.h */
     int64_t submitted;             /* clock_calendar, if that was earlier */
     bool has_other_tasks;
-    const char *script; /* a file for the job: see view_script_path */
+    bool destinations_are_settled; /* a result goes into a folder only if that ends in a slash */
+    const char *run_id;            /* what %S stands for in a private folder's path */
+    const char *script;            /* a file for the job: see view_script_path */
 };
 #define REQUEST_DEFAULTS                                                                           \
     {                                                                                              \

@@ -9,8 +9,15 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define CONF_KEY "slurm_conf"
+#define VARIABLE_KEY "slurm.variable"
+
+void script_variables_add(struct strings *annotations, const char *setting)
+{
+    items_add(annotations, VARIABLE_KEY, setting);
+}
 
 void script_variables_remember(struct cell *cell)
 {
@@ -45,4 +52,7 @@ void script_variables_set(const struct cell *cell)
     for (size_t i = 0; i < LENGTH(variables); i++)
         if (variables[i][0] && variables[i][1])
             setenv(variables[i][0], variables[i][1], 1);
+    STRINGS_EACH (annotation, &cell->annotations)
+        if (text_after(annotation, VARIABLE_KEY "="))
+            putenv(annotation + strlen(VARIABLE_KEY "="));
 }

@@ -8,3 +8,5 @@
 void script_variables_remember(struct cell *cell);
 /* Replaces our whole environment. */
 void script_variables_set(const struct cell *cell);
+/* For a scheduler that knows more of the job: one more NAME=VALUE. */
+void script_variables_add(struct strings *annotations, const char *setting);

@@ -26,6 +26,7 @@ struct sweep {
     void (*cleaned)(const struct cell *cell);
     const char *victim; /* the id to destroy, if any */
     bool spares_held;   /* they are earlier runs of that id */
+    int adopted;
     int remaining;
 };
 
@@ -54,6 +55,7 @@ static void adopt(struct cell *orphan, void *context)
     /* A live job's supervisors need no record to clean up. */
     if (orphan->state == CELL_LIVE && !orphan->persistent)
         return;
+    sweep->adopted++;
     if (store_prepare(sweep->config) < 0 || record_create(orphan) < 0) {
         if (error_code() != EEXIST)
             count_failure(sweep, orphan);
@@ -63,9 +65,13 @@ static void adopt(struct cell *orphan, void *context)
     }
 }
 
-void sweep_restore_records(const struct config *config)
+bool sweep_restore_record(const struct config *config, const char *id)
 {
-    label_each_orphan(config, adopt, &(struct sweep){.config = config});
+    struct sweep sweep = {.config = config};
+
+    if (label_exists_for_id(config, id))
+        label_each_orphan(config, adopt, &sweep);
+    return sweep.adopted;
 }
 
 static void discard_unfinished(const struct config *config, const char *name)
@@ -145,6 +151,17 @@ int sweep_all(const struct config *config, void (*cleaned)(const struct cell *ce
         survey_cells(config, &(struct survey){.visit = finish_if_dead, .context = &sweep});
 
     return unreadable < 0 ? -1 : unreadable + sweep.remaining;
+}
+
+int sweep_orphans(const struct config *config, void (*cleaned)(const struct cell *cell))
+{
+    struct sweep sweep = {.config = config};
+
+    if (label_each_orphan(config, adopt, &sweep) < 0) {
+        log_error();
+        return 1;
+    }
+    return sweep.adopted ? sweep_all(config, cleaned) : sweep.remaining;
 }
 
 /* Its supervisors have the job's status to collect, so the teardown is theirs if they want it. */

@@ -8,12 +8,15 @@
 /* Finishes every dead or stuck cell, and calls `cleaned` (which may be NULL) for each. Logs what
  * remains, and returns how many things do. Fails if the state folder is unusable. */
 int sweep_all(const struct config *config, void (*cleaned)(const struct cell *cell));
+/* The same, but only if the base folder has scratch without a record. */
+int sweep_orphans(const struct config *config, void (*cleaned)(const struct cell *cell));
 /* Ends every cell of this id, live or not; held ones only if there is no other. Returns as
  * sweep_all does. */
 int sweep_destroy(const struct config *config, const char *id);
 
-/* Makes records again for scratch that has lost them. */
-void sweep_restore_records(const struct config *config);
+/* Gives a cell whose record has been lost a new one, from its label. Returns whether it may have.
+ */
+bool sweep_restore_record(const struct config *config, const char *id);
 
 /* Records a new cell. A dead one that has the id is finished first; a live one is an error. */
 int sweep_take_id(const struct config *config, struct cell *cell);

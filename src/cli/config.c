@@ -5,6 +5,7 @@
 #include "command/describe.h"
 #include "command/options.h"
 #include "config/keys.h"
+#include "slurm/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 static const struct setting options[] = {
     {OPTION("node", VALUE_TEXT, node), .check = config_check_name, .argument = "NAME",
      .help = "as they would be on this node"},
+    {OPTION("slurm", VALUE_FLAG, slurm), .help = "as the Slurm plugins would have them"},
     {0},
 };
 
@@ -26,6 +28,7 @@ static void json_setting(struct json *json, const struct setting *key, const voi
         json_string(json, key->name, *(char *const *)member);
         break;
     case VALUE_PATHS:
+    case VALUE_REPEATED:
         json_open(json, key->name, '[');
         STRINGS_EACH (path, (const struct strings *)member)
             json_string(json, NULL, path);
@@ -61,9 +64,8 @@ static char *value_as_text(const struct setting *key, const void *member)
 }
 
 /* The output is itself a config file. */
-static void print_setting(const struct setting *key, const void *member)
+static void print_value(const struct setting *key, const char *value)
 {
-    AUTO_FREE char *value = value_as_text(key, member);
     AUTO_FREE char *escaped = memory_zeroed(2 * strlen(value) + 1);
     const char *quote = strpbrk(value, " \t") ? "\"" : "";
     char *end = escaped;
@@ -74,6 +76,22 @@ static void print_setting(const struct setting *key, const void *member)
         *end++ = *at;
     }
     print_line("%s%s=%s%s%s", *value ? "" : "#", key->name, quote, escaped, quote);
+}
+
+static void print_setting(const struct setting *key, const void *member)
+{
+    const struct strings *values = member;
+
+    if (key->type != VALUE_REPEATED) {
+        AUTO_FREE char *value = value_as_text(key, member);
+
+        print_value(key, value);
+    } else if (!values->count) {
+        print_value(key, "");
+    } else {
+        STRINGS_EACH (value, values)
+            print_value(key, value);
+    }
 }
 
 static int config(const struct invocation *invocation)
@@ -103,8 +121,9 @@ static int config(const struct invocation *invocation)
 
 const struct command config_command = {
     .name = "config",
-    .synopsis = "[--node NAME] [--json]",
+    .synopsis = "[--node NAME] [--slurm] [--json]",
     .summary = "Print the settings in force",
     .options = {options, json_options},
+    .load_slurms_config = slurm_config_discover,
     .main = config,
 };

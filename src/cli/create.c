@@ -25,5 +25,6 @@ const struct command create_command = {
     .summary = "Make a cell that lives until it is destroyed",
     .options = {cell_options},
     .operands = 1,
+    .load_config = config_load_with_sites_name,
     .main = create,
 };

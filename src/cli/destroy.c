@@ -7,6 +7,8 @@
 #include "cli/places.h"
 #include "command/options.h"
 
+#include <stdlib.h>
+
 static void notice(struct cell *cell, enum cell_state state, void *found)
 {
     (void)cell, (void)state;
@@ -48,13 +50,19 @@ static bool is_here(const struct held_query *query)
             found);
 }
 
+/* A job may name a cell of its own after itself. That is not its earlier run's held scratch. */
+static bool names_own_job(const char *id)
+{
+    return text_equal(id, getenv("SLURM_JOB_ID")) || text_equal(id, getenv("JOBCELL_ID"));
+}
+
 static int destroy(const struct invocation *invocation)
 {
     AUTO_FREE char *node = NULL;
     const struct held_query query =
         places_query(&invocation->config, invocation->operands.items[0], &node);
 
-    if (could_be_elsewhere(&query) && !is_here(&query))
+    if (could_be_elsewhere(&query) && !names_own_job(query.id) && !is_here(&query))
         return command_status(destroy_elsewhere(&query));
     return command_status(sweep_destroy(query.config, query.id));
 }

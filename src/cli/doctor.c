@@ -10,6 +10,7 @@
 #include "command/options.h"
 #include "resource/cgroup/cgroup.h"
 #include "slurm/command.h"
+#include "slurm/settings.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -225,6 +226,6 @@ const struct command doctor_command = {
     .synopsis = "[--json] [--slurm [--fix]]",
     .summary = "Say what this node can enforce, what it cannot, and how to fix that",
     .options = {json_options, options},
-    .load_config = slurm_load_config_if_asked,
+    .load_slurms_config = slurm_config_discover,
     .main = doctor,
 };

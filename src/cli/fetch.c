@@ -6,37 +6,54 @@
 #include "cell/holdings.h"
 #include "cli/commands.h"
 #include "cli/places.h"
+#include "linux/trust.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* What is there is never replaced. A scratch's folders are as open as /tmp, so this one is not. */
+/* What is there is never replaced. A scratch's folders are as open as /tmp, so this one is not. The
+ * files may be another user's, who must not choose where root puts them, by a link or otherwise. */
 static int make_or_take(const char *folder, bool *made)
 {
+    struct stat status;
+
     *made = mkdir(folder, 0700) == 0;
-    if (*made || (errno == EEXIST && folder_is_empty(folder)))
-        return 0;
-    return errno == EEXIST || access(folder, F_OK) == 0
-               ? fail_with(EEXIST, "%s is there already", folder)
-               : fail_errno("cannot make %s", folder);
+    if (!*made && errno != EEXIST)
+        return fail_errno("cannot make %s", folder);
+
+    AUTO_CLOSE int fd = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return fail("%s is there already, and is a link or a file", folder);
+    if (geteuid() == 0 && trust_owner(folder, &status) < 0)
+        return -1;
+    if (!folder_is_empty(path_of_fd(fd).text))
+        return fail_with(EEXIST, "%s is there already", folder);
+    return TAKE_FD(fd);
 }
 
 static int fetch_one(const struct config *config, const struct place *place,
                      const struct strings *holding, const char *destination, bool has_company)
 {
     const char *name = items_text(holding, "name", "");
-    AUTO_FREE char *folder = text_copy(destination);
+    AUTO_FREE char *folder = path_tidy(destination);
     bool made = false;
-    int result = make_or_take(folder, &made);
+    AUTO_CLOSE int fd = make_or_take(folder, &made);
 
-    if (result < 0 ? error_code() == EEXIST : has_company) {
+    if (fd < 0 ? error_code() == EEXIST : has_company) {
+        close_fd(&fd);
         text_replace(&folder, path_join(destination, name));
-        result = make_or_take(folder, &made);
+        fd = make_or_take(folder, &made);
     }
-    if (result < 0)
+    if (fd < 0)
         return -1;
-    if (place->fetch(config, holding, folder) == 0) {
+
+    /* By a name that our children can use too. */
+    AUTO_FREE char *opened = text_format("/proc/%d/fd/%d", (int)getpid(), fd);
+
+    if (place->fetch(config, holding, opened) == 0) {
         print_line("cell %s: its files are in %s", name, folder);
         return 0;
     }
@@ -51,11 +68,16 @@ static int fetch(const struct invocation *invocation)
 {
     char **operands = invocation->operands.items;
     AUTO_FREE char *node = NULL;
-    const struct held_query query = places_query(&invocation->config, operands[0], &node);
+    struct held_query query = places_query(&invocation->config, operands[0], &node);
     AUTO_STRINGS struct strings items = {0};
     const struct place *place = NULL;
+
+    query.means_whole_array = true;
+
     int undone = places_find(places, &query, &place, &items);
 
+    if (!place && undone)
+        return EXIT_NOT_DONE;
     if (!place) {
         error_set(0, "found no held cell %s of yours; see `jobcell held`", operands[0]);
         return command_fail(EXIT_NOT_DONE);

@@ -9,7 +9,7 @@
 #include "cli/places.h"
 #include "command/options.h"
 
-#define TABLE_FORMAT "%-28s %-12s %-7s %-19s %-19s %s"
+#define TABLE_FORMAT "%-28s %-12s %-12s %-7s %-19s %-19s %s"
 
 static const struct setting options[] = {
     {OPTION("nodes", VALUE_TEXT, nodes), .argument = "LIST",
@@ -19,7 +19,8 @@ static const struct setting options[] = {
 
 static void print_json(struct json *json, const struct strings *holding)
 {
-    static const char *const texts[] = {"id", "name", "address", "node", "user", "reason", "path"};
+    static const char *const texts[] = {"id",   "task", "name",   "address",
+                                        "node", "user", "reason", "path"};
 
     json_open(json, NULL, '{');
     for (size_t i = 0; i < LENGTH(texts); i++)
@@ -35,8 +36,8 @@ static void print_row(const struct strings *holding)
 {
     int64_t expires = items_number(holding, "expires", 0);
 
-    print_line(TABLE_FORMAT, items_text(holding, "address", ""), items_text(holding, "user", ""),
-               size_format(items_number(holding, "bytes", 0)).text,
+    print_line(TABLE_FORMAT, items_text(holding, "address", ""), items_text(holding, "task", "-"),
+               items_text(holding, "user", ""), size_format(items_number(holding, "bytes", 0)).text,
                clock_format(items_number(holding, "since", 0)).text,
                expires ? clock_format(expires).text : "-", items_text(holding, "reason", ""));
 }
@@ -51,7 +52,7 @@ static int held(const struct invocation *invocation)
     if (invocation->json)
         json_open(&json, NULL, '[');
     else
-        print_line(TABLE_FORMAT, "ID", "USER", "SIZE", "SINCE", "EXPIRES", "BECAUSE");
+        print_line(TABLE_FORMAT, "ID", "TASK", "USER", "SIZE", "SINCE", "EXPIRES", "BECAUSE");
     for (const struct place *const *each = places; *each; each++) {
         AUTO_STRINGS struct strings items = {0};
         const struct place *place = NULL;

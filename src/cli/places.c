@@ -33,7 +33,7 @@ static bool has_own_cells(const struct held_query *query)
 
 static int list_own(const struct held_query *query, struct strings *items)
 {
-    return holdings_list(query->config, geteuid(), query->id, items);
+    return holdings_list(query->config, geteuid(), NULL, items);
 }
 
 static int copy_from_here(const struct config *config, const struct strings *holding,
@@ -73,7 +73,8 @@ static int list_in_queue(const struct held_query *query, struct strings *items)
 {
     AUTO_STRINGS struct strings answer = {0};
 
-    if (ask_queue("held", query->id, &answer) < 0)
+    (void)query;
+    if (ask_queue("held", NULL, &answer) < 0)
         return -1;
     STRINGS_EACH (item, &answer)
         strings_add(items, text_copy(item));
@@ -101,7 +102,7 @@ static int destroy_in_queue(const struct config *config, const struct strings *h
 /* Looking takes jobs, so it is never done for what cannot be a job, or for root unasked. */
 static bool has_cluster(const struct held_query *query)
 {
-    bool may_be_job = !query->id || strchr("@", query->id[strspn(query->id, "0123456789")]);
+    bool may_be_job = !query->id || strchr("@_", query->id[strspn(query->id, "0123456789")]);
 
     return query->nodes || (geteuid() != 0 && may_be_job && cluster_is_here(query->config));
 }
@@ -109,7 +110,6 @@ static bool has_cluster(const struct held_query *query)
 static int list_on_cluster(const struct held_query *query, struct strings *items)
 {
     AUTO_FREE char *job = query->id ? text_copy_part(query->id, strcspn(query->id, "@")) : NULL;
-    AUTO_STRINGS struct strings all = {0};
 
     /* With a whole address there is no need to wait for a turn on the node twice. */
     if (query->nodes && query->id && strchr(query->id, '@')) {
@@ -118,16 +118,7 @@ static int list_on_cluster(const struct held_query *query, struct strings *items
         return 0;
     }
 
-    int silent = cluster_list_held(query->config, query->nodes, job, &all);
-
-    for (struct strings one = {0}; holdings_next(&all, &one);) {
-        bool matches = !query->id || text_equal(items_text(&one, "id", ""), query->id) ||
-                       text_equal(items_text(&one, "name", ""), query->id);
-
-        for (size_t i = 0; matches && i < one.count; i++)
-            strings_add(items, text_copy(one.items[i]));
-    }
-    return silent;
+    return cluster_list_held(query->config, query->nodes, job, items);
 }
 
 static int fetch_from_cluster(const struct config *config, const struct strings *holding,
@@ -160,13 +151,35 @@ struct held_query places_query(const struct config *config, const char *address,
     return (struct held_query){config, colon ? colon + 1 : address, *node};
 }
 
+static bool matches(const struct held_query *query, const struct strings *holding)
+{
+    const char *task = items_text(holding, "task", "");
+    const char *in_array = query->id ? text_after(task, query->id) : NULL;
+
+    return !query->id || text_equal(items_text(holding, "id", ""), query->id) ||
+           text_equal(items_text(holding, "name", ""), query->id) ||
+           (in_array && (!*in_array || (*in_array == '_' && query->means_whole_array)));
+}
+
+static int list_matches(const struct place *place, const struct held_query *query,
+                        struct strings *items)
+{
+    AUTO_STRINGS struct strings all = {0};
+    int result = place->list(query, &all);
+
+    for (struct strings one = {0}; holdings_next(&all, &one);)
+        for (size_t i = 0; i < one.count && matches(query, &one); i++)
+            strings_add(items, text_copy(one.items[i]));
+    return result;
+}
+
 int places_find(const struct place *const *among, const struct held_query *query,
                 const struct place **place, struct strings *items)
 {
     int unseen = 0;
 
     for (*place = NULL; *among && !*place; among++) {
-        int result = (*among)->applies(query) ? (*among)->list(query, items) : 0;
+        int result = (*among)->applies(query) ? list_matches(*among, query, items) : 0;
 
         if (result < 0)
             log_error();

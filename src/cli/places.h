@@ -6,8 +6,9 @@
 
 struct held_query {
     const struct config *config;
-    const char *id;    /* a cell's id or name, or NULL for all */
-    const char *nodes; /* of the cluster, or NULL */
+    const char *id;         /* a cell's id or name, or NULL for all */
+    const char *nodes;      /* of the cluster, or NULL */
+    bool means_whole_array; /* an array's id stands for all its tasks */
 };
 
 /* A holding is items: see cell/holdings.h. */

@@ -43,7 +43,7 @@ static int queued(const struct invocation *invocation)
     (void)invocation;
     if (claim_run() < 0)
         return command_fail(EXIT_OWN_FAILURE);
-    if (read_spec(&spec) < 0 || config_load_for_scheduler(&config, NULL, NULL) < 0)
+    if (read_spec(&spec) < 0 || config_load_for_scheduler(&config, NULL, &(struct site){0}) < 0)
         return report_refusal(RUN_FILE_FD, NULL);
     return job_start(&spec, &config, RUN_FILE_FD);
 }

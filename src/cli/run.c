@@ -42,5 +42,6 @@ const struct command run_command = {
     .summary = "Run a command in a cell of its own",
     .options = {cell_options, options},
     .runs_job = true,
+    .load_config = config_load_with_sites_name,
     .main = run,
 };

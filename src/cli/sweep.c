@@ -3,14 +3,14 @@
 #include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
-#include "slurm/command.h"
+#include "slurm/settings.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 static const struct setting options[] = {
     {OPTION("dry-run", VALUE_FLAG, dry_run), .help = "only list what would be finished"},
-    {OPTION("slurm", VALUE_FLAG, slurm), .help = "read job_container.conf too"},
+    {OPTION("slurm", VALUE_FLAG, slurm), .help = "look for Slurm's settings and node name"},
     {0},
 };
 
@@ -20,6 +20,17 @@ static void print_cleaned(const struct cell *cell)
     fflush(stdout);
 }
 
+/* Under a scheduler with a base folder of its own, `run` and `create` still use ours. */
+static int sweep_own_base(const struct invocation *invocation)
+{
+    __attribute__((cleanup(config_free))) struct config own = {0};
+
+    if (config_load_with_sites_name(&own, invocation->config.node) < 0 ||
+        text_equal(own.base_path, invocation->config.base_path))
+        return 0;
+    return sweep_orphans(&own, print_cleaned) != 0;
+}
+
 static int sweep(const struct invocation *invocation)
 {
     if (invocation->dry_run)
@@ -27,7 +38,10 @@ static int sweep(const struct invocation *invocation)
     /* Under systemd, standard error is the journal already. */
     if (!isatty(STDERR_FILENO) && !getenv("JOURNAL_STREAM"))
         log_set_unattended();
-    return command_status(sweep_all(&invocation->config, print_cleaned));
+
+    int remaining = sweep_all(&invocation->config, print_cleaned);
+
+    return command_status(remaining < 0 ? remaining : remaining + sweep_own_base(invocation));
 }
 
 const struct command sweep_command = {
@@ -35,6 +49,6 @@ const struct command sweep_command = {
     .synopsis = "[--dry-run] [--slurm]",
     .summary = "Finish every dead or stuck cell",
     .options = {options},
-    .load_config = slurm_load_config_if_asked,
+    .load_slurms_config = slurm_config_discover,
     .main = sweep,
 };

@@ -59,8 +59,10 @@ struct command {
     bool takes_job_ids;               /* for operands, and any number more */
     bool takes_node;                  /* its id may be NODE:ID */
     bool loads_config;                /* by itself */
-    /* Optional: instead of config_load. */
-    int (*load_config)(struct invocation *invocation);
+    /* Optional: instead of config_load_as_the_site. */
+    int (*load_config)(struct config *config, const char *node);
+    /* Optional: instead of either, with --slurm. */
+    int (*load_slurms_config)(struct config *config, const char *node);
     int (*main)(const struct invocation *invocation);
     const char *program; /* instead: the one that has it */
 };

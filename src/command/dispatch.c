@@ -85,9 +85,11 @@ static int load_config(const struct command *command, struct invocation *invocat
 {
     if (command->loads_config)
         return 0;
+    if (invocation->slurm)
+        return command->load_slurms_config(&invocation->config, invocation->node);
     if (command->load_config)
-        return command->load_config(invocation);
-    return config_load(&invocation->config, invocation->node);
+        return command->load_config(&invocation->config, invocation->node);
+    return config_load_as_the_site(&invocation->config, invocation->node);
 }
 
 static int invoke(const struct command *command, char **words, struct invocation *invocation)

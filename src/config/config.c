@@ -127,6 +127,18 @@ static int assign(const struct loader *loader, struct config *config, char *cons
     return setting_assign(key, config, key_and_value[1]) < 0 ? fail_in("%s", key->name) : 0;
 }
 
+static void note_nodes_key(struct loader *loader, char *const *key_and_value, bool applies)
+{
+    const char *name = config_key_find(key_and_value[0])->name;
+
+    if (!strings_contain(&loader->config->keys_by_node, name))
+        strings_add(&loader->config->keys_by_node, text_copy(name));
+    if (applies) {
+        strings_add(&loader->for_this_node, text_copy(name));
+        strings_add(&loader->for_this_node, text_copy(key_and_value[1]));
+    }
+}
+
 static int handle_line(const struct strings *words, void *context)
 {
     struct loader *loader = context;
@@ -143,9 +155,8 @@ static int handle_line(const struct strings *words, void *context)
                 return fail_in("NodeName");
         } else if (assign(loader, for_nodes ? &trial : loader->config, words->items + i) < 0) {
             return -1;
-        } else if (applies) {
-            strings_add(&loader->for_this_node, text_copy(words->items[i]));
-            strings_add(&loader->for_this_node, text_copy(words->items[i + 1]));
+        } else if (for_nodes) {
+            note_nodes_key(loader, words->items + i, applies);
         }
     }
     return 0;
@@ -182,13 +193,11 @@ static int read_files(struct config *config)
     return own && access(own, F_OK) == 0 ? read_file(config, own, false) : 0;
 }
 
-static int read_last_file(struct config *config, const struct config_file *last)
+static int read_sites_file(struct config *config, const struct site *site)
 {
-    struct stat status;
-
-    if (stat(last->companion, &status) == 0)
-        trust_as_root(status.st_uid);
-    return read_file(config, last->path, false) < 0 && error_code() != ENOENT ? -1 : 0;
+    if (!site->settings)
+        return 0;
+    return read_file(config, site->settings, false) < 0 && error_code() != ENOENT ? -1 : 0;
 }
 
 static int settle_folder(const struct config *config, const char *name, char **folder)
@@ -208,21 +217,35 @@ static int settle_folder(const struct config *config, const char *name, char **f
     return 0;
 }
 
-static int load(struct config *config, const char *node, bool deletes_in_background,
-                const struct config_file *last)
+static void choose_node(struct config *config, const char *given, const struct site *site)
 {
-    if (!node)
-        node = variable("JOBCELL_NODE");
-    *config = (struct config){.node = node ? text_copy(node) : config_node_of_host(machine_name())};
+    const char *node = given ? given : variable("JOBCELL_NODE");
+
+    config->node_is_the_sites = !node && site->node;
+    if (config->node_is_the_sites)
+        node = site->node;
+    config->node = node ? text_copy(node) : config_node_of_host(machine_name());
+}
+
+static int load(struct config *config, const char *node, bool deletes_in_background,
+                const struct site *site)
+{
+    *config = (struct config){0};
+    choose_node(config, node, site);
     if (config_check_name(config->node) < 0)
         return fail_in("node name");
     set_defaults(config);
     config->background_delete = deletes_in_background;
-    if (read_files(config) < 0 || (last && read_last_file(config, last) < 0) ||
+    trust_as_root(site->trusted);
+    if (read_files(config) < 0 || read_sites_file(config, site) < 0 ||
         settle_folder(config, "JOBCELL_BASE_DIR", &config->base_path) < 0 ||
         settle_folder(config, "JOBCELL_STATE_DIR", &config->state_dir) < 0 ||
         settle_folder(config, "JOBCELL_DATA_DIR", &config->data_dir) < 0)
         return -1;
+    if (text_equal(config->base_path, site->open_base))
+        text_replace(&config->base_path, path_join(site->open_base, SHELTER));
+    if (!config->scheduler_bin_dir)
+        config->scheduler_bin_dir = text_copy_or_null(site->scheduler_bin_dir);
     if (config->thin_pool && !config->volume_group)
         return fail("ThinPool is set, but VolumeGroup is not");
     if (text_equal(config->base_path, config->state_dir))
@@ -232,18 +255,34 @@ static int load(struct config *config, const char *node, bool deletes_in_backgro
 
 int config_load(struct config *config, const char *node)
 {
-    return load(config, node, false, NULL);
+    return load(config, node, false, &(struct site){0});
 }
 
-int config_load_for_scheduler(struct config *config, const char *node,
-                              const struct config_file *last)
+int config_load_with_sites_name(struct config *config, const char *node)
 {
-    return load(config, node, true, last);
+    AUTO_SITE struct site site = {0};
+
+    site_read(&site);
+    return load(config, node, false, &(struct site){.node = site.node, .trusted = site.trusted});
+}
+
+int config_load_as_the_site(struct config *config, const char *node)
+{
+    AUTO_SITE struct site site = {0};
+    bool has_scheduler = site_read(&site);
+
+    return load(config, node, has_scheduler, &site);
+}
+
+int config_load_for_scheduler(struct config *config, const char *node, const struct site *site)
+{
+    return load(config, node, true, site);
 }
 
 void config_free(struct config *config)
 {
     settings_free(config_keys, config);
     strings_free(&config->files);
+    strings_free(&config->keys_by_node);
     free_pointer(&config->node);
 }

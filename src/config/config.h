@@ -2,21 +2,26 @@
 #pragma once
 
 #include "base/text.h"
+#include "config/site.h"
 
 #include <stdint.h>
 
 struct config {
     char *node;
-    struct strings files; /* those that were read */
+    bool node_is_the_sites;      /* it has that name from the site's note */
+    struct strings files;        /* those that were read */
+    struct strings keys_by_node; /* those that some NodeName line sets */
 
     char *base_path; /* "none" turns cells off */
     bool auto_base_path;
     char *state_dir;
     char *data_dir;
     struct strings dirs;
+    struct strings dir_confs; /* see dir_conf.h */
     struct strings pass_through;
     bool shared;
     bool private_ipc;
+    bool private_pids;
     bool entire_step;
     char *backend; /* NULL: chosen for each cell */
     int64_t scratch;
@@ -63,16 +68,12 @@ struct config {
 /* `node` may be NULL, for this one. Free the result even after a failure. */
 int config_load(struct config *config, const char *node);
 
-/* A scheduler's own file, which need not exist. */
-struct config_file {
-    const char *path;
-    const char *companion; /* whoever owns this one is trusted as root is, from there on */
-};
-
-/* The same, but cells are deleted in the background unless a file says otherwise. `last`, which may
- * be NULL, is read after our own files. */
-int config_load_for_scheduler(struct config *config, const char *node,
-                              const struct config_file *last);
+/* The same, under the name that a scheduler has for this node, if it has left one (site.h). */
+int config_load_with_sites_name(struct config *config, const char *node);
+/* The same, with all of that scheduler's settings. */
+int config_load_as_the_site(struct config *config, const char *node);
+/* For a scheduler: cells are deleted in the background unless a file says otherwise. */
+int config_load_for_scheduler(struct config *config, const char *node, const struct site *site);
 void config_free(struct config *config);
 
 int config_check_backend(const char *name);

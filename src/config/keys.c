@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "config/config.h"
+#include "config/dir_conf.h"
 
 #include <string.h>
 
@@ -15,16 +16,6 @@ static int check_base_path(const char *text)
     if (text_has_word(text, "/", ".."))
         return fail("'%s' may not contain '..'", text);
     return 0;
-}
-
-static int check_entire_step(const char *text)
-{
-    const struct setting plain = {.type = VALUE_BOOL};
-    bool wanted = false;
-
-    if (setting_assign(&plain, &wanted, text) < 0)
-        return -1;
-    return wanted ? fail("it cannot be honoured: only slurmstepd itself could do that") : 0;
 }
 
 static int check_timeout(const char *text)
@@ -87,10 +78,12 @@ const struct setting config_keys[] = {
     {KEY("StateDir", VALUE_PATH, state_dir)},
     {KEY("DataDir", VALUE_PATH, data_dir)},
     {KEY("Dirs", VALUE_PATHS, dirs)},
+    {KEY("DirConf", VALUE_REPEATED, dir_confs), .check = dir_conf_check},
     {KEY("PassThrough", VALUE_PATHS, pass_through)},
     {KEY("Shared", VALUE_BOOL, shared)},
     {KEY("PrivateIPC", VALUE_BOOL, private_ipc)},
-    {KEY("EntireStepInNS", VALUE_BOOL, entire_step), .check = check_entire_step},
+    {KEY("PrivatePIDs", VALUE_BOOL, private_pids)},
+    {KEY("EntireStepInNS", VALUE_BOOL, entire_step)},
     {KEY("Backend", VALUE_TEXT, backend), .check = config_check_backend},
     {KEY("Scratch", VALUE_SIZE, scratch)},
     {KEY("VolumeGroup", VALUE_TEXT, volume_group), .check = config_check_name},
@@ -149,7 +142,7 @@ const struct setting *config_key_find(const char *name)
 
 bool config_key_is_for_root(const struct setting *key)
 {
-    return text_has_word("BasePath AutoBasePath StateDir DataDir Backend CgroupParent "
+    return text_has_word("BasePath AutoBasePath DirConf StateDir DataDir Backend CgroupParent "
                          "Scratch VolumeGroup ThinPool MetricsFile InfluxUrl InfluxCredentialsFile "
                          "InitScript CloneNSScript CloneNSEpilog Prolog Epilog",
                          " ", key->name);

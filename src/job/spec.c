@@ -38,6 +38,7 @@ static const struct field {
     {"pattern_value", LIST, offsetof(struct spec, request.pattern_values)},
     {"submitted", NUMBER, offsetof(struct spec, request.submitted)},
     {"has_other_tasks", FLAG, offsetof(struct spec, request.has_other_tasks)},
+    {"settled", FLAG, offsetof(struct spec, request.destinations_are_settled)},
     {"keep_on_failure", FLAG, offsetof(struct spec, request.keep_on_failure)},
     {"variable", LIST, offsetof(struct spec, request.environment)},
     {"argument", LIST, offsetof(struct spec, argv)},

@@ -22,14 +22,22 @@
 
 int mount_tmpfs(const char *source, const char *target, unsigned mode, int64_t size)
 {
+    return mount_tmpfs_with(source, target, mode, size, NULL);
+}
+
+int mount_tmpfs_with(const char *source, const char *target, unsigned mode, int64_t size,
+                     const char *more)
+{
     /* An empty file counts for nothing towards the size, but takes this much of the kernel's. */
     enum {
         BYTES_PER_FILE = 1024,
         FEWEST_FILES = 64
     };
-    AUTO_FREE char *options = size ? text_format("mode=%o,size=%" PRId64 ",nr_inodes=%" PRId64,
-                                                 mode, size, size / BYTES_PER_FILE + FEWEST_FILES)
-                                   : text_format("mode=%o", mode);
+    AUTO_FREE char *cap = size ? text_format(",size=%" PRId64 ",nr_inodes=%" PRId64, size,
+                                             size / BYTES_PER_FILE + FEWEST_FILES)
+                               : text_copy("");
+    AUTO_FREE char *options =
+        text_format("mode=%o%s%s%s", mode, more ? "," : "", more ? more : "", cap);
 
     if (mount(source, target, "tmpfs", MS_NOSUID | MS_NODEV, options) < 0)
         return fail_errno("cannot mount a tmpfs on %s", target);
@@ -43,9 +51,9 @@ int mount_bind(int source_fd, const char *target)
     return 0;
 }
 
-int mount_disarm(const char *target)
+int mount_disarm(const char *target, unsigned long more)
 {
-    unsigned long flags = MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV;
+    unsigned long flags = MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV | more;
     struct statvfs status;
 
     /* A remount clears the flags that it does not name, and noexec is the site's choice. */

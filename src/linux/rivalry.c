@@ -149,6 +149,23 @@ static bool is_same_as_ours(const struct move *move, const struct stat *theirs)
     return have_same_bytes(one, other);
 }
 
+/* A file that serves for two is neither's to replace when it runs again. */
+static bool share(const struct move *move, const struct stat *status)
+{
+    AUTO_CLOSE int fd = S_ISREG(status->st_mode) ? open_file(move->folder, move->name) : -1;
+    struct rivalry several = *move->rivalry;
+    bool was_read_only =
+        fd >= 0 && !(status->st_mode & S_IWUSR) && fchmod(fd, status->st_mode | S_IWUSR) == 0;
+
+    several.who = "several";
+
+    bool is_marked = !S_ISREG(status->st_mode) || rivalry_mark(&several, fd) == 0;
+
+    if (was_read_only)
+        fchmod(fd, status->st_mode);
+    return is_marked;
+}
+
 /* Two rivals may both find the same old file. Each must first move its own to a name that is made
  * of the old one's inode, and only one can. From there it is renamed over the old. */
 static enum outcome replace_old(const struct move *move, const struct stat *old)
@@ -200,7 +217,7 @@ static enum outcome try_name(const struct move *move)
         return TAKEN;
     if (!is_rivals(move, move->name, &status))
         return replace_old(move, &status);
-    return is_same_as_ours(move, &status) ? PLACED : TAKEN;
+    return is_same_as_ours(move, &status) && share(move, &status) ? PLACED : TAKEN;
 }
 
 char *rivalry_publish(const struct rivalry *rivalry, int folder, const char *temporary,

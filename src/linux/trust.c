@@ -13,11 +13,11 @@ enum {
     MOST_LINKS = 16
 };
 
-static uid_t like_root;
+static struct trusted like_root;
 
-void trust_as_root(uid_t uid)
+void trust_as_root(struct trusted more)
 {
-    like_root = uid;
+    like_root = more;
 }
 
 bool trust_is_ours(const char *path, const struct stat *status)
@@ -34,14 +34,16 @@ static bool is_trusted_owner(uid_t uid)
     struct stat root;
 
     /* In a user namespace, root's files show the number of an unmapped user, as / does. */
-    return uid == 0 || uid == like_root || uid == geteuid() ||
+    return uid == 0 || uid == like_root.users[0] || uid == like_root.users[1] || uid == geteuid() ||
            (stat("/", &root) == 0 && uid == root.st_uid);
 }
 
 static bool others_can_write(const struct stat *status)
 {
     /* Root's group, and the group of a user's own name, hold nobody else. */
-    bool own_group = status->st_gid == 0 || (status->st_gid == getegid() && getegid() == geteuid());
+    bool own_group = status->st_gid == 0 || status->st_gid == like_root.groups[0] ||
+                     status->st_gid == like_root.groups[1] ||
+                     (status->st_gid == getegid() && getegid() == geteuid());
 
     return (status->st_mode & S_IWOTH) || ((status->st_mode & S_IWGRP) && !own_group);
 }
@@ -72,8 +74,8 @@ static int check_way(const char *path, int *links)
         here = path_join(parent, part);
         if (lstat(here, &status) < 0)
             return fail_errno("cannot use %s", here);
-        if (!is_trusted_owner(status.st_uid) && !trust_is_ours(here, &status))
-            return refuse_owner(here, &status);
+        if (trust_owner(here, &status) < 0)
+            return -1;
         /* In a sticky folder such as /var/tmp, others cannot replace what is ours. */
         if (S_ISDIR(status.st_mode) && others_can_write(&status) && !(status.st_mode & S_ISVTX))
             return refuse_mode(here, &status);
@@ -99,6 +101,11 @@ int trust_path(const char *path)
     return check_way(path, &links);
 }
 
+bool trust_is_open(const struct stat *status)
+{
+    return status->st_mode & (S_IWGRP | S_IWOTH);
+}
+
 int trust_folder(const char *path)
 {
     struct stat status;
@@ -110,7 +117,7 @@ int trust_folder(const char *path)
     if (!S_ISDIR(status.st_mode))
         return fail_with(ENOTDIR, "%s is not a folder", path);
     /* On such a server, root can write only where everybody can. */
-    if (status.st_mode & (S_IWGRP | S_IWOTH) && !(status.st_mode & S_ISVTX && mount_is_nfs(path)))
+    if (trust_is_open(&status) && !(status.st_mode & S_ISVTX && mount_is_nfs(path)))
         return refuse_mode(path, &status);
     return 0;
 }
@@ -122,6 +129,13 @@ int trust_make_folder(const char *path, unsigned mode)
     if (error_code() != ENOENT || folder_make_all(path, mode) < 0)
         return -1;
     return trust_folder(path);
+}
+
+int trust_owner(const char *path, const struct stat *status)
+{
+    return is_trusted_owner(status->st_uid) || trust_is_ours(path, status)
+               ? 0
+               : refuse_owner(path, status);
 }
 
 int trust_file(const char *path, const struct stat *status)

@@ -12,14 +12,23 @@ int trust_path(const char *path);
 int trust_folder(const char *path);
 /* The same, making what is missing. */
 int trust_make_folder(const char *path, unsigned mode);
+/* Only the owner of what is at the end. */
+int trust_owner(const char *path, const struct stat *status);
 /* For a file whose contents we obey. */
 int trust_file(const char *path, const struct stat *status);
 
 /* For a program that we run with our own rights. Sets `real` to its path without links. */
 int trust_program(const char *path, char **real);
 
-/* Trusts one more user as much as root. */
-void trust_as_root(uid_t uid);
+/* Whether a folder's mode is too open for one of our own. */
+bool trust_is_open(const struct stat *status);
+
+/* Who is trusted as much as root is. A place that is not needed has root's 0. */
+struct trusted {
+    uid_t users[2];
+    gid_t groups[2];
+};
+void trust_as_root(struct trusted more);
 
 /* Whether this user made the file. */
 bool trust_is_ours(const char *path, const struct stat *status);

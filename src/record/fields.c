@@ -62,6 +62,8 @@ const struct field fields[] = {
     {FIELD("overcommit", FLAG, scratch.overcommit)},
     {FIELD("background_delete", FLAG, scratch.background_delete)},
     {FIELD("dir", LIST, namespaces.dirs)},
+    {FIELD("dir_conf", LIST, namespaces.dir_confs)},
+    {FIELD("private_pids", FLAG, namespaces.private_pids)},
     {FIELD("pass_through", LIST, namespaces.pass_through)},
     {FIELD("work_dir", TEXT, namespaces.work_dir)},
     {FIELD("private_ipc", FLAG, namespaces.private_ipc)},
@@ -121,6 +123,8 @@ const struct field fields[] = {
 
     {FIELD("step", LIST, account.steps)},
     {FIELD("stage_out", WORD, staging.out), .words = stage_out_names},
+    {FIELD("stage_out_found", LIST, staging.found)},
+    {FIELD("stage_out_failed", FLAG, staging.has_failed)},
     {FIELD("keep", FLAG, hold.armed)},
     {FIELD("step_failed", FLAG, hold.step_failed)},
     {FIELD("held_since", TIME, hold.since)},

@@ -117,10 +117,12 @@ struct scratch {
 
 /* resource/namespace/namespace.h */
 struct namespaces {
-    struct strings dirs; /* the private folders */
+    struct strings dirs;      /* the private folders */
+    struct strings dir_confs; /* for those that have settings: config/dir_conf.h */
     struct strings pass_through;
     char *work_dir; /* set if it is under a private folder and must stay reachable */
     bool private_ipc;
+    bool private_pids; /* asked for, and not only a way to find its processes */
     bool follows_host_mounts;
     bool pinned;               /* they must outlive the cell's processes */
     struct process_ref holder; /* stays in them where they cannot be pinned */
@@ -177,6 +179,9 @@ struct staging {
     int64_t timeout;
     bool is_in; /* for a cell that stages in late: that has been done */
     enum stage_out out;
+    bool has_failed; /* once, although the files may have been let go since */
+    struct strings
+        found; /* in a job of several nodes: the numbers of those whose source was here */
 };
 
 /* Scratch that is kept for its user: cell/results/hold.h. */

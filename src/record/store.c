@@ -79,13 +79,14 @@ static bool is_of_former_name(const char *folder)
     return false;
 }
 
-/* Cells that were made before the host was renamed are still this node's. */
+/* Cells that were made before the host was renamed, or a scheduler named it, are still this node's.
+ */
 static int list_under_former_names(const struct config *config, const char *id,
                                    struct strings *names)
 {
     AUTO_STRINGS struct strings nodes = {0};
 
-    if (!config_node_follows_host(config->node))
+    if (!config_node_follows_host(config->node) && !config->node_is_the_sites)
         return 0;
     if (folder_list(config->state_dir, true, &nodes) < 0)
         return error_code() == ENOENT ? 0 : -1;

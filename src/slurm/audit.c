@@ -1,72 +1,73 @@
-/* `doctor --slurm`: what Slurm has leaked on this node, and which of its settings are risky. */
+/* `doctor --slurm`: what Slurm has leaked on this node, which of its settings are risky, and
+ * whether it is ready to switch. */
+#include "base/items.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "command/describe.h"
-#include "config/syntax.h"
 #include "linux/machine.h"
 #include "linux/mount.h"
-#include "linux/trust.h"
 #include "slurm/command.h"
+#include "slurm/conf.h"
 #include "slurm/controller.h"
 #include "slurm/leftovers.h"
+#include "slurm/readiness.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
-struct settings {
-    bool has_container;
-    bool contains;
-    bool tracks_by_cgroup;
+struct findings {
+    struct strings risks;
+    struct strings unseen;
+    struct readiness readiness;
 };
 
-static int read_setting(const struct strings *words, void *context)
+static void findings_free(struct findings *findings)
 {
-    struct settings *settings = context;
-    const char *key = words->items[0];
-    const char *value = words->items[1];
-
-    if (strcasecmp(key, "JobContainerType") == 0 || strcasecmp(key, "NamespaceType") == 0)
-        settings->has_container = !strcasestr(value, "none");
-    else if (strcasecmp(key, "PrologFlags") == 0)
-        settings->contains = strcasestr(value, "contain") || strcasestr(value, "x11");
-    else if (strcasecmp(key, "ProctrackType") == 0)
-        settings->tracks_by_cgroup = strcasestr(value, "cgroup");
-    return 0;
+    strings_free(&findings->risks);
+    strings_free(&findings->unseen);
+    readiness_free(&findings->readiness);
 }
 
-static void find_risks(const struct config *config, struct strings *risks)
+static void find_risks(const struct config *config, const struct strings *slurm_conf,
+                       struct findings *findings)
 {
-    struct settings settings = {.tracks_by_cgroup = true};
+    struct strings *risks = &findings->risks;
     const char *base = config->base_path;
 
-    if (syntax_read(slurm_conf_path(), read_setting, &settings) < 0) {
-        strings_add(risks, text_format("slurm.conf was not checked: %s", error_text()));
-    } else {
-        if (!settings.has_container)
-            strings_add(risks, text_copy("there is no JobContainerType, so unless a SPANK plugin "
-                                         "does it, jobs share /tmp and /dev/shm"));
-        if (!settings.contains)
-            strings_add(
-                risks,
-                text_copy("PrologFlags lacks Contain, so ssh logins cannot be adopted into a job"));
-        if (!settings.tracks_by_cgroup)
-            strings_add(
-                risks,
-                text_copy(
-                    "ProctrackType is not proctrack/cgroup, so a job's daemons can outlive it"));
+    if (!slurm_conf_container(slurm_conf))
+        strings_add(
+            risks,
+            text_copy("there is no JobContainerType, so unless a SPANK plugin does it, "
+                      "jobs share /tmp and /dev/shm, and their files there are not looked for"));
+    if (!slurm_conf_contains_jobs(slurm_conf))
+        strings_add(
+            risks,
+            text_copy("PrologFlags lacks Contain, so ssh logins cannot be adopted into a job"));
+    if (!strcasestr(items_text(slurm_conf, "proctracktype", "cgroup"), "cgroup")) {
+        strings_add(
+            risks,
+            text_copy("ProctrackType is not proctrack/cgroup, so a job's daemons can outlive it"));
+        strings_add(&findings->unseen, text_copy("dead jobs' processes, which no cgroup marks"));
     }
-    if (*base != '/')
-        return;
-    if (mount_seems_remote(base) && !strstr(base, config->node) && !strstr(base, machine_name()))
+    if (*base == '/' && mount_seems_remote(base) && !strstr(base, config->node) &&
+        !strstr(base, machine_name()))
         strings_add(risks,
                     text_format("BasePath %s is on a server and has neither %%n nor %%h in it, so "
                                 "with job_container/tmpfs nodes may delete each other's jobs",
                                 base));
-    if (trust_folder(base) < 0 && error_code() != ENOENT)
-        strings_add(risks, text_format("jobcell would refuse BasePath: %s", error_text()));
+}
+
+static void assess(const struct config *config, struct findings *findings)
+{
+    AUTO_STRINGS struct strings slurm_conf = {0};
+
+    if (slurm_conf_read(&slurm_conf) < 0) {
+        strings_add(&findings->unseen, text_format("slurm.conf: %s", error_text()));
+        strings_add(&findings->readiness.obstacles, text_copy("slurm.conf cannot be read"));
+        return;
+    }
+    find_risks(config, &slurm_conf, findings);
+    findings->readiness = readiness_assess(config, &slurm_conf);
 }
 
 struct listing {
@@ -113,57 +114,83 @@ static void print_leftover(const struct leftover *leftover, void *context)
         print_line("%33snot removed: %s", "", leftover->failure);
 }
 
-/* Under a wrong name, nothing would be found. */
-static int check_node_name(const struct config *config)
+static void json_sentences(struct json *json, const char *key, const struct strings *sentences)
 {
-    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir};
-    AUTO_STRINGS struct strings names = {0};
+    json_open(json, key, '[');
+    STRINGS_EACH (sentence, sentences)
+        json_string(json, NULL, sentence);
+    json_close(json, ']');
+}
 
-    if (getenv("JOBCELL_NODE") || controller_list_own_nodes(&controller, &names) < 0 ||
-        strings_contain(&names, config->node))
-        return 0;
-    return fail("Slurm has no node %s; set JOBCELL_NODE to its name for this one%s%s", config->node,
-                names.count ? ", such as " : "", names.count ? names.items[0] : "");
+static void json_findings(struct json *json, const struct findings *findings)
+{
+    const struct readiness *readiness = &findings->readiness;
+
+    json_sentences(json, "risks", &findings->risks);
+    json_sentences(json, "unseen", &findings->unseen);
+    json_string(json, "slurm_version", readiness->version);
+    json_bool(json, "switched", readiness->has_switched);
+    json_bool(json, "ready", !readiness->obstacles.count);
+    json_sentences(json, "obstacles", &readiness->obstacles);
+    json_sentences(json, "changes", &readiness->changes);
+}
+
+static void print_readiness(const struct readiness *readiness, const char *node)
+{
+    if (readiness->obstacles.count)
+        print_line("Node %s is not ready %s:", node,
+                   readiness->has_switched ? "for jobs" : "to switch");
+    else if (readiness->has_switched)
+        print_line("Node %s has switched to jobcell, on Slurm %s.", node, readiness->version);
+    else
+        print_line("Node %s is ready to switch, on Slurm %s.", node, readiness->version);
+    STRINGS_EACH (obstacle, &readiness->obstacles)
+        print_line("    %s", obstacle);
+    if (readiness->changes.count)
+        print_line("Set these lines, and restart slurmd:");
+    STRINGS_EACH (change, &readiness->changes)
+        print_line("    %s", change);
+}
+
+static void print_findings(const struct findings *findings, const struct listing *listing,
+                           const char *node)
+{
+    STRINGS_EACH (sentence, &findings->unseen)
+        print_line("%-8s %s", "unseen", sentence);
+    STRINGS_EACH (risk, &findings->risks)
+        print_line("%-8s %s", "risk", risk);
+    if (listing->fixable)
+        print_line("`jobcell doctor --slurm --fix` removes what is marked as leaked.");
+    else if (!listing->remaining && !findings->unseen.count)
+        print_line("Slurm has left nothing on node %s.", node);
+    print_readiness(&findings->readiness, node);
 }
 
 int doctor_slurm(const struct invocation *invocation)
 {
+    const struct config *config = &invocation->config;
     struct json json = {.out = stdout};
     struct listing listing = {.json = invocation->json ? &json : NULL};
-    AUTO_STRINGS struct strings risks = {0};
+    __attribute__((cleanup(findings_free))) struct findings findings = {0};
 
     if (geteuid() != 0 || access(slurm_conf_path(), F_OK) < 0) {
         error_set(0, "--slurm needs root, and Slurm's configuration at %s or $SLURM_CONF",
                   slurm_conf_path());
         return command_fail(EXIT_USAGE);
     }
-    if (check_node_name(&invocation->config) < 0)
-        return command_fail(EXIT_USAGE);
-    find_risks(&invocation->config, &risks);
     if (listing.json) {
         json_open(&json, NULL, '{');
-        json_string(&json, "node", invocation->config.node);
+        json_string(&json, "node", config->node);
         json_open(&json, "leftovers", '[');
     }
-
-    int result = leftovers_visit(&invocation->config, invocation->fix, print_leftover, &listing);
-
+    leftovers_visit(config, invocation->fix, &findings.unseen, print_leftover, &listing);
+    assess(config, &findings);
     if (listing.json) {
         json_close(&json, ']');
-        json_open(&json, "risks", '[');
-        STRINGS_EACH (risk, &risks)
-            json_string(&json, NULL, risk);
-        json_close(&json, ']');
+        json_findings(&json, &findings);
         json_close(&json, '}');
     } else {
-        STRINGS_EACH (risk, &risks)
-            print_line("%-8s %s", "risk", risk);
-        if (listing.fixable)
-            print_line("`jobcell doctor --slurm --fix` removes what is marked as leaked.");
-        else if (result == 0 && !listing.remaining)
-            print_line("Slurm has left nothing on node %s.", invocation->config.node);
+        print_findings(&findings, &listing, config->node);
     }
-    if (result < 0)
-        return command_fail(EXIT_NOT_DONE);
-    return listing.remaining ? EXIT_NOT_DONE : EXIT_DONE;
+    return listing.remaining || findings.unseen.count ? EXIT_NOT_DONE : EXIT_DONE;
 }

@@ -3,19 +3,21 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/path.h"
+#include "cell/life.h"
 #include "linux/event.h"
 #include "linux/fds.h"
 #include "resource/namespace/enter.h"
 #include "slurm/delivery.h"
 #include "slurm/held_service.h"
 #include "slurm/job.h"
+#include "slurm/porter.h"
 #include "slurm/protocol.h"
 #include "slurm/settings.h"
+#include "slurm/start.h"
+#include "slurm/ties.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -31,7 +33,7 @@ struct line {
     struct duty duty;
     int fd;
     int64_t next_pulse;
-    bool is_for_task;
+    bool is_for_copy;
 };
 
 static void send_pulse(void *context)
@@ -41,15 +43,15 @@ static void send_pulse(void *context)
     if (clock_now() < line->next_pulse)
         return;
     line->next_pulse = clock_now() + SECOND / 2;
-    /* The task that waits for a stage-in has been killed. */
+    /* Whoever waits for the copy has been killed, or has given up. */
     if (send(line->fd, (const char[]){MESSAGE_PULSE}, 1, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
-        errno == EPIPE && line->is_for_task)
+        errno == EPIPE && line->is_for_copy)
         line->duty.interrupted = true;
 }
 
 struct verdict {
     enum message message;
-    int fds[2]; /* or -1 */
+    int fds[MOST_FDS]; /* -1 from the first that is missing */
 };
 
 static int send_verdict(int fd, const struct verdict *verdict)
@@ -61,9 +63,11 @@ static int send_verdict(int fd, const struct verdict *verdict)
         char bytes[CMSG_SPACE(sizeof verdict->fds)];
     } control = {0};
 
-    if (verdict->fds[0] >= 0) {
-        size_t size = (verdict->fds[1] >= 0 ? 2 : 1) * sizeof(int);
+    size_t size = 0;
 
+    for (size_t i = 0; i < MOST_FDS && verdict->fds[i] >= 0; i++)
+        size += sizeof(int);
+    if (size) {
         control.header = (struct cmsghdr){
             .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
         memcpy(control.bytes + CMSG_LEN(0), verdict->fds, size);
@@ -73,89 +77,187 @@ static int send_verdict(int fd, const struct verdict *verdict)
     return sendmsg(fd, &message, MSG_NOSIGNAL) < 0 ? fail_errno("cannot answer the plugin") : 0;
 }
 
-/* Slurm's commands are in the bin beside its daemons' sbin. */
-static char *callers_bin_dir(void)
+/* One call from a plugin. */
+struct call {
+    const struct slurm_job *job;
+    const struct config *config;
+    const struct error *complaint; /* about the configuration, or NULL */
+    struct verdict verdict;
+};
+
+static int give_namespaces(struct cell *cell, struct verdict *verdict)
 {
-    AUTO_FREE char *link = path_join(process_folder(getppid()).text, "exe");
-    char daemon[PATH_MAX] = "";
+    struct namespaces *namespaces = &cell->namespaces;
+    const struct process_folder holder = process_folder((pid_t)namespaces->holder.pid);
+    AUTO_CLOSE int pids = namespaces->private_pids ? namespace_open_one(holder.text, "pid") : -1;
+    int *fd = verdict->fds;
 
-    if (readlink(link, daemon, sizeof daemon - 1) < 0)
-        return NULL;
-
-    AUTO_FREE char *sbin = path_parent(daemon);
-    AUTO_FREE char *prefix = path_parent(sbin);
-    AUTO_FREE char *squeue = path_join(prefix, "bin/squeue");
-
-    return access(squeue, X_OK) == 0 ? path_parent(squeue) : NULL;
+    if ((namespaces->private_pids && pids < 0) || namespace_open_ipc(cell) < 0)
+        return -1;
+    *fd++ = TAKE_FD(namespaces->mount_fd);
+    if (namespaces->private_ipc)
+        *fd++ = TAKE_FD(namespaces->ipc_fd);
+    *fd = TAKE_FD(pids);
+    return 0;
 }
 
-static int enter(const struct slurm_job *job, const struct config *config, bool is_task,
-                 struct verdict *verdict)
+static int complain(const struct call *call)
 {
-    AUTO_CELL struct cell *cell = NULL;
-
-    if (slurm_job_enter(job, config, is_task, &cell) == 0) {
-        if (namespace_open_ipc(cell) < 0)
-            return -1;
-        verdict->message = cell->scratch.project ? MESSAGE_DONE_CONFINED : MESSAGE_DONE;
-        verdict->fds[0] = TAKE_FD(cell->namespaces.mount_fd);
-        verdict->fds[1] = cell->namespaces.private_ipc ? TAKE_FD(cell->namespaces.ipc_fd) : -1;
-        return 0;
-    }
-
-    /* slurmd has its SPANK prolog and epilog join too, before there is a cell and after. */
-    bool is_script = !job->stepd && job->uid == 0;
-
-    return error_code() == ENOENT && (is_script || text_equal(config->base_path, "none")) ? 0 : -1;
-}
-
-static enum delivery_moment moment_of(const char *request)
-{
-    if (text_equal(request, "script"))
-        return AFTER_SCRIPT;
-    return text_equal(request, "step") ? AFTER_FIRST_STEP : WHEN_ASKED;
+    if (call->complaint)
+        *error_current() = *call->complaint;
+    return -1;
 }
 
 /* A job that has its cell goes on although somebody has broken the configuration since. */
-static int obey(const char *verb, const struct slurm_job *job, struct config *config,
-                struct verdict *verdict)
+static int enter(struct call *call, bool is_task)
+{
+    const struct slurm_job *job = call->job;
+    AUTO_CELL struct cell *cell = NULL;
+    /* slurmd has its SPANK prolog and epilog join too, before there is a cell and after. */
+    bool is_script = !job->stepd && job->uid == 0;
+
+    slurm_job_provide(job, call->config, NULL);
+    if (slurm_job_enter(job, call->config, is_task, &cell) == 0) {
+        call->verdict.message = cell->scratch.project ? MESSAGE_DONE_CONFINED : MESSAGE_DONE;
+        return give_namespaces(cell, &call->verdict);
+    }
+    if (error_code() == ENOENT && (is_script || text_equal(call->config->base_path, "none")))
+        return 0;
+    return error_code() == ENOENT ? complain(call) : -1;
+}
+
+static int join(struct call *call)
+{
+    return enter(call, false);
+}
+
+static int join_as_task(struct call *call)
+{
+    return enter(call, true);
+}
+
+/* If the cell is refused, the slurmstepd stays outside, and its tasks are told why. */
+static int join_as_stepd(struct call *call)
+{
+    AUTO_CELL struct cell *cell = NULL;
+
+    if (call->config->entire_step || call->config->private_pids)
+        slurm_job_provide(call->job, call->config, NULL);
+    if (slurm_job_open(call->job, call->config, &cell) < 0 || !ties_of(cell).stepds_inside ||
+        cell_observe(cell) != CELL_LIVE)
+        return 0;
+    if (cell_reach(cell) < 0 || porter_provide(cell) < 0)
+        return -1;
+    return give_namespaces(cell, &call->verdict);
+}
+
+static int start(struct call *call)
+{
+    slurm_job_start(call->job, call->config);
+    return 0;
+}
+
+static int start_step(struct call *call)
+{
+    slurm_job_provide(call->job, call->config, getenv(PARTS_VARIABLE));
+    return 0;
+}
+
+static int deliver(struct call *call)
 {
     const char *request = getenv(REQUEST_VARIABLE);
-    bool configured = slurm_config_load(config, NULL) == 0;
-    struct error complaint = *error_current();
+    enum delivery_moment moment = WHEN_ASKED;
 
-    if (!config->state_dir)
+    if (text_equal(request, "script"))
+        moment = AFTER_SCRIPT;
+    else if (text_equal(request, "step"))
+        moment = AFTER_FIRST_STEP;
+    call->verdict.message = delivery_make(call->job, call->config, moment);
+    return 0;
+}
+
+static int finish(struct call *call)
+{
+    if (slurm_job_finish(call->job, call->config))
+        call->verdict.message = MESSAGE_UNDELIVERED;
+    return 0;
+}
+
+static int serve_held(struct call *call)
+{
+    const char *request = getenv(REQUEST_VARIABLE);
+
+    if (!request || call->job->uid < 0)
+        return fail("held needs a user and a request");
+    if (call->complaint)
+        return complain(call);
+    return held_service_answer(call->config, call->job->uid, request, call->verdict.fds);
+}
+
+static int restore(struct call *call)
+{
+    __attribute__((cleanup(config_free))) struct config config = {0};
+
+    (void)call;
+    if (slurm_config_load_to_build(&config) < 0)
         return -1;
-    if (!config->scheduler_bin_dir)
-        config->scheduler_bin_dir = callers_bin_dir();
-    if (text_equal(verb, "finish")) {
-        if (slurm_job_finish(job, config))
-            verdict->message = MESSAGE_UNDELIVERED;
-    } else if (text_equal(verb, "deliver")) {
-        verdict->message = delivery_make(job, config, moment_of(request));
-    } else if (text_equal(verb, "held") && request && job->uid >= 0) {
-        return configured ? held_service_answer(config, job->uid, request, verdict->fds) : -1;
-    } else if (text_equal(verb, "restore")) {
-        if (!configured)
-            return -1;
-        slurm_node_restore(config);
-    } else if (text_equal(verb, "start") && job->uid >= 0) {
-        if (!configured)
-            slurm_node_give_up(job, config);
-        else if (!text_equal(config->base_path, "none"))
-            slurm_job_start(job, config);
-    } else if (!text_has_word("join task", " ", verb)) {
-        return fail("usage: jobcell slurm %s", slurm_command.synopsis);
-    } else if (enter(job, config, text_equal(verb, "task"), verdict) < 0) {
-        *error_current() = configured ? *error_current() : complaint;
-        return -1;
+    slurm_node_restore(&config);
+    return 0;
+}
+
+static int admit(struct call *call)
+{
+    if (call->complaint)
+        return complain(call);
+    if (slurm_request_admit(call->job, call->config) < 0) {
+        log_error();
+        call->verdict.message = MESSAGE_REFUSED;
     }
     return 0;
 }
 
-static int slurm(const struct invocation *invocation)
+static int obey(const char *verb, struct call *call)
 {
-    const struct slurm_job job = {
+    static const struct {
+        const char *name;
+        int (*obey)(struct call *call);
+    } verbs[] = {
+        {"admit", admit},       {"restore", restore},     {"start", start},
+        {"step", start_step},   {"stepd", join_as_stepd}, {"join", join},
+        {"task", join_as_task}, {"deliver", deliver},     {"held", serve_held},
+        {"finish", finish},
+    };
+
+    for (size_t i = 0; i < LENGTH(verbs); i++)
+        if (text_equal(verb, verbs[i].name))
+            return verbs[i].obey(call);
+    return fail("usage: jobcell slurm %s", slurm_command.synopsis);
+}
+
+static int answer(const char *verb, struct call *call)
+{
+    AUTO_CLOSE int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    struct line line = {
+        .duty = {.fds = {-1, -1}, .pulse = true, .attend = send_pulse, .context = &line},
+        .fd = fd,
+        .next_pulse = clock_now() + SECOND,
+        .is_for_copy = text_has_word("task deliver", " ", verb)};
+
+    fds_silence(STDOUT_FILENO, STDOUT_FILENO);
+    event_set_duty(&line.duty);
+
+    int result = obey(verb, call) < 0 ? -1 : send_verdict(fd, &call->verdict);
+
+    event_set_duty(NULL);
+    return result;
+}
+
+static struct slurm_job job_of(const struct invocation *invocation)
+{
+    static const struct strings no_facts = {0};
+    const char *submission = getenv("SPANK_" SUBMISSION_VARIABLE);
+
+    return (struct slurm_job){
         .id = invocation->operands.items[0],
         .uid = invocation->uid,
         .stepd = (pid_t)invocation->stepd,
@@ -163,41 +265,39 @@ static int slurm(const struct invocation *invocation)
         .work_dir = getenv("SLURM_JOB_WORK_DIR"),
         .nodes = getenv("SLURM_NODELIST"),
         .options = getenv("SPANK_" OPTIONS_VARIABLE),
-        .submission = getenv("SPANK_" SUBMISSION_VARIABLE),
+        .submission = submission ? submission : getenv(LATE_SUBMISSION_VARIABLE),
         .is_heterogeneous = getenv("SLURM_HET_JOB_ID"),
+        .stepds_can_join = text_equal(getenv(JOINS_STEPD_VARIABLE), "1"),
+        .facts = &no_facts,
         .name = getenv("SLURM_JOB_NAME"),
+        .sluid = getenv("SLURM_JOB_SLUID"),
         .array_job = getenv("SLURM_ARRAY_JOB_ID"),
         .array_task = getenv("SLURM_ARRAY_TASK_ID"),
     };
-    struct line line = {
-        .duty = {.fds = {-1, -1}, .pulse = true, .attend = send_pulse, .context = &line},
-        .next_pulse = clock_now() + SECOND,
-        .is_for_task = text_equal(invocation->operands.items[1], "task")};
+}
+
+static int slurm(const struct invocation *invocation)
+{
+    const char *verb = invocation->operands.items[1];
+    const struct slurm_job job = job_of(invocation);
     __attribute__((cleanup(config_free))) struct config config = {0};
-    struct verdict verdict = {MESSAGE_DONE, {-1, -1}};
 
     /* One of slurmd's descriptors could keep a job's volume busy. */
     fds_close_except(NULL, 0);
 
-    AUTO_CLOSE int fd = line.fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    bool configured = slurm_config_load(&config) == 0;
+    const struct error complaint = *error_current();
+    struct call call = {
+        &job, &config, configured ? NULL : &complaint, {MESSAGE_DONE, {-1, -1, -1}}};
+    int result = config.state_dir ? 0 : -1;
 
-    fds_silence(STDOUT_FILENO, STDOUT_FILENO);
-    event_set_duty(&line.duty);
-
-    bool done = obey(invocation->operands.items[1], &job, &config, &verdict) == 0 &&
-                send_verdict(fd, &verdict) == 0;
-
-    event_set_duty(NULL);
-    if (!done)
+    if (result == 0 && job.stepd && job.stepds_can_join)
+        result = porter_hand_over(&job, &config, verb);
+    if (result == 0)
+        result = answer(verb, &call);
+    if (result < 0)
         log_line("cell %s: %s", job.id, error_text());
-    return done ? EXIT_DONE : EXIT_NOT_DONE;
-}
-
-int slurm_load_config_if_asked(struct invocation *invocation)
-{
-    if (invocation->slurm)
-        return slurm_config_load(&invocation->config, invocation->node);
-    return config_load(&invocation->config, invocation->node);
+    return result < 0 ? EXIT_NOT_DONE : EXIT_DONE;
 }
 
 const struct command slurm_command = {

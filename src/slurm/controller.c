@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "config/site.h"
 #include "linux/tool.h"
 #include "slurm/protocol.h"
 
@@ -28,6 +30,11 @@ const char *slurm_conf_path(void)
 
     if (named && *named)
         return named;
+
+    static struct site site;
+
+    if ((site.scheduler_conf || site_read(&site)) && site.scheduler_conf)
+        return site.scheduler_conf;
     return access(usual, F_OK) < 0 && access(configless, F_OK) == 0 ? configless : usual;
 }
 
@@ -39,16 +46,18 @@ char *controller_program(const struct controller *controller, const char *name)
 int controller_ask(const struct controller *controller, const char **argv, struct strings *lines)
 {
     AUTO_FREE char *program = controller_program(controller, argv[0]);
-    AUTO_FREE char *conf = text_format("SLURM_CONF=%s", controller->conf ? controller->conf : "");
+    AUTO_STRINGS struct strings variables = {0};
     AUTO_FREE char *output = NULL;
 
     if (!program)
         return fail_advising("set SlurmBinDir");
     argv[0] = program;
+    items_add(&variables, "SLURM_CONF", controller->conf);
+    items_add(&variables, "SLURM_CONF_SERVER", getenv("SLURM_CONF_SERVER"));
+    strings_add(&variables, NULL);
     /* A variable such as SQUEUE_USERS would hide jobs, and they would be taken for over. */
-    if (tool_run(&(struct tool){
-            argv, PATIENCE, &output,
-            .environment = (const char *const[]){controller->conf ? conf : NULL, NULL}}) < 0)
+    if (tool_run(&(struct tool){argv, PATIENCE, &output,
+                                .environment = (const void *)variables.items}) < 0)
         return -1;
     if (lines)
         *lines = strings_split(output, "\n");
@@ -96,19 +105,62 @@ int controller_list_own_nodes(const struct controller *controller, struct string
     return 0;
 }
 
-int controller_tmp_request(const struct controller *controller, const char *job, int64_t *bytes)
+char *controller_version(const struct controller *controller)
 {
-    const char *argv[] = {"squeue", "--noheader", "--all", "--format=%A %d", "--jobs", job, NULL};
+    AUTO_STRINGS struct strings lines = {0};
+
+    if (controller_ask(controller, (const char *[]){"sinfo", "--version", NULL}, &lines) < 0)
+        return NULL;
+
+    const char *version = lines.count ? strrchr(lines.items[0], ' ') : NULL;
+
+    if (version)
+        return text_copy_part(version + 1, strspn(version + 1, "0123456789."));
+    error_set(0, "sinfo does not say its version");
+    return NULL;
+}
+
+int controller_list_sluids(const struct controller *controller, struct strings *items)
+{
+    const char *argv[] = {
+        "squeue", "--noheader", "--all", "--states=all", "--Format=Sluid:=,JobID:", NULL};
+
+    return controller_ask(controller, argv, items);
+}
+
+/* One of squeue's fields, by its letter. */
+static char *field_of(const struct controller *controller, const char *job, char letter)
+{
+    AUTO_FREE char *format = text_format("--format=%%A %%%c", letter);
+    const char *argv[] = {"squeue", "--noheader", "--all", "--states=all",
+                          format,   "--jobs",     job,     NULL};
     AUTO_FREE char *start = text_format("%s ", job);
     AUTO_STRINGS struct strings lines = {0};
 
     if (controller_ask(controller, argv, &lines) < 0)
-        return -1;
+        return NULL;
     /* The id of an array lists all its tasks. */
     STRINGS_EACH (line, &lines)
         if (text_after(line, start))
-            return size_parse(text_after(line, start), bytes);
-    return fail("the controller does not list the job");
+            return text_copy(text_after(line, start));
+    error_set(0, "the controller does not list the job");
+    return NULL;
+}
+
+int controller_tmp_request(const struct controller *controller, const char *job, int64_t *bytes)
+{
+    AUTO_FREE char *size = field_of(controller, job, 'd');
+
+    return size ? size_parse(size, bytes) : -1;
+}
+
+int controller_owner(const struct controller *controller, const char *job, int64_t *uid)
+{
+    AUTO_FREE char *number = field_of(controller, job, 'U');
+
+    if (number)
+        *uid = number_read(number, NULL);
+    return number ? 0 : -1;
 }
 
 int controller_cancel(const struct controller *controller, const char *job)
@@ -216,6 +268,14 @@ enum service {
     OUT_FOR_OTHERS,
 };
 
+/* sinfo adds a sign to the state of a node that is silent, or is to be rebooted or powered down. */
+static bool is_working(const char *line)
+{
+    AUTO_FREE char *state = text_copy_part(line, strcspn(line, "+-|"));
+
+    return text_has_word("idle mixed allocated completing planned reserved", " ", state);
+}
+
 static int read_service(const struct controller *controller)
 {
     const char *argv[] = {"sinfo",   "--noheader",     "--all", "--format=%T|%E",
@@ -232,7 +292,8 @@ static int read_service(const struct controller *controller)
             continue;
         if (text_after(line, "drain"))
             return text_after(reason + 1, OUR_REASON) ? DRAINED_BY_US : OUT_FOR_OTHERS;
-        return text_equal(reason + 1, "none") ? IN_SERVICE : OUT_FOR_OTHERS;
+        /* Some releases keep the reason after a resume. */
+        return text_equal(reason + 1, "none") || is_working(line) ? IN_SERVICE : OUT_FOR_OTHERS;
     }
     return OUT_FOR_OTHERS;
 }

@@ -12,7 +12,7 @@ struct controller {
     const char *node;    /* NULL for the whole cluster */
 };
 
-/* $SLURM_CONF, or where Slurm would look. */
+/* $SLURM_CONF, or the one that the plugins have noted, or where Slurm would look. */
 const char *slurm_conf_path(void);
 
 /* The path of one of Slurm's commands, or NULL. */
@@ -26,8 +26,13 @@ int controller_list_runs(const struct controller *controller, struct strings *id
 int controller_list_jobs(const struct controller *controller, struct strings *ids);
 /* Slurm's names for this machine. It needs no answer from the controller. */
 int controller_list_own_nodes(const struct controller *controller, struct strings *names);
+/* That of Slurm's commands here, such as 24.11.5; or NULL. */
+char *controller_version(const struct controller *controller);
+/* SLUID=JOB for each job. */
+int controller_list_sluids(const struct controller *controller, struct strings *items);
 /* What the job asked for with --tmp, or 0. */
 int controller_tmp_request(const struct controller *controller, const char *job, int64_t *bytes);
+int controller_owner(const struct controller *controller, const char *job, int64_t *uid);
 int controller_cancel(const struct controller *controller, const char *job);
 /* This node's place in a list such as n[1-4], from 0. */
 int64_t controller_node_index(const struct controller *controller, const char *nodes);

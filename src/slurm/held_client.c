@@ -25,10 +25,11 @@ enum {
     COURIER_MIB = 100,
 };
 
+/* A site's TaskProlog may print something before the data, but no NUL. */
 #define RELAY                                                                                      \
     "[ \"$" DATA_VARIABLE                                                                          \
     "\" ] || { echo jobcell: this node lacks the SPANK plugin >&2; exit 1; }; "                    \
-    "cat <&$" DATA_VARIABLE " || exit; status=$(cat <&$" STATUS_VARIABLE "); "                     \
+    "printf '\\0'; cat <&$" DATA_VARIABLE " || exit; status=$(cat <&$" STATUS_VARIABLE "); "       \
     "[ \"$status\" = done ] || { echo \"jobcell: ${status:-the answer was cut short}\" >&2; exit " \
     "1; }"
 
@@ -57,7 +58,8 @@ static const char *find_conf(void)
 
 bool cluster_is_here(const struct config *config)
 {
-    AUTO_FREE char *bin_dir = find_conf() ? find_bin_dir(config) : NULL;
+    AUTO_FREE char *bin_dir =
+        find_conf() || getenv("SLURM_CONF_SERVER") ? find_bin_dir(config) : NULL;
 
     return bin_dir;
 }
@@ -215,8 +217,7 @@ static int collect_list(struct courier *courier, struct strings *items)
         return -1;
 
     AUTO_FREE char *bytes = file_read_fd(answer, "its answer", 64 * MIB, &length);
-    /* A site's TaskProlog may have printed something first. */
-    const char *first = bytes ? memmem(bytes, length, "name=", strlen("name=")) : NULL;
+    const char *first = bytes && strlen(bytes) < length ? bytes + strlen(bytes) + 1 : NULL;
     AUTO_STRINGS struct strings held =
         items_unpack(first, first ? length - (size_t)(first - bytes) : 0);
 
@@ -305,7 +306,11 @@ int cluster_fetch_held(const struct config *config, const char *node, const char
 
     AUTO_CLOSE int archive = ends[1];
     const struct tool tar = {
-        .argv = (const char *const[]){"tar", "--extract", "--no-overwrite-dir", "--file=-", NULL},
+        .argv =
+            (const char *const[]){
+                "bash", "-c",
+                "read -rd '' && exec tar --extract --no-overwrite-dir --no-same-owner --file=-",
+                NULL},
         .patience = NEVER,
         .folder = folder,
         .input_fd = ends[0],

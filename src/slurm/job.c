@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "cell/life.h"
 #include "cell/results/hold.h"
+#include "cell/results/staging.h"
 #include "cell/survey.h"
 #include "cell/sweep.h"
 #include "linux/daemon.h"
@@ -35,25 +36,14 @@ int slurm_job_open(const struct slurm_job *job, const struct config *config, str
     return 0;
 }
 
-/* When in doubt: yes. */
-static bool has_other_steps(const struct slurm_job *job, const char *node)
+bool slurm_job_has_other_steps(const struct slurm_job *job, const char *node)
 {
     AUTO_STEPDS struct stepds stepds = {0};
 
     return stepds_find(node, &stepds) < 0 || stepds_have_job(&stepds, job->id, job->stepd);
 }
 
-static bool is_this_run(const struct slurm_job *job, struct cell *cell)
-{
-    if (job->uid != cell->user.uid || cell_observe(cell) != CELL_LIVE)
-        return false;
-    if (job->run && ties_of(cell).run)
-        return text_equal(job->run, ties_of(cell).run);
-    return !ties_of(cell).used || has_other_steps(job, cell->node);
-}
-
-/* We were started by the job's slurmstepd, and so are in the job's cgroup. */
-static int note_stepd(const struct slurm_job *job, struct cell *cell)
+int slurm_job_note_stepd(const struct slurm_job *job, struct cell *cell)
 {
     if (!job->stepd || cell->adoption.cgroup)
         return 0;
@@ -61,7 +51,7 @@ static int note_stepd(const struct slurm_job *job, struct cell *cell)
     return ties_mark(cell, TIE_USED, true) < 0 ? -1 : record_note(cell, &cell->adoption.cgroup);
 }
 
-static void end_cell(struct cell *cell)
+void slurm_job_end_cell(struct cell *cell)
 {
     struct teardown teardown = {.unattended = true, .may_hand_over = true};
 
@@ -70,72 +60,6 @@ static void end_cell(struct cell *cell)
         (!record_is_gone(cell) && !cell->life.deleting && cell_teardown(cell, &teardown) < 0))
         cell_log_stuck(cell);
     record_unlock(cell);
-}
-
-static int build(const struct slurm_job *job, const struct config *config, bool *users_own)
-{
-    AUTO_CELL struct cell *cell = NULL;
-
-    if (slurm_request_resolve(job, config, &cell, users_own) < 0 || sweep_take_id(config, cell) < 0)
-        return -1;
-    if (cell_build(cell) == 0 && note_stepd(job, cell) == 0)
-        return 0;
-
-    struct error cause = *error_current();
-
-    cell->adoption.superseded = true;
-    end_cell(cell);
-    *error_current() = cause;
-    return -1;
-}
-
-/* If the refusal cannot be recorded, the tasks still find no cell. */
-static void refuse(const struct slurm_job *job, const struct config *config, const char *reason)
-{
-    AUTO_CELL struct cell *refusal = NULL;
-
-    if (slurm_request_refuse(job, config, reason, &refusal) < 0 ||
-        sweep_take_id(config, refusal) < 0)
-        log_line("cell %s: %s", job->id, error_text());
-}
-
-void slurm_node_give_up(const struct slurm_job *job, const struct config *config)
-{
-    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir,
-                                          config->node};
-    AUTO_FREE char *reason = text_format("cell %s cannot be built: %s", job->id, error_text());
-
-    log_line("%s", reason);
-    if (config->drain_after && controller_drain(&controller, reason, false) < 0)
-        log_line("cannot drain the node: %s", error_text());
-}
-
-void slurm_job_start(const struct slurm_job *job, const struct config *config)
-{
-    AUTO_CELL struct cell *former = NULL;
-    bool users_own = false;
-
-    if (slurm_job_open(job, config, &former) == 0) {
-        if (is_this_run(job, former)) {
-            note_stepd(job, former);
-            return;
-        }
-        former->adoption.superseded = true;
-        record_note(former, &former->adoption.superseded);
-        end_cell(former);
-    }
-    if (build(job, config, &users_own) == 0)
-        return;
-
-    struct error cause = *error_current();
-
-    refuse(job, config, cause.text);
-    *error_current() = cause;
-    /* A node whose scratch is all promised is busy, not broken. */
-    if (users_own || cause.code == ENOSPC || cause.code == EAGAIN)
-        log_line("cell %s: %s", job->id, error_text());
-    else
-        slurm_node_give_up(job, config);
 }
 
 static bool awaits_first_task(const struct cell *cell)
@@ -182,10 +106,7 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
 {
     AUTO_CELL struct cell *found = NULL;
 
-    /* Its record may have been lost. */
-    if (slurm_job_open(job, config, &found) < 0 && error_code() == ENOENT && job->stepd)
-        sweep_restore_records(config);
-    if ((!found && slurm_job_open(job, config, &found) < 0) || note_stepd(job, found) < 0)
+    if (slurm_job_open(job, config, &found) < 0 || slurm_job_note_stepd(job, found) < 0)
         return -1;
     if (!ties_of(found).refusal && !cell_is_closed(found) && is_task &&
         (cell_reach(found) < 0 || prepare_for_task(job, found) < 0))
@@ -200,20 +121,29 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
     return 0;
 }
 
+struct search {
+    const char *run;
+    bool found;
+};
+
 static void notice_undelivered(struct cell *cell, enum cell_state state, void *context)
 {
+    struct search *search = context;
+    const struct ties ties = ties_of(cell);
+    bool is_of_other_run = search->run && ties.run && !text_equal(search->run, ties.run);
+
     (void)state;
-    *(bool *)context |= ties_of(cell).is_job && cell->staging.out != STAGE_OUT_NONE;
+    search->found |= ties.is_job && !is_of_other_run && staging_has_failed(&cell->staging);
 }
 
 /* With both plugins, the other may have ended the cell. */
 static bool is_undelivered(const struct slurm_job *job, const struct config *config)
 {
-    bool found = false;
+    struct search search = {job->run};
 
     survey_cells(config, &(struct survey){job->id, .quiet = true, .visit = notice_undelivered,
-                                          .context = &found});
-    return found;
+                                          .context = &search});
+    return search.found;
 }
 
 bool slurm_job_finish(const struct slurm_job *job, const struct config *config)
@@ -227,16 +157,16 @@ bool slurm_job_finish(const struct slurm_job *job, const struct config *config)
             log_line("cell %s: %s", job->id, error_text());
         return job->options && is_undelivered(job, config);
     }
-    while (job->stepd && has_other_steps(job, cell->node)) {
+    while (job->stepd && slurm_job_has_other_steps(job, cell->node)) {
         if (!retry_wait(&retry)) {
             log_line("cell %s: one of its steps is still there; a sweep will finish it", job->id);
             return false;
         }
     }
-    end_cell(cell);
+    slurm_job_end_cell(cell);
     sweep_start_if_due(config, &sweeper);
     child_forget(&sweeper);
-    return cell->staging.out != STAGE_OUT_NONE;
+    return staging_has_failed(&cell->staging);
 }
 
 static void notice_drain(struct cell *cell, enum cell_state state, void *context)

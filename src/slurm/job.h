@@ -3,14 +3,15 @@
 
 #include "slurm/request.h"
 
-/* Gives this run of the job a cell, or else a refusal for its tasks. Slurm would not pass the
- * reason on to the user, so this never fails. */
-void slurm_job_start(const struct slurm_job *job, const struct config *config);
-/* Logs the current error, and drains the node, which would otherwise fail one job after another. */
-void slurm_node_give_up(const struct slurm_job *job, const struct config *config);
-
 /* Fails with ENOENT if no cell of Slurm's has that id. */
 int slurm_job_open(const struct slurm_job *job, const struct config *config, struct cell **cell);
+/* When in doubt: yes. */
+bool slurm_job_has_other_steps(const struct slurm_job *job, const char *node);
+/* If we were started by the job's slurmstepd, we are in the job's cgroup, which the cell adopts. */
+int slurm_job_note_stepd(const struct slurm_job *job, struct cell *cell);
+/* Logs its own failures, and leaves them to the warden. */
+void slurm_job_end_cell(struct cell *cell);
+
 /* Opens the cell and its namespaces. The first task does the stage-in, and the others wait for it.
  */
 int slurm_job_enter(const struct slurm_job *job, const struct config *config, bool is_task,

@@ -3,7 +3,10 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "resource/cgroup/layout.h"
 
+#include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* It is job_ID; or, from Slurm 26.05 on version 2, an id of another kind above the step's. */
@@ -27,6 +30,9 @@ static char *job_part_of(const char *cgroup, const char *job)
 
 char *job_cgroup_of_self(const char *job)
 {
+    if (getenv(JOB_CGROUP_VARIABLE))
+        return text_copy(getenv(JOB_CGROUP_VARIABLE));
+
     AUTO_FREE char *membership = file_read("/proc/self/cgroup");
     char *rest = membership;
 
@@ -47,12 +53,29 @@ void job_cgroup_prepare_adoption(struct adoption *adoption)
     adoption->shared_prefix = text_copy("uid_");
 }
 
+static void add_scopes(const char *root, const char *prefix, struct strings *scopes)
+{
+    AUTO_FREE char *pattern = text_format("%s/*/%sslurmstepd.scope", root, prefix);
+    glob_t matches;
+
+    if (glob(pattern, GLOB_ONLYDIR, NULL, &matches) != 0)
+        return;
+    for (size_t i = 0; i < matches.gl_pathc; i++)
+        strings_add(scopes, text_copy(path_within(matches.gl_pathv[i], root)));
+    globfree(&matches);
+}
+
+/* CgroupSlice may have put them in any slice. */
 struct strings job_cgroup_scopes(const char *node)
 {
+    __attribute__((cleanup(layout_free))) struct layout layout = {0};
+    /* The node's name is there if Slurm was built for several nodes on one machine. */
+    AUTO_FREE char *prefix = text_format("%s_", node);
     struct strings scopes = {0};
 
-    /* The node's name is there if Slurm was built for several nodes on one machine. */
-    strings_add(&scopes, text_format("system.slice/%s_slurmstepd.scope", node));
-    strings_add(&scopes, text_copy("system.slice/slurmstepd.scope"));
+    if (layout_read("/proc/self", &layout) == 0 && layout.mounts[HIERARCHY_UNIFIED]) {
+        add_scopes(layout.mounts[HIERARCHY_UNIFIED], prefix, &scopes);
+        add_scopes(layout.mounts[HIERARCHY_UNIFIED], "", &scopes);
+    }
     return scopes;
 }

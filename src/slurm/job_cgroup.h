@@ -6,6 +6,9 @@
 /* For fnmatch: the cgroup of any process of any job. */
 #define JOB_CGROUP_PATTERN "*slurm*/step_*"
 
+/* For a process that works for one in the job: what job_cgroup_of_self gave there. */
+#define JOB_CGROUP_VARIABLE "JOBCELL_JOB_CGROUP"
+
 /* That path, from this process's own cgroups, or NULL if it is in none of that job's. */
 char *job_cgroup_of_self(const char *job);
 /* How those of a job are to be adopted. `adoption` then owns its strings. */

@@ -2,14 +2,16 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/log.h"
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "cell/blockers.h"
 #include "linux/event.h"
+#include "linux/mount.h"
 #include "linux/mountinfo.h"
 #include "linux/roster.h"
 #include "linux/shared.h"
+#include "linux/sysv.h"
 #include "linux/tree.h"
 #include "linux/tree_size.h"
 #include "linux/trust.h"
@@ -20,11 +22,14 @@
 #include "slurm/stock.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mount.h>
+#include <unistd.h>
 
-const char *const leftover_names[LEFTOVER_KINDS] = {"slurmstepd", "process", "cgroup",
-                                                    "mount",      "folder",  "broadcast"};
+const char *const leftover_names[LEFTOVER_KINDS] = {"slurmstepd", "process",   "cgroup", "mount",
+                                                    "folder",     "broadcast", "ipc"};
 
 struct inspection {
     const struct config *config;
@@ -32,6 +37,7 @@ struct inspection {
     void *context;
     struct stock_traces traces;
     struct stepds idle;
+    struct strings *unseen;
 
     /* The job at hand. */
     const char *job;
@@ -187,38 +193,53 @@ static void inspect_folder(const struct inspection *inspection, const struct ado
 
 static struct adoption find_cgroups(const struct inspection *inspection)
 {
-    AUTO_FREE char *name = text_format("job_%s", inspection->job);
     struct adoption adoption = {0};
 
     job_cgroup_prepare_adoption(&adoption);
-    STRINGS_EACH (path, &inspection->traces.cgroups)
-        if (text_equal(path_name(path), name))
-            adoption_add(&adoption, path);
+    STRINGS_EACH (item, &inspection->traces.cgroups)
+        if (item_value(item, inspection->job))
+            adoption_add(&adoption, item_value(item, inspection->job));
     return adoption;
 }
 
-static const char *find_folder(const struct inspection *inspection)
+static void inspect_daemons(const struct inspection *inspection)
 {
-    STRINGS_EACH (folder, &inspection->traces.folders)
-        if (text_equal(path_name(folder), inspection->job))
-            return folder;
-    return NULL;
+    STRINGS_EACH (item, &inspection->traces.daemons) {
+        const char *pid = item_value(item, inspection->job);
+        struct process_ref daemon;
+
+        if (!pid || process_ref_of((pid_t)strtol(pid, NULL, 10), &daemon) < 0 ||
+            !process_is_roots((pid_t)daemon.pid, "slurmstepd"))
+            continue;
+
+        AUTO_FREE char *what = text_format("the keeper of its namespaces (pid %s)", pid);
+        int64_t deadline = clock_now() + inspection->config->kill_timeout;
+
+        tell(inspection, (struct leftover){LEFTOVER_STEPD, .what = what, .bytes = -1},
+             inspection->fix ? process_ref_end(daemon, deadline) : 0);
+    }
 }
 
 static void inspect_job(const struct inspection *inspection)
 {
-    const char *folder = find_folder(inspection);
     __attribute__((cleanup(adoption_free))) struct adoption adoption = find_cgroups(inspection);
     AUTO_STRINGS struct strings cgroups = adoption_paths(&adoption);
 
+    inspect_daemons(inspection);
     inspect_processes(inspection, &adoption);
     STRINGS_EACH (path, &cgroups)
         tell(inspection, (struct leftover){LEFTOVER_CGROUP, .what = path, .bytes = -1},
              inspection->fix ? remove_cgroup(&adoption, path) : 0);
-    if (!folder)
-        return;
-    inspect_mounts(inspection, folder);
-    inspect_folder(inspection, &adoption, folder);
+    STRINGS_EACH (item, &inspection->traces.folders) {
+        const char *folder = item_value(item, inspection->job);
+
+        /* On a server, that of a job which is not over may be another node's. */
+        if (!folder || access(folder, F_OK) < 0 ||
+            (!inspection->over && mount_seems_remote(folder)))
+            continue;
+        inspect_mounts(inspection, folder);
+        inspect_folder(inspection, &adoption, folder);
+    }
 }
 
 static bool was_idle(const struct stepds *idle, const struct stepd *stepd)
@@ -271,15 +292,50 @@ static void tell_broadcast(const char *path, int64_t bytes, pid_t slurmd, void *
     tell(context, leftover, 0);
 }
 
-static void inspect_jobs(struct inspection *inspection, bool fix)
+static void tell_ipc(const struct sysv_object *object, void *context)
 {
-    /* The whole cluster, since another node's job may have its folder in the same base. */
-    const struct controller controller = {slurm_conf_path(), inspection->config->scheduler_bin_dir};
+    AUTO_FREE char *what =
+        text_format("System V %s %" PRId64 " of uid %" PRId64
+                    ", who has no process here; `ipcrm %s %" PRId64 "` removes it",
+                    object->kind, object->id, object->uid, object->kind, object->id);
+
+    tell(context, (struct leftover){LEFTOVER_IPC, .what = what, .bytes = object->bytes}, 0);
+}
+
+/* Slurm takes a moment to end a job's steps. One that outlasts this may be deadlocked. */
+static bool outlives_its_job(const struct inspection *inspection)
+{
+    for (struct retry retry = retry_until(clock_now() + 3 * SECOND); has_working_step(inspection);)
+        if (!retry_wait(&retry))
+            return true;
+    return false;
+}
+
+static void inspect_job_at_hand(struct inspection *inspection)
+{
+    inspect_stepds(inspection);
+    if (inspection->over && outlives_its_job(inspection)) {
+        inspection->over = inspection->fix = false;
+        tell(inspection,
+             (struct leftover){LEFTOVER_STEPD,
+                               .what = "a step is still there, although the job has ended",
+                               .bytes = -1},
+             0);
+    } else if (has_working_step(inspection) ||
+               (!inspection->over && stepds_have_job(&inspection->idle, inspection->job, 0))) {
+        return;
+    }
+    inspect_job(inspection);
+}
+
+static void inspect_jobs(struct inspection *inspection, const struct controller *controller,
+                         bool fix)
+{
     AUTO_STRINGS struct strings runs = {0};
-    bool answered = controller_list_jobs(&controller, &runs) == 0;
+    bool answered = controller_list_jobs(controller, &runs) == 0;
 
     if (!answered)
-        log_line("no job can be proven over: %s", error_text());
+        strings_add(inspection->unseen, text_format("which jobs are over: %s", error_text()));
     for (size_t i = 0; i < inspection->idle.count; i++)
         if (!strings_contain(&inspection->traces.jobs, inspection->idle.items[i].job))
             strings_add(&inspection->traces.jobs, text_copy(inspection->idle.items[i].job));
@@ -289,32 +345,32 @@ static void inspect_jobs(struct inspection *inspection, bool fix)
         /* Fixing the jobs before it may have taken long. */
         if (fix && inspection->over) {
             strings_free(&runs);
-            answered = controller_list_jobs(&controller, &runs) == 0;
+            answered = controller_list_jobs(controller, &runs) == 0;
             inspection->over = answered && !strings_contain(&runs, job);
         }
         inspection->fix = fix && inspection->over;
-        inspect_stepds(inspection);
-        if ((inspection->over || !answered) && !has_working_step(inspection))
-            inspect_job(inspection);
+        inspect_job_at_hand(inspection);
     }
     inspection->job = NULL;
     inspection->over = inspection->fix = false;
 }
 
-int leftovers_visit(const struct config *config, bool fix,
-                    void (*visit)(const struct leftover *leftover, void *context), void *context)
+void leftovers_visit(const struct config *config, bool fix, struct strings *unseen,
+                     void (*visit)(const struct leftover *leftover, void *context), void *context)
 {
-    struct inspection inspection = {config, visit, context};
-    /* Before the controller is asked, so that a job that starts meanwhile is not among them. */
-    int result = stock_find_traces(config->base_path, config->node, &inspection.traces) < 0
-                     ? -1
-                     : find_idle_steps(config->node, &inspection.idle);
+    /* The whole cluster, since another node's job may have its folder in the same base. */
+    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir};
+    struct inspection inspection = {config, visit, context, .unseen = unseen};
 
-    if (result == 0) {
-        inspect_jobs(&inspection, fix);
-        stock_each_open_broadcast(tell_broadcast, &inspection);
-    }
+    /* Before the controller is asked, so that a job that starts meanwhile is not among them. */
+    stock_find_traces(config, &controller, &inspection.traces, unseen);
+    if (find_idle_steps(config->node, &inspection.idle) == 0)
+        inspect_jobs(&inspection, &controller, fix);
+    else
+        strings_add(unseen, text_format("any job: %s", error_text()));
+    stock_each_open_broadcast(tell_broadcast, &inspection);
+    if (sysv_each_abandoned(tell_ipc, &inspection) < 0)
+        strings_add(unseen, text_format("System V objects: %s", error_text()));
     stock_free_traces(&inspection.traces);
     stepds_free(&inspection.idle);
-    return result;
 }

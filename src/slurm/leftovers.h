@@ -11,6 +11,7 @@ enum leftover_kind {
     LEFTOVER_MOUNT,
     LEFTOVER_FOLDER,
     LEFTOVER_BROADCAST,
+    LEFTOVER_IPC,
     LEFTOVER_KINDS,
 };
 
@@ -27,6 +28,7 @@ struct leftover {
     const char *failure; /* of the fix, or NULL */
 };
 
-/* Changes nothing unless `fix`, and then only for jobs that are over. */
-int leftovers_visit(const struct config *config, bool fix,
-                    void (*visit)(const struct leftover *leftover, void *context), void *context);
+/* Changes nothing unless `fix`, and then only for jobs that are over. Adds a sentence to `unseen`
+ * for each thing that it cannot look at. */
+void leftovers_visit(const struct config *config, bool fix, struct strings *unseen,
+                     void (*visit)(const struct leftover *leftover, void *context), void *context);

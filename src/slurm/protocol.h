@@ -7,15 +7,29 @@
 
 enum message {
     MESSAGE_PULSE = '.', /* about once a second, while the work goes on */
-    /* The verdicts. After `join` and `task` they carry the mount namespace, and then the IPC
-     * namespace if there is one; or nothing, on a node that has cells turned off. */
+    /* The verdicts. After `join`, `task` and `stepd` they carry the namespaces to enter: mounts,
+     * and then IPC and PIDs if the cell has those. They carry nothing where there is nothing to
+     * enter. */
     MESSAGE_DONE = 'y',
     MESSAGE_DONE_CONFINED = 'q', /* the process must be bound to its project quota */
     /* After `deliver`: the job must not be reported as a success. */
     MESSAGE_UNDELIVERED = 'u',
     MESSAGE_UNDELIVERED_HERE =
-        'h', /* the same, but its tasks on other nodes may still be running */
+        'h',               /* the same, but its tasks on other nodes may still be running */
+    MESSAGE_REFUSED = 'r', /* after `admit`: no node would take the job's options */
 };
+
+enum {
+    MOST_FDS = 3
+};
+
+/* In a plugin's file, this is followed by the version of Slurm that it was built for. */
+#define BUILT_FOR_MARK "jobcell is built for Slurm "
+
+/* What a plugin adds to the helper's environment: SlurmUser's uid, and whether slurmd will put each
+ * slurmstepd in the cell if it is told to. */
+#define SLURM_USER_VARIABLE "JOBCELL_SLURM_USER"
+#define JOINS_STEPD_VARIABLE "JOBCELL_JOINS_STEPD"
 
 /* What Slurm gives as the array task of a job that is none. */
 #define NOT_A_TASK 4294967294U
@@ -29,6 +43,12 @@ enum {
 /* The same way: when the job was submitted, by clock_calendar. " srun" follows if its first step is
  * all of it. */
 #define SUBMISSION_VARIABLE "JOBCELL_SUBMISSION"
+/* Where Slurm skips SPANK's prolog, these two bring the same in the job's own environment, and go
+ * to the helper under these names. The first has the options of each part of a heterogeneous job.
+ */
+#define PARTS_VARIABLE "SLURM_JOBCELL_PARTS"
+#define PART_SEPARATOR "\n:\n"
+#define LATE_SUBMISSION_VARIABLE "SLURM_JOBCELL_SUBMISSION"
 
 /* A task whose environment has this asks for something that takes root, on behalf of its own user.
  * The plugin does it before the task starts, and gives it the answer in the two other variables.
@@ -39,3 +59,6 @@ enum {
 #define REQUEST_VARIABLE "JOBCELL_REQUEST"
 #define DATA_VARIABLE "JOBCELL_DATA_FD"
 #define STATUS_VARIABLE "JOBCELL_STATUS"
+/* After `deliver`, such a task's errors have this and a number for each stage-out whose source the
+ * node has. */
+#define FOUND_MARK "found stage-out "

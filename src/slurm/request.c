@@ -4,8 +4,12 @@
 #include "base/memory.h"
 #include "base/pattern.h"
 #include "base/units.h"
+#include "cell/results/staging.h"
+#include "cell/script_variables.h"
 #include "job/variables.h"
+#include "record/record.h"
 #include "record/store.h"
+#include "resource/scratch/label.h"
 #include "resource/scratch/scratch.h"
 #include "slurm/controller.h"
 #include "slurm/job_cgroup.h"
@@ -14,11 +18,11 @@
 
 #include <string.h>
 
-static int check_cap(const char *option, int64_t wanted, int64_t most)
+static int check_cap(const char *option, int64_t wanted, int64_t most, const char *whose)
 {
     if (most && wanted > most)
-        return fail("%s %s is more than the %s that this node allows", option,
-                    size_format(wanted).text, size_format(most).text);
+        return fail("%s %s is more than the %s that %s allows", option, size_format(wanted).text,
+                    size_format(most).text, whose);
     return 0;
 }
 
@@ -30,17 +34,88 @@ static int resolve_options(const struct slurm_job *job, const struct config *con
     int64_t tmp = 0;
 
     if (job_options_parse(job->options ? job->options : "", options) < 0 ||
-        check_cap("--scratch", options->scratch, config->max_scratch) < 0 ||
-        check_cap("--shm", options->shm, config->max_shm) < 0)
+        check_cap("--scratch", options->scratch, config->max_scratch, "this node") < 0 ||
+        check_cap("--shm", options->shm, config->max_shm, "this node") < 0)
         return -1;
     if (config->tmp_as_scratch && controller_tmp_request(&controller, job->id, &tmp) < 0)
         return fail_in("cannot learn the job's --tmp");
-    if (check_cap("--tmp", tmp, config->max_scratch) < 0)
+    if (check_cap("--tmp", tmp, config->max_scratch, "this node") < 0)
         return -1;
     if (tmp && options->scratch > tmp)
         return fail("--scratch is more than the job's --tmp");
     options->scratch = options->scratch ? options->scratch : tmp;
     return 0;
+}
+
+int slurm_request_admit(const struct slurm_job *job, const struct config *config)
+{
+    AUTO_JOB_OPTIONS struct job_options options = {0};
+    const struct strings *varying = &config->keys_by_node;
+
+    if (job_options_parse(job->options ? job->options : "", &options) < 0)
+        return -1;
+    if (!strings_contain(varying, "MaxScratch") &&
+        check_cap("--scratch", options.scratch, config->max_scratch, "this cluster") < 0)
+        return -1;
+    return strings_contain(varying, "MaxShm")
+               ? 0
+               : check_cap("--shm", options.shm, config->max_shm, "this cluster");
+}
+
+bool slurm_request_needs_facts(const struct config *config)
+{
+    AUTO_FREE char *dirs = strings_join(&config->dirs, " ");
+    AUTO_FREE char *confs = strings_join(&config->dir_confs, " ");
+
+    return config->init_script || config->clone_script || config->clone_epilog || config->prolog ||
+           config->epilog || strstr(dirs, "%S") || strstr(confs, "%S");
+}
+
+static bool spans_nodes(const struct slurm_job *job)
+{
+    return job->nodes && strpbrk(job->nodes, ",[");
+}
+
+/* If that is not known, whatever a submission like it has left may be this one's. */
+static int64_t time_of_submission(const struct slurm_job *job)
+{
+    return job->submission ? number_read(job->submission, NULL) : 1;
+}
+
+static struct strings annotations_for_options(const struct slurm_job *job)
+{
+    struct strings annotations = {0};
+
+    if (job->options)
+        items_add(&annotations, TIE_HAS_OPTIONS, "1");
+    if (spans_nodes(job))
+        items_add(&annotations, TIE_NODES, job->nodes);
+    if (job->submission && strstr(job->submission, " srun"))
+        items_add(&annotations, TIE_ONE_STEP, "1");
+    return annotations;
+}
+
+static struct strings annotations_for(const struct slurm_job *job, const struct config *config)
+{
+    struct strings annotations = ties_annotations(config, job->run);
+    AUTO_STRINGS struct strings more = annotations_for_options(job);
+
+    STRINGS_EACH (item, &more)
+        strings_add(&annotations, text_copy(item));
+    if (config->entire_step || config->private_pids)
+        items_add(&annotations, TIE_STEPDS_INSIDE, "1");
+    STRINGS_EACH (fact, job->facts)
+        if (text_after(fact, "SLURM_"))
+            script_variables_add(&annotations, fact);
+    return annotations;
+}
+
+static int check_plugin(const struct slurm_job *job, const struct config *config)
+{
+    if (job->stepds_can_join || (!config->entire_step && !config->private_pids))
+        return 0;
+    return fail("%s needs the container plugin, and Slurm 24.11.1 or later",
+                config->private_pids ? "PrivatePIDs (CLONE_NEWPID)" : "EntireStepInNS");
 }
 
 /* A failure in Slurm's prolog, or a path that hangs it, would drain the node. So nothing of the
@@ -52,7 +127,7 @@ static struct policies policies_for(const struct slurm_job *job, const struct st
     return (struct policies){
         .overseer = overseer,
         .stages_in_late = true,
-        .results_may_be_elsewhere = job->nodes && strpbrk(job->nodes, ",["),
+        .results_may_be_elsewhere = spans_nodes(job),
         .adopts_cgroups = true,
         .cgroup_homes = *scopes,
         .slots = SLOTS_EXTERNAL,
@@ -66,9 +141,11 @@ int slurm_request_resolve(const struct slurm_job *job, const struct config *conf
     AUTO_FREE char *id = text_copy(job->id);
     AUTO_USER struct user user = {0};
     AUTO_STRINGS struct strings scopes = job_cgroup_scopes(config->node);
-    AUTO_STRINGS struct strings annotations = ties_annotations(config, job->run);
+    AUTO_STRINGS struct strings annotations = annotations_for(job, config);
     struct request request = REQUEST_DEFAULTS;
 
+    if (check_plugin(job, config) < 0)
+        return -1;
     *users_own = true;
     if (user_of_uid(job->uid, &user) < 0 || resolve_options(job, config, &options) < 0)
         return -1;
@@ -80,15 +157,11 @@ int slurm_request_resolve(const struct slurm_job *job, const struct config *conf
         request.limits.shm = config->max_shm;
     request.stage_ins = options.stage_ins;
     request.stage_outs = options.stage_outs;
-    request.persistent = true;
+    request.persistent = request.destinations_are_settled = true;
     request.policies = policies_for(job, &scopes);
-    if (request.policies.results_may_be_elsewhere)
-        items_add(&annotations, TIE_NODES, job->nodes);
-    if (job->submission && strstr(job->submission, " srun"))
-        items_add(&annotations, TIE_ONE_STEP, "1");
     request.annotations = annotations;
-    /* If that is not known, whatever a submission like it has left may be this one's. */
-    request.submitted = job->submission ? number_read(job->submission, NULL) : 1;
+    request.submitted = time_of_submission(job);
+    request.run_id = items_text(job->facts, "SLURM_JOB_SLUID", NULL);
     request.has_other_tasks = job->is_heterogeneous;
     request.start_dir = job->work_dir;
     if (request_resolve(&request, config, cell) < 0)
@@ -96,6 +169,42 @@ int slurm_request_resolve(const struct slurm_job *job, const struct config *conf
     /* From here on, only a size can make the building fail. */
     *users_own = options.scratch;
     job_cgroup_prepare_adoption(&(*cell)->adoption);
+    return 0;
+}
+
+static int note_staging(struct cell *cell)
+{
+    struct staging *staging = &cell->staging;
+
+    if (label_note(cell, &cell->start_dir, &staging->ins, &staging->outs, &staging->submitted) < 0)
+        return -1;
+    return record_note(cell, &cell->start_dir, &cell->policies.results_may_be_elsewhere,
+                       &staging->submitted, &staging->has_other_tasks, &staging->ins,
+                       &staging->outs);
+}
+
+int slurm_request_add_options(const struct slurm_job *job, struct cell *cell)
+{
+    AUTO_JOB_OPTIONS struct job_options options = {0};
+    AUTO_STRINGS struct strings annotations = annotations_for_options(job);
+
+    if (job_options_parse(job->options, &options) < 0)
+        return -1;
+    if (options.scratch || options.shm)
+        return fail(
+            "%s came too late: under PrologFlags=RunInJob it arrives with a node's first "
+            "step, and sbcast, X11, a login or the site's settings needed the cell before that",
+            options.scratch ? "--scratch" : "--shm");
+    text_replace(&cell->start_dir, text_copy_or_null(job->work_dir));
+    cell->policies.results_may_be_elsewhere = spans_nodes(job);
+    cell->staging.submitted = time_of_submission(job);
+    cell->staging.has_other_tasks = job->is_heterogeneous;
+    if (staging_resolve(cell, &options.stage_ins, &options.stage_outs, true) < 0 ||
+        note_staging(cell) < 0)
+        return -1;
+    STRINGS_EACH (item, &annotations)
+        if (record_add(cell, &cell->annotations, item) < 0)
+            return -1;
     return 0;
 }
 
@@ -122,6 +231,7 @@ int slurm_request_name_files(const struct slurm_job *job, struct cell *cell)
     items_add(&variables, "SLURM_JOB_ID", cell->id);
     items_add(&variables, "SLURM_JOB_USER", cell->user.name);
     items_add(&variables, "SLURM_JOB_NAME", job->name);
+    items_add(&variables, "SLURM_JOB_SLUID", job->sluid);
     items_add(&variables, "SLURM_ARRAY_JOB_ID", job->array_job);
     items_add(&variables, "SLURM_ARRAY_TASK_ID", job->array_task);
     items_add(&variables, "SLURM_RESTART_COUNT", job->run);

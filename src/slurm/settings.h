@@ -1,7 +1,15 @@
-/* The settings for Slurm's jobs: ours, and then those of job_container.conf. */
+/* The settings for Slurm's jobs: ours, and then those of namespace.yaml or job_container.conf. Each
+ * is like config_load. */
 #pragma once
 
 #include "config/config.h"
 
-/* As config_load. */
-int slurm_config_load(struct config *config, const char *node);
+/* For the plugins' helper, which they tell of Slurm. */
+int slurm_config_load(struct config *config);
+/* The same, where a cell may be built. It looks at the base folder, and leaves the site's note. */
+int slurm_config_load_to_build(struct config *config);
+/* For a command with --slurm, which finds that out, also on a node that has not switched. */
+int slurm_config_discover(struct config *config, const char *node);
+
+/* A file beside slurm.conf. */
+char *slurm_file_path(const char *name);

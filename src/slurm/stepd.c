@@ -80,6 +80,21 @@ static bool identify(pid_t pid, const char *node, const struct strings *listener
     return false;
 }
 
+bool stepd_extern_listens(const char *node, const char *job)
+{
+    AUTO_STRINGS struct strings listeners = {0};
+
+    list_listeners(&listeners);
+    for (size_t i = 1; i < listeners.count; i += 2) {
+        struct stepd stepd = {0};
+
+        if (parse_socket_name(listeners.items[i], node, &stepd) && stepd.kind == STEP_EXTERN &&
+            text_equal(stepd.job, job))
+            return true;
+    }
+    return false;
+}
+
 int stepds_find(const char *node, struct stepds *stepds)
 {
     AUTO_STRINGS struct strings listeners = {0};

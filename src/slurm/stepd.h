@@ -23,6 +23,8 @@ struct stepds {
     size_t count;
 };
 
+/* It does from before the job's first step until the job ends. */
+bool stepd_extern_listens(const char *node, const char *job);
 int stepds_find(const char *node, struct stepds *stepds);
 /* Whether the job has one other than `except`, which may be 0. */
 bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except);

@@ -8,6 +8,8 @@
 #define SLURM_OVERSEER "slurm"
 
 #define TIE_NODES "slurm.nodes"
+#define TIE_HAS_OPTIONS "slurm.has_options"
+#define TIE_STEPDS_INSIDE "slurm.stepds_inside"
 #define TIE_ONE_STEP "slurm.one_step"
 /* The annotations that change while the job runs. */
 #define TIE_USED "slurm.used"
@@ -23,8 +25,10 @@ struct ties {
     struct controller controller;
     const char *nodes; /* all the job's, if there are several */
     bool is_one_step;  /* srun made the job, which ends with its first step */
+    bool has_options;  /* its user's have been applied */
 
     /* As configured when the job started. */
+    bool stepds_inside; /* each slurmstepd but the extern one is in the cell: see porter.h */
     int64_t hung_step_after;
     bool end_hung_steps;
     int64_t drain_after;

@@ -1,4 +1,7 @@
-fuzzers = {'config': core, 'hostlist': core, 'units': core, 'record': metrics}
+fuzzers = {'config': core, 'hostlist': core, 'units': core, 'facts': core, 'record': metrics}
+if yaml.found()
+  fuzzers += {'yaml': translator}
+endif
 if has_queue
   fuzzers += {'sbatch': queue, 'protocol': queue}
 endif

@@ -20,3 +20,14 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 shared_library('nvidia-ml', 'nvml-stand-in.c', soversion: 1, override_options: plain)
+
+if is_variable('plugin_args')
+  shared_module(
+    'spank-thread',
+    'spank-thread.c',
+    name_prefix: '',
+    c_args: plugin_args,
+    dependencies: threads,
+    override_options: ['b_sanitize=none'],
+  )
+endif

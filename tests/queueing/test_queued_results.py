@@ -58,11 +58,13 @@ def test_a_batch_script_is_a_real_file(node, queue, script):
     assert (node.work / "out").read_text() == "ran\n"
 
 
-def test_an_ordinary_user_fetches_what_the_machines_queue_holds_for_them(node, queue):
+@pytest.mark.kinds(["dir", "image"])
+def test_an_ordinary_user_fetches_what_the_machines_queue_holds(node, queue, scratch):
     accounts.add_to_node(node, NUMBERED, NAMESAKE)
     owner, other = dict(prefix=NUMBERED.login), dict(prefix=NAMESAKE.login)
     queue.start()
-    job = queue.submit("echo precious >/tmp/r", "--stage-out", "/tmp/r:/no/such/", **owner)
+    stage = ["--stage-out", "/tmp/r:/no/such/"]
+    job = queue.submit("echo precious >/tmp/r", *scratch, *stage, **owner)
     queue.wait(job, status=1)
     fetch, destroy = re.findall(r"`(jobcell .*?)`", queue.logs(job))
     assert f"{job}@" not in node.jobcell("held", **other).out
@@ -130,3 +132,23 @@ def test_a_renamed_host_keeps_its_queue(node, queue):
     node.jobcell("wait", 1, 2, **on("after"))
     second.terminate()
     second.finish()
+
+
+@pytest.mark.parametrize(
+    "submit", ["sbatch --stage-out=/tmp/o:{} --wrap", "jobcell submit --stage-out /tmp/o:{} sh -c"]
+)
+@pytest.mark.parametrize("destination, found", [("res", "res"), ("all/%j/%u", "all/1/root")])
+def test_a_second_run_replaces_the_first_in_place(node, queue, submit, destination, found):
+    queue.start()
+    script = "mkdir /tmp/o; ls again 2>&1 | wc -w >/tmp/o/r"
+    queue.sh(f"{submit.format(destination)} '{script}' && jobcell wait 1")
+    queue.sh("touch again; scontrol requeue 1 && jobcell wait 1")
+    assert os.listdir(node.work / found) == ["r"] and texts(node, f"{found}/r") == {"r": "1"}
+
+
+def test_a_file_that_serves_for_two_tasks_is_not_replaced_by_one(node, queue):
+    queue.start("--cpus", 1)
+    script = "ls again >/tmp/o 2>&1; true"
+    queue.sh(f"sbatch -W -a 1-2 --stage-out=/tmp/o:res/ --wrap '{script}'")
+    queue.sh("touch again; scontrol requeue 1_1 && jobcell wait 1")
+    assert len(set(texts(node, "res/*").values())) == 2

@@ -144,7 +144,7 @@ def test_no_result_is_lost_in_a_storm(storm, record_property):
 
 @pytest.mark.slow
 def test_the_storm_catches_a_result_that_replaces_another(node, storm):
-    careful = "is_same_as_ours(move, &status) ? PLACED : TAKEN"
+    careful = "is_same_as_ours(move, &status) && share(move, &status) ? PLACED : TAKEN"
     folder = node.folder("planted")
     plant(folder, "src/linux/rivalry.c", careful, "replace_old(move, &status)").rename(
         folder / "jobcell"

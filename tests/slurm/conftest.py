@@ -2,7 +2,16 @@ import contextlib
 
 import pytest
 
-from support.cluster import Cluster, what_is_missing
+from support.cluster import RELEASE, Cluster, what_is_missing
+
+
+def pytest_collection_modifyitems(items):
+    """A feature that this Slurm lacks is tested where there is a later one."""
+    def is_too_new(item):
+        marker = item.get_closest_marker("slurm_from")
+        return marker and RELEASE < marker.args
+
+    items[:] = [item for item in items if not is_too_new(item)]
 
 
 @pytest.fixture
@@ -13,13 +22,15 @@ def start_cluster():
     with contextlib.ExitStack() as stack:
         clusters = []
 
-        def start(*arguments, **options):
-            clusters.append(stack.enter_context(Cluster(*arguments, **options)))
-            return clusters[-1]
+        def start(*arguments, may_leak=False, **options):
+            cluster = stack.enter_context(Cluster(*arguments, **options))
+            if not may_leak:
+                clusters.append(cluster)
+            return cluster
 
         yield start
         for cluster in clusters:
             print(cluster.logs())
             cluster.assert_clean()
-            assert cluster.node_state().endswith(" none")
+            assert cluster.is_in_service(), cluster.node_state()
             assert cluster.root("grep -rI 'Sanitizer\\|runtime error' $BED/log", None) == ""

@@ -1,22 +1,28 @@
 """The programs that have to reach into a job's cell."""
 
+from pathlib import Path
+
 import pytest
 
-from support.cluster import PREFIX
+from support import linux
+from support.cluster import OWN_PLUGINS, PREFIX
 
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 
+needs_pmix = pytest.mark.skipif(
+    not (OWN_PLUGINS and any(OWN_PLUGINS.glob("mpi_pmix*"))), reason="needs Slurm's PMIx plugin"
+)
+
 OPEN_MPI = "OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"
 
-# As pam_slurm_adopt does it.
-ADOPT = """
-import ctypes, glob, os, sys
-slurm = ctypes.CDLL(glob.glob("/usr/lib/*/slurm-wlm/libslurmfull.so")[0], ctypes.RTLD_GLOBAL)
-slurm.slurm_init(None)
-version = ctypes.c_uint16()
-step = (ctypes.c_uint32 * 3)(int(sys.argv[1]), 0xfffffffe, 0xfffffffc)
-line = slurm.stepd_connect(b"/run/bed/spool/n1", b"n1", step, ctypes.byref(version))
-assert ctypes.CDLL(None).setns(slurm.stepd_get_namespace_fd(line, version), 0) == 0
+# sshd's part of a login, with the real module.
+LOGIN = """
+import ctypes, os
+pam, handle = ctypes.CDLL("libpam.so.0"), ctypes.c_void_p()
+conversation = (ctypes.c_void_p * 2)(ctypes.cast(ctypes.CDLL(None).getpid, ctypes.c_void_p))
+assert pam.pam_start_confdir(b"sshd", b"nobody", conversation, b"pam", ctypes.byref(handle)) == 0
+assert pam.pam_set_item(handle, 4, b"127.0.0.1") == 0
+assert pam.pam_acct_mgmt(handle, 0x8000) == 0
 print(*os.listdir("/tmp"))
 """
 
@@ -28,12 +34,14 @@ KDC = """
 """
 
 
+@needs_pmix
 @each_plugin
 def test_open_mpi_runs_through_pmix_on_two_nodes(start_cluster, mode):
     cluster = start_cluster(mode, slurm=["TmpFS=/run/bed/tmp-%n"])
     assert "token 10" in cluster.user(f"{OPEN_MPI} srun -N2 -n4 --mpi=pmix mpi-ring </dev/null")
 
 
+@needs_pmix
 @each_plugin
 def test_open_mpi_runs_although_pmix_has_its_folder_in_the_hosts_tmp(start_cluster, mode):
     assert "token 3" in start_cluster(mode).user("srun -N1 -n2 --mpi=pmix mpi-ring")
@@ -89,10 +97,17 @@ def test_without_sbcast_srun_can_put_a_file_in_each_cell(start_cluster):
     assert cluster.output(job) == "same\n"
 
 
-@pytest.mark.skipif(bool(PREFIX), reason="needs the library of Slurm 22.05")
 def test_an_adopted_login_sees_the_cell(start_cluster):
+    modules = list(Path(PREFIX or "/usr").glob("lib/**/security/pam_slurm_adopt.so"))
+    if not modules:
+        pytest.skip("needs pam_slurm_adopt")
     cluster = start_cluster("container")
-    job = cluster.start_job("touch /tmp/mine")
-    for _ in range(2):
-        assert cluster.root(f"/usr/bin/python3 - {job} <<'END'{ADOPT}END") == "mine\n"
-    cluster.release(job)
+    cluster.root(f"mkdir pam; echo account required {modules[0]} nodename=n1 >pam/sshd")
+    login = f"/usr/bin/python3 - <<'END'{LOGIN}END"
+    idle = cluster.user("salloc -w n1 --no-shell 2>&1 | grep -o '[0-9]\\+$'").split()[0]
+    cluster.stepd(idle, "extern")
+    cluster.root("touch /tmp/hosts")
+    assert linux.wait_for(lambda: cluster.root(login, None) == "\n")
+    cluster.user(f"srun --jobid {idle} touch /tmp/mine")
+    assert cluster.root(login) == "mine\n"
+    cluster.root(f"scancel {idle}; rm /tmp/hosts")

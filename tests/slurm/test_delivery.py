@@ -60,3 +60,38 @@ def test_srun_fails_if_its_stage_out_does(start_cluster, mode, submit):
     destroys = re.findall(r"`(jobcell destroy .*?)`", said)
     assert len(destroys) == 1 + submit.count("-N2")
     cluster.user("; ".join(destroys))
+
+
+def test_a_source_that_no_node_has_fails_the_job(start_cluster, mode):
+    cluster = start_cluster(mode)
+    options = "-N2 --stage-out=/tmp/r:res --stage-out=/tmp/typo:other"
+    job = cluster.submit("srun -N1 -w n2 touch /tmp/r", options)
+    assert "no /tmp/typo on any of the job's nodes" in cluster.output(job)
+    assert "no /tmp/r" not in cluster.output(job)
+    assert cluster.user(f"squeue -h -t all -j {job} -o %T; jobcell destroy {job}") == "FAILED\n"
+    assert "no /tmp/typo on n1" in cluster.user("srun -N2 --stage-out=/tmp/typo:other true")
+
+
+def test_results_that_cannot_be_kept_still_fail_the_command(start_cluster, mode):
+    cluster = start_cluster(mode, "HoldLimit=1M")
+    for submit in ("salloc -Q {} srun", "srun -N2 {}"):
+        cluster.user(f"{submit.format(NOWHERE)} sh -c 'head -c 5M /dev/zero >/tmp/r'", 125)
+
+
+def test_a_cancel_during_a_slow_stage_out_costs_neither_the_node_nor_the_result(start_cluster, mode):
+    cluster = start_cluster(mode, slurm=["UnkillableStepTimeout=5", "MessageTimeout=1"])
+    job = cluster.submit("mkdir /tmp/o; cd /tmp/o; seq 30000 | split -l1 -a4", "--stage-out=/tmp/o:big")
+    copier = cluster.wait(f"pgrep -u nobody -f 'jobcell slurm {job} deliver' | xargs -rt kill -STOP 2>&1")
+    cluster.root(f"scancel {job}")
+    cluster.wait(f"grep '{job}.batch.*done with' $BED/log/n1.log || ! pgrep -f '^slurmstepd.*batch' && echo gone")
+    cluster.root(copier.replace("STOP", "CONT"), None)
+    cluster.output(job)
+    assert cluster.user("ls big | wc -l") == "30000\n"
+
+
+def test_fetch_works_although_the_sites_task_prolog_prints(start_cluster, mode):
+    cluster = start_cluster(mode, slurm=["TaskProlog=/run/bed/welcome"])
+    cluster.root("cd $BED; printf '#!/bin/sh\necho print Welcome' >welcome; chmod +x welcome")
+    cluster.user(f"sbatch -Q -W -a 3-4 {NOWHERE}%a --wrap 'echo $SLURM_ARRAY_TASK_ID >/tmp/r'", 125)
+    cluster.user("jobcell fetch 1 all; jobcell fetch 1_3 one; jobcell destroy 1_3; jobcell destroy 1_4")
+    assert cluster.user("cat one/tmp/r; sort all/*/tmp/r") == "3\n3\n4\n"

@@ -129,10 +129,10 @@ def test_a_cell_that_cannot_be_built_fails_the_launch_with_its_reason(start_clus
 
 
 def test_a_key_that_cannot_be_honoured_is_refused_by_name(start_cluster):
-    cluster = start_cluster("container")
+    cluster = start_cluster("spank")
     running = cluster.start_job("touch /tmp/kept", "srun ls /tmp")
     cluster.root("echo EntireStepInNS=yes >>$BED/job_container.conf")
-    assert "EntireStepInNS: it cannot" in cluster.user("! srun -w n1 touch ran && ! ls ran")
+    assert "EntireStepInNS needs" in cluster.user("! srun -w n1 touch ran && ! ls ran")
     cluster.release(running)
     assert cluster.output(running) == "kept\n"
     cluster.root("scontrol update nodename=n1 state=resume")

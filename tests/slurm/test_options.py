@@ -38,13 +38,13 @@ def test_files_go_in_on_each_node_and_come_out_where_they_were_made(start_cluste
 
 
 def test_a_users_mistake_fails_that_job_alone(start_cluster, mode):
-    cluster = start_cluster(mode, "MaxScratch=1G", "MaxShm=1G")
+    cluster = start_cluster(mode, "MaxScratch=1G", "NodeName=n1 MaxShm=1G")
     for options, message in [
         ("--stage-in=nosuch:/tmp/x", "cannot open /run/bed/work/nosuch: No such file"),
         ("--stage-in=/etc/shadow:/tmp/x", "Permission denied"),
         ("--stage-in=b:relative", "must be absolute"),
         ("--stage-out=nocolon", "is not SOURCE:DEST"),
-        ("--scratch=2G", "more than the 1G that this node allows"),
+        ("--scratch=2G", "more than the 1G that this cluster allows"),
         ("--shm=2G", "more than the 1G that this node allows"),
         ("--scratch=lots", "--scratch: 'lots'"),
         ("srun --scratch=1M", "is for a whole job"),
@@ -77,4 +77,4 @@ def test_the_manuals_examples_run(start_cluster, mode):
     cluster.root("printf '#!/bin/sh\\ncp /tmp/input /tmp/out' >job.sh; echo data >input")
     script = docs.script("sh slurm").replace("NODE", "n1").replace("sleep 30", "true")
     cluster.root(f"cd $BED/work; export SLURMD_NODENAME=n1; {script}\nwait")
-    assert cluster.wait("cat results-* 2>/dev/null") == "data"
+    assert cluster.wait("cat results-[0-9] 2>/dev/null") == "data"

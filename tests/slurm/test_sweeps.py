@@ -1,17 +1,14 @@
-"""Cleaning up after Slurm: hung steps, drains, and what stock Slurm has leaked."""
-
-import json
+"""Cleaning up after Slurm: hung steps and drains."""
 
 import pytest
 
 from support import scenarios
+from support.cluster import CUT_OFF, RECONNECT
 
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 
 # Unlike STOP, this is not undone by CONT.
 HANG = "strace -f -qq -o /dev/null -e inject=all:delay_enter=600s -p"
-CUT_OFF = "echo SlurmctldPort=1 MessageTimeout=1 >>$BED/slurm.conf"
-RECONNECT = "sed -i '$d' $BED/slurm.conf"
 
 
 @each_plugin
@@ -107,37 +104,3 @@ def test_our_drain_is_lifted_when_a_reboot_has_taken_its_cause(start_cluster):
     cluster.stop_slurmd()
     cluster.start_slurmd()
     cluster.wait("sinfo -h -n n1 -o %T | grep -x idle")
-
-
-def test_doctor_lists_what_stock_slurm_leaks_and_fixes_only_what_is_over(start_cluster):
-    cluster = start_cluster("stock")
-    live = cluster.start_job("echo data >/tmp/file", "cat /tmp/file")
-    dead = cluster.start_job(f"head -c 2M /dev/zero >/tmp/big; {scenarios.MESS}")
-    stepds = " ".join(cluster.stepd(dead, step) for step in ("batch", "extern"))
-    cluster.root(f"kill -KILL {stepds}; scancel {dead}; mkdir $BASE/n1/2026")
-    cluster.output(dead)
-    before = {leak for leak in cluster.leaks() if not leak.startswith("process")}
-    found = json.loads(cluster.root("jobcell doctor --slurm --json", 1))["leftovers"]
-    assert {(item["job"], item["over"]) for item in found} == {(dead, True)}
-    assert {item["kind"] for item in found} == {"process", "cgroup", "mount", "folder"}
-    assert found[-1]["bytes"] >= 2 << 20 and found[-1]["holders"]
-    assert before <= set(cluster.leaks())
-    assert "set JOBCELL_NODE" in cluster.root("env -u JOBCELL_NODE jobcell doctor --slurm", 2)
-    assert "removed" not in cluster.root(f"{CUT_OFF}; jobcell doctor --slurm --fix", 1)
-    cluster.root(f"{RECONNECT}; jobcell doctor --slurm --fix && rmdir $BASE/n1/2026")
-    cluster.release(live)
-    assert cluster.output(live) == "data\n"
-
-
-def test_doctor_reports_a_hung_step_and_risky_settings(start_cluster):
-    cluster = start_cluster("stock")
-    job = cluster.start_job()
-    stepd = cluster.stepd(job, "batch")
-    cluster.root(f"kill -STOP {stepd}")
-    cluster.release(job)
-    cluster.wait(f"ps -o state= --ppid {stepd} | grep Z")
-    said = cluster.root("jobcell doctor --slurm --fix", 1)
-    assert said.split()[:6] == ["suspect", "job", job, "slurmstepd", "step", f"{job}.batch"]
-    cluster.root(f"kill -CONT {stepd}; mkdir other; echo ProctrackType=pgid >other/s.conf")
-    said = cluster.root("SLURM_CONF=$PWD/other/s.conf jobcell doctor --slurm", None)
-    assert all(risk in said for risk in ["no JobContainerType", "lacks Contain", "ProctrackType"])

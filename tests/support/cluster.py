@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -16,11 +17,30 @@ from .sandbox import BUILD, SOURCE
 MODES = ["container", "spank", "both"]
 # The folder where a Slurm other than the packaged one is installed.
 PREFIX = os.environ.get("JOBCELL_TEST_SLURM")
-KEY, FAMILY = ("NamespaceType", "namespace") if PREFIX else ("JobContainerType", "job_container")
+OWN_PLUGINS = Path(f"{PREFIX}/lib/slurm") if PREFIX else None
+OWN_PLUGINS = OWN_PLUGINS or next(Path("/usr/lib").glob("*/slurm-wlm"), None)
+
+
+def read_release():
+    """Such as (24, 11, 5), from the headers."""
+    header = Path(PREFIX or "/usr", "include/slurm/slurm_version.h")
+    found = header.exists() and re.search(r"SLURM_VERSION_NUMBER 0x(\w{6})", header.read_text())
+    return tuple(bytes.fromhex(found[1])) if found else (0, 0, 0)
+
+
+RELEASE = read_release()
+FAMILY = "namespace" if RELEASE >= (25, 11) else "job_container"
+KEY = "NamespaceType" if RELEASE >= (25, 11) else "JobContainerType"
+# Slurm's own plugins, by the mode that stands for each.
+STOCK = {"stock": "tmpfs", "linux": "linux"}
 
 # A new slurmctld keeps its first batch job waiting for 3 s, whatever batch_sched_delay says, unless
 # the backfill scheduler comes first.
 EAGER = "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1"
+
+# Scripts that take the controller away from Slurm's commands, and bring it back.
+CUT_OFF = "echo SlurmctldPort=1 MessageTimeout=1 >>$BED/slurm.conf"
+RECONNECT = "sed -i '$d' $BED/slurm.conf"
 
 # Runs in the bed, and obeys one line at a time.
 AGENT = """
@@ -41,9 +61,10 @@ LOOK = """
         awk '$1 !~ /Z/ && ($2 == "nobody" || $4 ~ /^(jobcell|slurmstepd|sleep)/) {
             print "process", $3, $4 }'
     awk '$5 ~ /\\/base\\/n.\\/|^\\/run\\/jobcell\\// { print "mount", $5 }' /proc/self/mountinfo
-    find /sys/fs/cgroup -type d '(' -name 'job*' -o -name 'uid_*' -o -name 'step_*' ')' \\
+    find /sys/fs/cgroup -type d '(' -name 'job*' -o -name 'uid_*' -o -name 'step_*' \\
+        -o -regex '.*scope/s[0-9A-Z]*' ')' \\
         -printf 'cgroup %p\\n'
-    find $BASE/*/ /run/jobcell/*/ /tmp /dev/shm -mindepth 1 -maxdepth 1 ! -name .swept \\
+    find $BASE/*/ $BASE/.jobcell/*/ /run/jobcell/*/ /tmp /dev/shm -mindepth 1 -maxdepth 1 ! -name .swept \\
         -printf 'file %p\\n'
     awk 'NR > 1 { print "segment", $2 }' /proc/sysvipc/shm
     losetup | grep -o "$BASE.*" | sed 's/^/loop /'
@@ -58,17 +79,22 @@ def what_is_missing():
     if not all(map(shutil.which, ["munged", "ip", *([] if PREFIX else ["slurmd", "slurmctld"])])):
         return "Slurm"
     if not (BUILD / f"plugins/{FAMILY}_jobcell_tmpfs.so").exists():
-        return "the headers of Slurm 22.05"
+        return "the headers of a Slurm that jobcell knows"
     return None
 
 
 class Cluster(contextlib.ExitStack):
-    """`mode` is one of MODES, or `stock`. `settings` go in job_container.conf. `installed` is a
-    prefix to take jobcell from, instead of the build folder."""
+    """`mode` is one of MODES, or of STOCK. `settings` go in job_container.conf, and `yaml` in
+    namespace.yaml; in both, {base} is the base folder. `before` is a script that runs in the
+    cluster's folder before it starts. `installed` is a prefix to take jobcell from, instead of the
+    build folder."""
 
-    def __init__(self, mode, *settings, slurm=(), contain=True, installed=None):
+    def __init__(self, mode, *settings, slurm=(), contain=True, **more):
         super().__init__()
         self.mode = mode
+        self.yaml, self.before = more.pop("yaml", None), more.pop("before", "")
+        self.cgroup_conf, installed = more.pop("cgroup_conf", []), more.pop("installed", None)
+        assert not more
         self.folder = Path(tempfile.mkdtemp(prefix="jobcell-test.", dir="/var/tmp"))
         self.callback(subprocess.run, ["rm", "-rf", "--one-file-system", self.folder], check=True)
         self.folder.chmod(0o755)
@@ -89,27 +115,35 @@ class Cluster(contextlib.ExitStack):
         self.plugins.mkdir()
         for plugin in BUILD.glob("plugins/*.so"):
             shutil.copy(plugin, self.plugins)
-        rings = BUILD.glob("tests/programs/*-ring")
-        for path in [BUILD / "jobcell", BUILD / "jobcell-metrics", *rings]:
+        helpers = [*BUILD.glob("tests/programs/*-ring"), *BUILD.glob("tests/programs/spank-*.so")]
+        for path in [BUILD / "jobcell", BUILD / "jobcell-metrics", *BUILD.glob("jobcell-yaml"), *helpers]:
             shutil.copy(path, self.folder)
 
     def start(self, settings, lines):
         folder = self.folder
-        own = f"{PREFIX}/lib/slurm" if PREFIX else next(Path("/usr/lib").glob("*/slurm-wlm"))
-        lines = [f"PluginDir={own}:{self.plugins}", EAGER, *lines]
+        lines = [f"PluginDir={OWN_PLUGINS}:{self.plugins}", EAGER, *lines]
         if self.mode != "spank":
-            lines.append(f"{KEY}={FAMILY}/{'tmpfs' if self.mode == 'stock' else 'jobcell_tmpfs'}")
+            lines.append(f"{KEY}={FAMILY}/{STOCK.get(self.mode, 'jobcell_tmpfs')}")
         base = ["AutoBasePath=true", f"BasePath={folder}/base"]
         spank = [f"required {self.plugins}/spank_jobcell.so"] * (self.mode in ("spank", "both"))
-        ours = ["SweepInterval=0", f"DataDir={folder}/data"] * (self.mode != "stock")
+        ours = ["SweepInterval=0", f"DataDir={folder}/data"] * (self.mode not in STOCK)
         files = {
             "job_container.conf": [*base, *ours, *settings],
             "plugstack.conf": spank,
         }
+        if self.yaml:
+            files["namespace.yaml"] = [self.yaml]
+            del files["job_container.conf"]
         words = [SOURCE / "tests/beds/slurm-bed", *(w for line in lines for w in ("-c", line))]
+        words += [word for line in self.cgroup_conf for word in ("-g", line)]
+        if self.yaml:
+            (folder / "jobcell.conf").write_text("".join(f"{line}\n" for line in ours))
+            words += ["-j", folder / "jobcell.conf"]
         for name, content in files.items():
-            (folder / name).write_text("".join(f"{line}\n" for line in content))
+            text = "".join(f"{line}\n" for line in content)
+            (folder / name).write_text(text.replace("{base}", f"{folder}/base"))
             words += ["-f", folder / name]
+        subprocess.run(["bash", "-ec", self.before], cwd=folder, check=True)
         path = [self.programs, *([f"{PREFIX}/bin", f"{PREFIX}/sbin"] if PREFIX else [])]
         environment = {
             "PATH": ":".join(map(str, [*path, "/usr/sbin", "/usr/bin", "/sbin", "/bin"])),
@@ -118,9 +152,6 @@ class Cluster(contextlib.ExitStack):
             "JOBCELL_DATA_DIR": f"{folder}/data",
             "HOME": "/run/bed/work",
         }
-        if PREFIX:
-            environment["JOBCELL_CONFIG"] = str(folder / "jobcell.conf")
-            (folder / "jobcell.conf").write_text(f"SlurmBinDir={PREFIX}/bin\n")
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         words += ["--", "/usr/bin/python3", "-c", AGENT]
         self.bed = self.enter_context(subprocess.Popen(words, env=environment, cwd="/", **pipes))
@@ -176,6 +207,10 @@ class Cluster(contextlib.ExitStack):
 
     def node_state(self):
         return self.root("sinfo -h -n n1 -o '%T %E'").strip()
+
+    def is_in_service(self):
+        """Some releases keep the reason of a drain after it has been lifted."""
+        return self.node_state().startswith(("idle ", "mixed ", "completing "))
 
     def leaks(self):
         return self.root(f"({LOOK}) 2>/dev/null", None).splitlines()

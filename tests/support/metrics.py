@@ -8,6 +8,8 @@ import pytest
 
 # Everything that one of the output formats gives a meaning to.
 NAME = '=a "b", c=d \'e\'\n<script>alert(1)</script> &amp; é \\" \x1b[2J \\'
+# No terminal would obey this.
+SHOWN_NAME = NAME.replace("\x1b", "\ufffd")
 
 
 def need(*programs):

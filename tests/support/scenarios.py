@@ -1,6 +1,6 @@
 """Eight ways for a Slurm job to end. Each returns once it has done its part."""
 
-from .cluster import PREFIX
+from .cluster import RELEASE, STOCK
 
 MESS = "echo data >/tmp/file; echo data >/dev/shm/file; setsid sleep 600 &"
 SETTINGS = ["HungStepAfter=1s", "EndHungSteps=yes", "Grace=1s"]
@@ -26,8 +26,8 @@ def extern_stepd_killed(cluster):
     job = cluster.start_job(MESS)
     cluster.root(f"kill -KILL {cluster.stepd(job, 'extern')}")
     cluster.release(job)
-    if PREFIX and cluster.mode == "container":
-        # There, only that step would have called the plugin.
+    if RELEASE >= (24, 5) and cluster.mode == "container":
+        # From then on, only that step would have called the plugin.
         cluster.wait("jobcell sweep | grep 'cleaned up'")
 
 
@@ -46,7 +46,7 @@ def batch_stepd_stopped(cluster):
     job = cluster.start_job("echo data >/tmp/file")
     cluster.root(f"kill -STOP {cluster.stepd(job, 'batch')}")
     cluster.release(job)
-    if cluster.mode != "stock":
+    if cluster.mode not in STOCK:
         # As the timer does.
         cluster.wait("jobcell sweep 2>&1 | grep 'ending it'")
 

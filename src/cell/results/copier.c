@@ -65,14 +65,29 @@ static int open_folder_of(const void *destination)
     return fd < 0 ? fail_errno("cannot open %s", folder) : fd;
 }
 
+static int make_and_open_folder(const void *context)
+{
+    const struct copier *copier = context;
+
+    for (int level = copier->folders_to_make; level > 0; level--) {
+        AUTO_FREE char *given = folder_of(copier->destination);
+        AUTO_FREE char *folder = path_tidy(given);
+
+        for (int up = 1; up < level; up++)
+            text_replace(&folder, path_parent(folder));
+        mkdir(folder, 0777);
+    }
+    return open_folder_of(copier->destination);
+}
+
 /* Root's sweep may be the one to copy, and the job's links may lead through /proc/self. */
-static int open_results_folder(const struct cell *cell, const char *destination)
+static int open_results_folder(const struct cell *cell, const struct copier *copier)
 {
     if (cell_is_for_other_user(cell))
         fds_silence(STDIN_FILENO, STDERR_FILENO);
     if (chdir("/") < 0)
         return fail_errno("cannot enter /");
-    return user_act_as(&cell->user, open_folder_of, destination);
+    return user_act_as(&cell->user, make_and_open_folder, copier);
 }
 
 static bool may_find_nothing(const struct cell *cell, const struct copier *copier)
@@ -93,7 +108,7 @@ int copier_open_on_host(const struct cell *cell, const struct step *step)
     else if (copier->direction == TRANSFER_SPILL_INSIDE)
         fd = open_folder_of("/");
     else if (copier->direction == TRANSFER_OUT)
-        fd = open_results_folder(cell, copier->destination);
+        fd = open_results_folder(cell, copier);
     else
         fd = user_act_as(&cell->user, open_source, copier->only_tidies ? "/" : copier->source);
     if (fd >= 0)
@@ -188,6 +203,7 @@ int copier_main(const struct cell *cell, const struct step *step)
     AUTO_CLOSE int in_cell = open_in_cell(cell, copier);
 
     if (in_cell < 0 && error_code() == ENOENT && may_find_nothing(cell, copier)) {
+        copier->outcome->skipped = true;
         copier->outcome->succeeded = true;
         return 0;
     }

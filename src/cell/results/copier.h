@@ -10,6 +10,7 @@ struct copier_outcome {
     struct copy_state state;
     _Atomic int64_t total; /* bytes; 0 if unknown */
     _Atomic bool succeeded;
+    _Atomic bool skipped;
     struct error error;
 };
 
@@ -20,6 +21,7 @@ struct copier {
     const char *destination;
     const char *temporary;
     const struct rivalry *rivalry;
+    int folders_to_make;
     bool measures;    /* somebody wants the total */
     bool only_tidies; /* removes what a copier that was killed has left */
     struct copier_outcome *outcome;

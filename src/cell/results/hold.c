@@ -11,6 +11,7 @@
 #include "record/record.h"
 #include "record/store.h"
 #include "resource/namespace/view.h"
+#include "resource/scratch/annex.h"
 #include "resource/scratch/label.h"
 #include "resource/scratch/scratch.h"
 
@@ -146,11 +147,9 @@ int hold_decide(struct cell *cell, bool memory_is_lost)
 
     if (!hold_is_wanted(cell))
         return 0;
-    if (memory_is_lost && in_memory)
+    if (memory_is_lost && in_memory && !annexes_exist(cell))
         return give_up(cell, "they were in memory");
-    if (memory_is_lost && spill_is_needed(cell))
-        log_line("cell %s: what it had in " SHM " is lost", cell->id);
-    else if (spill_is_needed(cell) && spill(cell) < 0)
+    if (spill(cell, memory_is_lost) < 0)
         return -1;
     if ((scratch_is_visible(cell) || in_memory ? measure(cell) : measure_volume(cell)) < 0)
         return -1;
@@ -209,6 +208,7 @@ bool hold_has_expired(const struct hold *hold)
 
 int hold_release(struct cell *cell)
 {
+    cell->staging.has_failed |= cell->staging.out == STAGE_OUT_FAILED;
     cell->hold.armed = false;
     cell->staging.out = STAGE_OUT_NONE;
     cell->hold.since = 0;
@@ -216,5 +216,5 @@ int hold_release(struct cell *cell)
         cell->state = CELL_STOPPING;
     /* The state comes first: if the note is torn, the cell is held again, and not left half way. */
     return record_note(cell, &cell->state, &cell->hold.since, &cell->hold.armed,
-                       &cell->staging.out);
+                       &cell->staging.has_failed, &cell->staging.out);
 }

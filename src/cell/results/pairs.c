@@ -77,6 +77,18 @@ static bool takes_the_name(const char *source, const char *destination, const ch
            !text_equal(name, ".") && (stat(path, &status) < 0 || !S_ISDIR(status.st_mode));
 }
 
+void pairs_settle(struct strings *outs)
+{
+    for (size_t i = 0; i < outs->count; i++) {
+        const char *colon = strchr(outs->items[i], ':');
+        struct stat status;
+
+        if (colon && !pair_ends_in_slash(colon) && stat(colon + 1, &status) == 0 &&
+            S_ISDIR(status.st_mode))
+            text_replace(&outs->items[i], text_format("%s/", outs->items[i]));
+    }
+}
+
 int pairs_check_names(const struct strings *outs, const char *work_dir, bool has_tasks)
 {
     AUTO_STRINGS struct strings paths = {0};

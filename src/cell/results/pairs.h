@@ -23,3 +23,7 @@ char *pair_source_name(const char *source);
 bool pair_ends_in_slash(const char *path);
 /* The path at or beneath which a stage-out writes. */
 char *pair_target(const char *source, const char *destination);
+
+/* For a job that runs later, and perhaps twice: gives each destination that is a folder now a final
+ * slash, so that what an earlier run has made there does not change its meaning. */
+void pairs_settle(struct strings *outs);

@@ -1,71 +1,87 @@
 #include "cell/results/spill.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "cell/results/staging.h"
 #include "cell/results/transfer.h"
+#include "resource/scratch/annex.h"
 #include "resource/scratch/scratch.h"
 
-static bool keeps_shm(const struct cell *cell)
+#include <string.h>
+
+static bool must_move(const struct cell *cell, const char *dir)
 {
-    return cell->staging.out != STAGE_OUT_NONE && strings_contain(&cell->namespaces.dirs, SHM) &&
-           staging_takes_from(cell, SHM);
+    if (text_equal(dir, SHM))
+        return cell->staging.out != STAGE_OUT_NONE && staging_takes_from(cell, SHM) &&
+               (cell->namespaces.mount || cell->rebooted);
+    return folder_home(cell, dir) != HOME_SCRATCH || scratch_is_in_memory(&cell->scratch);
 }
 
 bool spill_is_needed(const struct cell *cell)
 {
-    return scratch_is_in_memory(&cell->scratch) ||
-           (keeps_shm(cell) && (cell->namespaces.mount || cell->rebooted));
+    STRINGS_EACH (dir, &cell->namespaces.dirs)
+        if (must_move(cell, dir))
+            return true;
+    return false;
 }
 
-static int make_subfolders(const void *cell, progress_count *progress)
+static int make_subfolders(const void *context, progress_count *progress)
 {
+    const struct cell *cell = context;
     AUTO_FREE char *scratch = scratch_path(cell);
-    AUTO_FREE char *shm = text_format("%s" SHM, scratch);
 
     (void)progress;
-    if (keeps_shm(cell) && folder_make_all(shm, 01777) < 0)
-        return -1;
-    return scratch_make_subfolders(cell);
-}
-
-static int spill_to_host(struct cell *cell)
-{
-    AUTO_FREE char *scratch = scratch_path(cell);
-
-    if (scratch_errand(cell,
-                       (struct errand){"preparing", make_subfolders, cell, cell->kill_timeout}) < 0)
-        return -1;
     STRINGS_EACH (dir, &cell->namespaces.dirs) {
-        AUTO_FREE char *contents = text_format("%s/.", dir);
-        AUTO_FREE char *destination = text_format("%s%s/", scratch, dir);
-        bool is_wanted =
-            text_equal(dir, SHM) ? keeps_shm(cell) : scratch_is_in_memory(&cell->scratch);
+        AUTO_FREE char *subfolder = path_join(scratch, dir);
 
-        if (is_wanted &&
-            transfer(cell, &(struct transfer){TRANSFER_SPILL, contents, destination}) < 0)
+        if (must_move(cell, dir) && folder_make_all(subfolder, 01777) < 0)
             return -1;
     }
     return 0;
 }
 
-/* A volume can be reached only through the cell's private folders. */
-static int spill_into_volume(struct cell *cell)
+static int spill_to_host(struct cell *cell, const char *dir, const char *contents)
 {
-    STRINGS_EACH (dir, &cell->namespaces.dirs) {
-        AUTO_FREE char *destination = text_format("%s/dev-shm-%s/", dir, cell->generation);
+    AUTO_FREE char *scratch = scratch_path(cell);
+    AUTO_FREE char *destination = text_format("%s%s/", scratch, dir);
 
-        if (!text_equal(dir, SHM))
-            return transfer(cell, &(struct transfer){TRANSFER_SPILL_INSIDE, SHM "/.", destination});
+    if (scratch_errand(cell,
+                       (struct errand){"preparing", make_subfolders, cell, cell->kill_timeout}) < 0)
+        return -1;
+    return transfer(cell, &(struct transfer){TRANSFER_SPILL, contents, destination});
+}
+
+/* A volume can be reached only through the cell's private folders. */
+static int spill_into_volume(struct cell *cell, const char *dir, const char *contents)
+{
+    AUTO_FREE char *name = text_copy(dir + 1);
+
+    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '-';
+    STRINGS_EACH (other, &cell->namespaces.dirs) {
+        AUTO_FREE char *destination = text_format("%s/%s-%s/", other, name, cell->generation);
+
+        if (folder_home(cell, other) == HOME_SCRATCH)
+            return transfer(cell, &(struct transfer){TRANSFER_SPILL_INSIDE, contents, destination});
     }
     return fail("it has no private folder on its volume");
 }
 
-int spill(struct cell *cell)
+int spill(struct cell *cell, bool memory_is_lost)
 {
     bool has_volume = !scratch_is_visible(cell) && !scratch_is_in_memory(&cell->scratch);
 
-    return (has_volume ? spill_into_volume(cell) : spill_to_host(cell)) < 0
-               ? fail_in("cannot keep its files")
-               : 0;
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
+        AUTO_FREE char *contents = text_format("%s/.", dir);
+
+        if (!must_move(cell, dir))
+            continue;
+        if (memory_is_lost && folder_home(cell, dir) != HOME_ANNEX)
+            log_line("cell %s: what it had in %s is lost", cell->id, dir);
+        else if ((has_volume ? spill_into_volume : spill_to_host)(cell, dir, contents) < 0)
+            return fail_in("cannot keep its files");
+    }
+    return 0;
 }

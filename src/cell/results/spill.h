@@ -6,4 +6,4 @@
 /* Whether the cell has anything in memory that it would keep: tmpfs scratch, or a /dev/shm that a
  * stage-out has not emptied. */
 bool spill_is_needed(const struct cell *cell);
-int spill(struct cell *cell);
+int spill(struct cell *cell, bool memory_is_lost);

@@ -1,5 +1,6 @@
 #include "cell/results/staging.h"
 
+#include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -9,11 +10,15 @@
 #include "linux/event.h"
 #include "record/record.h"
 
+#include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 
 /* The letters that differ between the tasks of an array, and between the nodes of a job. */
 #define TASK_LETTERS "aJjS"
 #define NODE_LETTERS "Nn"
+/* What %a stands for in a job that is in no array. */
+#define NO_TASK 4294967294
 
 /* Whoever copies may be in another folder. Letters in the folder's own name are no pattern. */
 static char *host_path(const struct cell *cell, const char *pattern)
@@ -26,7 +31,7 @@ static char *host_path(const struct cell *cell, const char *pattern)
 }
 
 /* Each try must choose the same place, although an earlier one may have made a folder there. */
-static int settle_destination(const struct cell *cell, char **destination)
+static int settle_destination(const struct cell *cell, char **destination, bool is_settled)
 {
     AUTO_FREE char *path = host_path(cell, *destination);
     struct stat status;
@@ -34,20 +39,21 @@ static int settle_destination(const struct cell *cell, char **destination)
     if (*path != '/')
         return fail("--stage-out: the working directory is not known, so '%s' must be absolute",
                     path);
-    if (!cell->policies.stages_in_late && !pair_ends_in_slash(path) && stat(path, &status) == 0 &&
+    if (!is_settled && !pair_ends_in_slash(path) && stat(path, &status) == 0 &&
         S_ISDIR(status.st_mode))
         text_replace(destination, text_format("%s/", *destination));
     return 0;
 }
 
-int staging_resolve(struct cell *cell, const struct strings *ins, const struct strings *outs)
+int staging_resolve(struct cell *cell, const struct strings *ins, const struct strings *outs,
+                    bool are_settled)
 {
     struct staging *staging = &cell->staging;
 
     if (pairs_split(ins, true, &staging->ins) < 0 || pairs_split(outs, false, &staging->outs) < 0)
         return -1;
     for (size_t i = 1; i < staging->outs.count; i += 2)
-        if (settle_destination(cell, &staging->outs.items[i]) < 0)
+        if (settle_destination(cell, &staging->outs.items[i], are_settled) < 0)
             return -1;
     return 0;
 }
@@ -127,13 +133,51 @@ static bool shares_a_destination(const struct cell *cell)
     return false;
 }
 
+/* Nobody can make results/%A/ before there is a job. So the folders from a pattern on are made, and
+ * the one that they are in. */
+static int folders_to_make(const char *pattern)
+{
+    const char *first = strchr(pattern, '%');
+    int count = 1;
+
+    if (!first)
+        return pair_ends_in_slash(pattern);
+    for (const char *slash = strchr(first, '/'); slash; slash = strchr(slash + 1, '/'))
+        count++;
+    return count;
+}
+
+char *staging_task_name(const struct staging *staging)
+{
+    const struct strings *values = &staging->values;
+    int64_t task = items_number(values, "a", NO_TASK);
+
+    return task == NO_TASK ? NULL : text_format("%s_%" PRId64, items_text(values, "A", ""), task);
+}
+
+bool staging_has_failed(const struct staging *staging)
+{
+    return staging->has_failed || staging->out != STAGE_OUT_NONE;
+}
+
+static void note_found(struct cell *cell, size_t index)
+{
+    struct strings *found = &cell->staging.found;
+    AUTO_FREE char *number = text_format("%zu", index);
+
+    if (!strings_contain(found, number) &&
+        (record_add(cell, found, number) < 0 || record_refresh(cell) < 0))
+        strings_add(found, TAKE(number));
+}
+
 bool staging_try_out(struct cell *cell)
 {
     const struct staging *staging = &cell->staging;
     AUTO_STRINGS struct strings paths = paths_out(cell);
     bool spans_nodes = cell->policies.results_may_be_elsewhere;
     bool may_clash = own_copies_overlap(&paths) || shares_a_destination(cell);
-    bool has_rivals = may_clash || spans_nodes || staging->has_other_tasks;
+    /* Two paths that look different may be one place. */
+    bool has_rivals = paths.count > 2 || spans_nodes || staging->has_other_tasks;
     AUTO_FREE char *suffix =
         spans_nodes ? text_format("%s.%s", cell->id, cell->node) : text_copy(cell->id);
     bool succeeded = true;
@@ -143,9 +187,13 @@ bool staging_try_out(struct cell *cell)
         const struct rivalry rivalry = {staging->submitted, who, suffix,
                                         .names_are_ours = !may_clash};
         const struct transfer copy = {TRANSFER_OUT, paths.items[i], paths.items[i + 1],
-                                      has_rivals ? &rivalry : NULL};
+                                      has_rivals ? &rivalry : NULL,
+                                      folders_to_make(staging->outs.items[i + 1])};
+        int result = transfer(cell, &copy);
 
-        if (transfer(cell, &copy) < 0) {
+        if (spans_nodes && result != TRANSFER_SKIPPED)
+            note_found(cell, i / 2);
+        if (result < 0) {
             log_line("cell %s: --stage-out to %s: %s", cell->id, copy.destination, error_text());
             succeeded = false;
         }

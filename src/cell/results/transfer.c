@@ -119,6 +119,7 @@ int transfer(struct cell *cell, const struct transfer *wanted)
                             wanted->destination,
                             temporary,
                             .rivalry = wanted->rivalry,
+                            .folders_to_make = wanted->folders_to_make,
                             .measures = progress_begin().next != NEVER,
                             .outcome = shared_new(sizeof *copier.outcome)};
     bool killed = false;
@@ -130,6 +131,8 @@ int transfer(struct cell *cell, const struct transfer *wanted)
     int result = run_copier(cell, &copier, leaf, &killed);
     struct error cause = *error_current();
 
+    if (result == 0 && copier.outcome->skipped)
+        result = TRANSFER_SKIPPED;
     tell_of_changes(cell, &copier);
     if (killed) {
         copier.only_tidies = true;

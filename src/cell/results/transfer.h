@@ -17,6 +17,11 @@ struct transfer {
     const char *source;
     const char *destination;
     const struct rivalry *rivalry; /* or NULL */
+    int folders_to_make;           /* on the way out: how many of the last may be missing */
+};
+
+enum {
+    TRANSFER_SKIPPED = 1 /* its source may be on another node */
 };
 
 /* A source of "-" is standard input. As with cp, a destination that is a folder, or ends in a

@@ -16,6 +16,7 @@
 #include "record/store.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/namespace/enter.h"
+#include "resource/scratch/label.h"
 
 #include <errno.h>
 #include <string.h>
@@ -29,7 +30,7 @@ static int open_record(const struct config *config, const char *id, struct cell 
         return 0;
     if (error_code() != ENOENT && error_code() != ENODATA)
         return -1;
-    sweep_restore_records(config);
+    sweep_restore_record(config, id);
     return store_open(config, id, cell) < 0 ? fail_with(ENOENT, "there is no such live cell") : 0;
 }
 
@@ -92,6 +93,8 @@ static void account(struct cell *cell, const struct step *step, struct report *r
     ledger_add(cell, *(char *const *)step->context, report);
     if (report->exit_code != 0 && cell->persistent && cell->hold.armed && !cell_is_closed(cell)) {
         cell->hold.step_failed = true;
+        /* The record may be lost, as at a logout. */
+        label_note(cell, &cell->hold.step_failed);
         if (record_note(cell, &cell->hold.step_failed) < 0)
             log_line("cell %s: cannot note that a step has failed: %s", cell->id, error_text());
     }

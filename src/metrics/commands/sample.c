@@ -42,5 +42,6 @@ const struct command sample_command = {
     .synopsis = "ID@GENERATION",
     .summary = "Sample one cell; not for use by hand",
     .operands = 1,
+    .load_config = config_load_with_sites_name,
     .main = sample,
 };

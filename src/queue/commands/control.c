@@ -45,6 +45,7 @@ const struct command wait_command = {
     .synopsis = "[ID...]",
     .summary = "Wait for these jobs, or for all of yours; exit 0 if they succeed",
     .takes_job_ids = true,
+    .load_config = config_load,
     .main = wait_for_jobs,
 };
 
@@ -54,6 +55,7 @@ const struct command cancel_command = {
     .summary = "Cancel jobs, arrays, or tasks such as 12_3",
     .operands = 1,
     .takes_job_ids = true,
+    .load_config = config_load,
     .main = cancel,
 };
 
@@ -63,6 +65,7 @@ const struct command drain_command = {
     .summary = "Start no more jobs, and let those that run finish",
     .operands = 1,
     .takes_job_ids = true,
+    .load_config = config_load,
     .main = drain,
 };
 
@@ -70,5 +73,6 @@ const struct command resume_command = {
     .name = "resume",
     .synopsis = "",
     .summary = "Start jobs again",
+    .load_config = config_load,
     .main = drain,
 };

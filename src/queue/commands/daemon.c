@@ -42,5 +42,6 @@ const struct command daemon_command = {
     .synopsis = "[OPTIONS]",
     .summary = "Serve the queue, in the foreground",
     .options = {options},
+    .load_config = config_load,
     .main = serve,
 };

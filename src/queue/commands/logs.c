@@ -103,5 +103,6 @@ const struct command logs_command = {
     .options = {options},
     .operands = 1,
     .takes_job_ids = true,
+    .load_config = config_load,
     .main = logs,
 };

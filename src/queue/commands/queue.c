@@ -80,5 +80,6 @@ const struct command queue_command = {
     .synopsis = "[--all] [--json]",
     .summary = "List the jobs that wait or run",
     .options = {options},
+    .load_config = config_load,
     .main = list,
 };

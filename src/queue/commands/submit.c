@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "cell/results/pairs.h"
 #include "cell/steps/step.h"
 #include "command/options.h"
 #include "queue/client/client.h"
@@ -44,7 +45,9 @@ static int describe(const struct invocation *invocation, struct spec *spec)
         .stage_outs = strings_copy(&request->stage_outs),
         .environment = spec->request.environment,
         .keep_on_failure = request->keep_on_failure,
+        .destinations_are_settled = true,
     };
+    pairs_settle(&spec->request.stage_outs);
     for (char **word = invocation->job; *word; word++)
         strings_add(&spec->argv, text_copy(*word));
     spec->user = text_copy_or_null(invocation->user);
@@ -86,5 +89,6 @@ const struct command submit_command = {
     .options = {cell_options, options},
     .runs_job = true,
     .is_queued = true,
+    .load_config = config_load,
     .main = submit,
 };

@@ -98,6 +98,7 @@ static int describe(const struct strings *flags, struct spec *spec)
         text_copy(items_text(flags, "output", spec->array ? "slurm-%A_%a.out" : "slurm-%j.out"));
     spec->error = text_copy_or_null(items_text(flags, "error", NULL));
     spec->requeue = true;
+    spec->request.destinations_are_settled = true;
     STRINGS_EACH (flag, flags)
         spec->requeue =
             item_value(flag, "requeue") || (spec->requeue && !item_value(flag, "no-requeue"));

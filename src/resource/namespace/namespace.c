@@ -85,10 +85,21 @@ static int do_without(struct cell *cell)
     STRINGS_EACH (dir, &cell->namespaces.dirs)
         if (!text_equal(dir, "/tmp") && !text_equal(dir, SHM))
             option = "--dirs";
+    if (cell->namespaces.dir_confs.count)
+        option = "DirConf";
+    if (cell->namespaces.private_pids)
+        return fail_in("PrivatePIDs needs a PID namespace");
     if (option)
         return fail_in("%s needs a mount namespace", option);
     cell->namespaces.fallback = text_copy(error_text());
     return scratch_mount(cell);
+}
+
+static bool suits_pids(const struct cell *cell, int flags)
+{
+    if (cell->namespaces.private_pids)
+        return flags & CLONE_NEWPID;
+    return !(flags & CLONE_NEWPID) || !cgroup_tracks(cell);
 }
 
 static int acquire(struct cell *cell)
@@ -100,7 +111,7 @@ static int acquire(struct cell *cell)
         int flags = attempts[i];
         bool forbidden = false;
 
-        if ((flags & CLONE_NEWPID && cgroup_tracks(cell)) ||
+        if (!suits_pids(cell, flags) ||
             (flags & CLONE_NEWUSER ? cell_is_for_other_user(cell) : geteuid() != 0))
             continue;
         if (build_with(cell, flags, &forbidden) == 0) {

@@ -5,9 +5,11 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "config/dir_conf.h"
 #include "linux/mount.h"
 #include "linux/mountinfo.h"
 #include "record/format.h"
+#include "resource/scratch/annex.h"
 #include "resource/scratch/scratch.h"
 
 #include <fcntl.h>
@@ -53,10 +55,8 @@ static void bindings_add(struct bindings *bindings, int source, const char *targ
     bindings->items[bindings->count++] = (struct binding){source, text_copy(target)};
 }
 
-static int open_in_scratch(const struct cell *cell, const char *name)
+static int open_folder(const char *path)
 {
-    AUTO_FREE char *scratch = scratch_path(cell);
-    AUTO_FREE char *path = path_join(scratch, name);
     int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
     return fd < 0 ? fail_errno("cannot open %s", path) : fd;
@@ -170,13 +170,46 @@ static int pass_all_through(const struct cell *cell, struct bindings *passed)
     return 0;
 }
 
+/* Only the usual two are surely root's. On the way to another, its user could put a link. */
+static int aim_at(const struct cell *cell, const char *dir, int *fd, char **target)
+{
+    bool is_safe = !cell_is_for_other_user(cell) || text_has_word("/tmp " SHM, " ", dir);
+
+    if (!is_safe && (*fd = open_without_links(dir)) < 0)
+        return fail_in("cannot make %s private", dir);
+    *target = text_copy(is_safe ? dir : path_of_fd(*fd).text);
+    return 0;
+}
+
 static int make_private(const struct cell *cell, const struct binding *binding)
 {
-    if (binding->source < 0)
-        return mount_tmpfs(cell->name, binding->target, 01777, cell->limits.shm);
-    if (mount_bind(binding->source, binding->target) < 0)
+    AUTO_DIR_CONF struct dir_conf conf =
+        dir_conf_find(&cell->namespaces.dir_confs, binding->target);
+    bool has_own_size = conf.tmpfs_options && strstr(conf.tmpfs_options, "size=");
+    int64_t size = has_own_size ? 0 : cell->limits.scratch;
+    AUTO_CLOSE int fd = -1;
+    AUTO_FREE char *target = NULL;
+
+    if (aim_at(cell, binding->target, &fd, &target) < 0)
         return -1;
-    return geteuid() == 0 ? mount_disarm(binding->target) : 0;
+    if (binding->source >= 0)
+        return mount_bind(binding->source, target);
+    if (text_equal(binding->target, SHM))
+        size = cell->limits.shm;
+    return mount_tmpfs_with(cell->name, target, 01777, size, conf.tmpfs_options);
+}
+
+/* Last of all, since a folder may become read-only. */
+static int set_flags(const struct cell *cell, const struct binding *binding)
+{
+    AUTO_DIR_CONF struct dir_conf conf =
+        dir_conf_find(&cell->namespaces.dir_confs, binding->target);
+    AUTO_CLOSE int fd = -1;
+    AUTO_FREE char *target = NULL;
+
+    if (!conf.flags && (binding->source < 0 || geteuid() != 0))
+        return 0;
+    return aim_at(cell, binding->target, &fd, &target) < 0 ? -1 : mount_disarm(target, conf.flags);
 }
 
 /* The host's /dev/mqueue would go on showing the host's message queues. */
@@ -287,13 +320,16 @@ int view_build(const struct cell *cell, bool *forbidden)
     if (scratch_mount(cell) < 0 || open_passed(cell, &passed) < 0)
         return -1;
 
-    AUTO_CLOSE int scratch = open_in_scratch(cell, "");
+    AUTO_FREE char *scratch_folder = scratch_path(cell);
+    AUTO_CLOSE int scratch = open_folder(scratch_folder);
+
     if (scratch < 0)
         return -1;
     STRINGS_EACH (dir, &cell->namespaces.dirs) {
+        AUTO_FREE char *backing = folder_backing(cell, dir);
         int source = -1;
 
-        if (!text_equal(dir, SHM) && (source = open_in_scratch(cell, dir)) < 0)
+        if (backing && (source = open_folder(backing)) < 0)
             return -1;
         bindings_add(&private, source, dir);
     }
@@ -307,5 +343,8 @@ int view_build(const struct cell *cell, bool *forbidden)
         return -1;
     if (cell->namespaces.script && provide_script(cell) < 0)
         return -1;
+    for (size_t i = 0; i < private.count; i++)
+        if (set_flags(cell, &private.items[i]) < 0)
+            return -1;
     return replace_mqueue(&cell->namespaces) < 0 ? -1 : hide_other_cells(cell, scratch, &passed);
 }

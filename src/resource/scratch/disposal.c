@@ -9,6 +9,7 @@
 #include "linux/mount.h"
 #include "linux/tree.h"
 #include "linux/trust.h"
+#include "resource/scratch/annex.h"
 #include "resource/scratch/backend.h"
 #include "resource/scratch/label.h"
 #include "resource/scratch/scratch.h"
@@ -157,6 +158,19 @@ int disposal_delete(struct cell *cell, bool yields)
     return delete_in_errand(cell, false);
 }
 
+static int delete_annexes(const void *cell, progress_count *progress)
+{
+    return annexes_delete(cell, &(struct tree_options){.progress = progress});
+}
+
+int disposal_delete_annexes(struct cell *cell)
+{
+    if (!annexes_exist(cell))
+        return 0;
+    return scratch_errand(
+        cell, (struct errand){"deleting the annexes of", delete_annexes, cell, cell->kill_timeout});
+}
+
 static int mount_on_host(const struct cell *cell, const char *path)
 {
     AUTO_FREE char *node = path_parent(path);
@@ -202,6 +216,9 @@ static int keep_files(const void *context, progress_count *progress)
     if (has_volume(&cell->scratch) && mount_on_host(cell, path) < 0)
         return -1;
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+    /* It is root's, and would make its user's fetch look incomplete. */
+    unlinkat(fd, "lost+found", AT_REMOVEDIR);
     if (fd < 0 || syncfs(fd) < 0)
         return fail_errno("cannot write %s to disk", path);
     if (cell_is_for_other_user(cell) && hand_over(fd, &cell->user) < 0)

@@ -8,3 +8,5 @@
 int disposal_delete(struct cell *cell, bool yields);
 /* Leaves the files where their user can get at them, and safe from a power cut. */
 int disposal_keep(struct cell *cell);
+/* Also for a cell that is held, whose scratch has copies by now. */
+int disposal_delete_annexes(struct cell *cell);

@@ -97,6 +97,19 @@ bool label_exists(const struct cell *cell)
     return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
+bool label_exists_for_id(const struct config *config, const char *id)
+{
+    AUTO_FREE char *node = path_join(config->base_path, config->node);
+    AUTO_FREE char *prefix = text_format("%s@", id);
+    AUTO_STRINGS struct strings names = {0};
+
+    folder_list(node, false, &names);
+    STRINGS_EACH (name, &names)
+        if (text_after(name, prefix))
+            return true;
+    return false;
+}
+
 int label_remove(const struct cell *cell)
 {
     AUTO_FREE char *path = label_path(cell);

@@ -18,6 +18,7 @@ int label_sync(const struct cell *cell);
 bool label_exists(const struct cell *cell);
 /* Whether the label says that the cell is live, where its record has lost that note. */
 bool label_outranks_record(const struct cell *cell);
+bool label_exists_for_id(const struct config *config, const char *id);
 int label_remove(const struct cell *cell);
 
 /* What a name alone says of a dead cell, or NULL if it is no cell's. */

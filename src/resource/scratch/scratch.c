@@ -7,6 +7,7 @@
 #include "linux/mount.h"
 #include "linux/trust.h"
 #include "record/record.h"
+#include "resource/scratch/annex.h"
 #include "resource/scratch/backend.h"
 #include "resource/scratch/disposal.h"
 #include "resource/scratch/label.h"
@@ -164,7 +165,7 @@ static int acquire(struct cell *cell)
     AUTO_FREE char *path = scratch_path(cell);
 
     if (backend_grant(cell) < 0 || label_write(cell) < 0 || folder_make(path, 0700) < 0 ||
-        scratch_lock(cell) < 0)
+        scratch_lock(cell) < 0 || annexes_make(cell) < 0)
         return -1;
     cell->scratch.we_made_it = true;
     return backend->create ? backend->create(cell) : 0;
@@ -181,6 +182,8 @@ static int release(struct cell *cell, const struct teardown *teardown)
     const struct backend *backend = backend_of(&cell->scratch);
 
     if (!backend || (backend->device && volume_await_tool(cell) < 0))
+        return -1;
+    if (disposal_delete_annexes(cell) < 0)
         return -1;
     if (cell->hold.since)
         return disposal_keep(cell);

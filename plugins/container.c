@@ -1,0 +1,69 @@
+#include "plugins/container.h"
+
+#include "base/memory.h"
+#include "plugins/node.h"
+#include "plugins/outcome.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int lent[MOST_FDS] = {-1, -1, -1};
+
+int container_restore(void)
+{
+    return helper_call(&(struct call){"restore", 0, NO_USER});
+}
+
+/* switch/nvidia_imex leaves it to the container plugin to make a job's channel inside. */
+static int let_switch_furnish(uint32_t job, void *record)
+{
+    const char *type = node_conf()->switch_type;
+    int (*furnish)(void *) = dlsym(RTLD_DEFAULT, "switch_g_fs_init");
+    int status = -1;
+
+    if (!furnish || !record || !type || !strstr(type, "imex"))
+        return 0;
+
+    pid_t pid = fork();
+
+    if (pid == 0)
+        _exit(container_join(job, NO_USER, false) < 0 || furnish(record) != 0);
+    return pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid && status == 0 ? 0 : -1;
+}
+
+int container_begin(uint32_t job, uid_t user, void *record)
+{
+    if (helper_call(&(struct call){"start", job, user, node_stepd()}) < 0)
+        return -1;
+    return let_switch_furnish(job, record);
+}
+
+/* Job 0 is a script of Slurm's own. */
+int container_join(uint32_t job, uid_t user, bool for_stepd)
+{
+    return job ? helper_join(&(struct call){for_stepd ? "stepd" : "join", job, user, node_stepd()})
+               : 0;
+}
+
+const int *container_lend(uint32_t job)
+{
+    container_take_back();
+    return helper_ask(&(struct call){"join", job, NO_USER, node_stepd()}, lent) < 0 ? NULL : lent;
+}
+
+void container_take_back(void)
+{
+    for (size_t i = 0; i < MOST_FDS; i++)
+        close_fd(&lent[i]);
+}
+
+int container_end(uint32_t job)
+{
+    int verdict = helper_ask(&(struct call){"finish", job, NO_USER, node_stepd()}, NULL);
+
+    if (verdict == MESSAGE_UNDELIVERED)
+        outcome_set_undelivered(job);
+    return verdict < 0 ? -1 : 0;
+}

@@ -1,0 +1,86 @@
+#include "config/site.h"
+
+#include "base/file.h"
+#include "base/items.h"
+#include "base/memory.h"
+#include "base/path.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define NOTE ".site"
+#define VERSION 1
+
+/* Not in the configured StateDir, since finding that takes the note. */
+char *site_path(const char *name)
+{
+    const char *state = getenv("JOBCELL_STATE_DIR");
+
+    return path_join(state && *state ? state : "/run/jobcell", name);
+}
+
+static char *copy_of(const struct strings *items, const char *key)
+{
+    return text_copy_or_null(items_text(items, key, NULL));
+}
+
+bool site_read(struct site *site)
+{
+    AUTO_FREE char *path = site_path(NOTE);
+    AUTO_FREE char *text = geteuid() == 0 ? file_read(path) : NULL;
+    AUTO_STRINGS struct strings items = strings_split(text ? text : "", "\n");
+
+    if (items_number(&items, "version", 0) != VERSION || trust_path(path) < 0)
+        return false;
+    *site = (struct site){
+        .node = copy_of(&items, "node"),
+        .settings = copy_of(&items, "settings"),
+        .trusted = {{(uid_t)items_number(&items, "user", 0),
+                     (uid_t)items_number(&items, "owner", 0)},
+                    {(gid_t)items_number(&items, "user_group", 0),
+                     (gid_t)items_number(&items, "owner_group", 0)}},
+        .open_base = copy_of(&items, "open_base"),
+        .scheduler_conf = copy_of(&items, "conf"),
+        .scheduler_bin_dir = copy_of(&items, "bin_dir"),
+    };
+    return true;
+}
+
+static char *format(const struct site *site)
+{
+    AUTO_STRINGS struct strings items = {0};
+
+    items_add_number(&items, "version", VERSION);
+    items_add(&items, "node", site->node);
+    items_add(&items, "settings", site->settings);
+    items_add_number(&items, "user", site->trusted.users[0]);
+    items_add_number(&items, "user_group", site->trusted.groups[0]);
+    items_add_number(&items, "owner", site->trusted.users[1]);
+    items_add_number(&items, "owner_group", site->trusted.groups[1]);
+    items_add(&items, "open_base", site->open_base);
+    items_add(&items, "conf", site->scheduler_conf);
+    items_add(&items, "bin_dir", site->scheduler_bin_dir);
+    strings_add(&items, text_copy(""));
+    return strings_join(&items, "\n");
+}
+
+int site_write(const struct site *site)
+{
+    AUTO_FREE char *path = site_path(NOTE);
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *old = file_read(path);
+    AUTO_FREE char *new = format(site);
+
+    if (text_equal(old, new))
+        return 0;
+    return trust_make_folder(folder, 0755) < 0 ? -1 : file_replace(path, new);
+}
+
+void site_free(struct site *site)
+{
+    free_pointer(&site->node);
+    free_pointer(&site->settings);
+    free_pointer(&site->open_base);
+    free_pointer(&site->scheduler_conf);
+    free_pointer(&site->scheduler_bin_dir);
+}

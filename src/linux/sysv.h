@@ -1,0 +1,15 @@
+/* The System V objects of our IPC namespace. */
+#pragma once
+
+#include <stdint.h>
+
+struct sysv_object {
+    const char *kind; /* shm, sem or msg */
+    int64_t id;
+    int64_t uid;
+    int64_t bytes; /* -1 for what has no size */
+};
+
+/* Those of other users than root, whose owner has no process on the machine. */
+int sysv_each_abandoned(void (*visit)(const struct sysv_object *object, void *context),
+                        void *context);

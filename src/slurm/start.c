@@ -1,0 +1,232 @@
+#include "slurm/start.h"
+
+#include "base/clock.h"
+#include "base/items.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "cell/life.h"
+#include "cell/sweep.h"
+#include "linux/event.h"
+#include "record/record.h"
+#include "slurm/facts.h"
+#include "slurm/job.h"
+#include "slurm/protocol.h"
+#include "slurm/settings.h"
+#include "slurm/stepd.h"
+#include "slurm/ties.h"
+
+#include <string.h>
+
+static struct controller controller_of(const struct config *config)
+{
+    return (struct controller){slurm_conf_path(), config->scheduler_bin_dir, config->node};
+}
+
+/* A job, with what has been added to the plugin's word on it. */
+struct completed {
+    struct slurm_job job;
+    struct strings facts;
+    char *options;
+};
+
+static void completed_free(struct completed *completed)
+{
+    strings_free(&completed->facts);
+    free_pointer(&completed->options);
+}
+
+static char *options_of_part(const char *parts, int64_t index)
+{
+    for (; index > 0; index--) {
+        parts = strstr(parts, PART_SEPARATOR);
+        if (!parts)
+            return NULL;
+        parts += strlen(PART_SEPARATOR);
+    }
+
+    const char *end = strstr(parts, PART_SEPARATOR);
+    size_t length = end ? (size_t)(end - parts) : strlen(parts);
+
+    return length ? text_copy_part(parts, length) : NULL;
+}
+
+/* Hooks can do without the facts, but options cannot. */
+static int complete(const struct slurm_job *given, const struct config *config, const char *parts,
+                    struct completed *completed)
+{
+    const struct controller controller = controller_of(config);
+    const struct strings *facts = &completed->facts;
+    struct slurm_job *job = &completed->job;
+
+    *job = *given;
+    job->facts = facts;
+    if ((parts || slurm_request_needs_facts(config)) &&
+        facts_ask(&controller, job->id, &completed->facts) < 0) {
+        if (parts)
+            return fail_in("cannot learn which options are this node's");
+        log_line("cell %s: its hooks lack some variables: %s", job->id, error_text());
+    }
+    if (!job->work_dir)
+        job->work_dir = items_text(facts, "SLURM_JOB_WORK_DIR", NULL);
+    if (parts) {
+        job->options = completed->options =
+            options_of_part(parts, items_number(facts, FACT_PART, 0));
+        job->nodes = items_text(facts, FACT_NODES, NULL);
+        job->run = items_text(facts, "SLURM_JOB_RESTART_COUNT", NULL);
+        job->is_heterogeneous = items_text(facts, FACT_PART, NULL);
+    }
+    return 0;
+}
+
+static int build(const struct slurm_job *given, const struct config *config, const char *parts,
+                 bool *users_own)
+{
+    __attribute__((cleanup(completed_free))) struct completed completed = {0};
+    const struct slurm_job *job = &completed.job;
+    AUTO_CELL struct cell *cell = NULL;
+
+    *users_own = complete(given, config, parts, &completed) < 0;
+    if (*users_own || slurm_request_resolve(job, config, &cell, users_own) < 0 ||
+        sweep_take_id(config, cell) < 0)
+        return -1;
+    if (cell_build(cell) == 0 && slurm_job_note_stepd(job, cell) == 0)
+        return 0;
+
+    struct error cause = *error_current();
+
+    cell->adoption.superseded = true;
+    slurm_job_end_cell(cell);
+    *error_current() = cause;
+    return -1;
+}
+
+/* If the refusal cannot be recorded, the tasks still find no cell. */
+static void refuse(const struct slurm_job *job, const struct config *config, const char *reason)
+{
+    AUTO_CELL struct cell *refusal = NULL;
+
+    if (slurm_request_refuse(job, config, reason, &refusal) < 0 ||
+        sweep_take_id(config, refusal) < 0)
+        log_line("cell %s: %s", job->id, error_text());
+}
+
+/* The node would otherwise fail one job after another. */
+static void give_up(const struct slurm_job *job, const struct config *config)
+{
+    const struct controller controller = controller_of(config);
+    AUTO_FREE char *reason = text_format("cell %s cannot be built: %s", job->id, error_text());
+
+    log_line("%s", reason);
+    if (config->drain_after && controller_drain(&controller, reason, false) < 0)
+        log_line("cannot drain the node: %s", error_text());
+}
+
+static void build_or_refuse(const struct slurm_job *job, const char *parts)
+{
+    __attribute__((cleanup(config_free))) struct config config = {0};
+    bool users_own = false;
+
+    if (slurm_config_load_to_build(&config) == 0 &&
+        (text_equal(config.base_path, "none") || build(job, &config, parts, &users_own) == 0 ||
+         error_code() == EEXIST))
+        return;
+
+    struct error cause = *error_current();
+
+    refuse(job, &config, cause.text);
+    *error_current() = cause;
+    /* A node whose scratch is all promised is busy, not broken. */
+    if (users_own || cause.code == ENOSPC || cause.code == EAGAIN)
+        log_line("cell %s: %s", job->id, error_text());
+    else
+        give_up(job, &config);
+}
+
+static bool is_this_run(const struct slurm_job *job, struct cell *cell)
+{
+    if ((job->uid >= 0 && job->uid != cell->user.uid) || cell_observe(cell) != CELL_LIVE)
+        return false;
+    if (job->run && ties_of(cell).run)
+        return text_equal(job->run, ties_of(cell).run);
+    return !ties_of(cell).used || slurm_job_has_other_steps(job, cell->node);
+}
+
+void slurm_job_start(const struct slurm_job *job, const struct config *config)
+{
+    AUTO_CELL struct cell *former = NULL;
+
+    if (slurm_job_open(job, config, &former) == 0) {
+        if (is_this_run(job, former)) {
+            slurm_job_note_stepd(job, former);
+            return;
+        }
+        former->adoption.superseded = true;
+        record_note(former, &former->adoption.superseded);
+        slurm_job_end_cell(former);
+    }
+    if (job->uid >= 0)
+        build_or_refuse(job, NULL);
+}
+
+static void add_options(const struct slurm_job *job, const struct config *config, const char *parts,
+                        struct cell *cell)
+{
+    __attribute__((cleanup(completed_free))) struct completed completed = {0};
+    int result = complete(job, config, parts, &completed);
+
+    if ((result == 0 && !completed.options) || cell_claim(cell, clock_now() + MINUTE) < 0)
+        return;
+    if (!ties_of(cell).has_options && !cell_is_closed(cell) &&
+        (result < 0 || slurm_request_add_options(&completed.job, cell) < 0))
+        record_annotate(cell, TIE_REFUSAL, error_text());
+    record_unlock(cell);
+}
+
+/* Slurm also joins for its own scripts, as root, before a job and after it. */
+static void build_if_job_is_here(const struct slurm_job *given, const struct config *config,
+                                 const char *parts)
+{
+    const struct controller controller = controller_of(config);
+    struct slurm_job job = *given;
+
+    if (!stepd_extern_listens(config->node, job.id))
+        return;
+    if (job.uid <= 0 && controller_owner(&controller, job.id, &job.uid) < 0)
+        log_line("cell %s: cannot learn the job's user: %s", job.id, error_text());
+    if (job.uid >= 0)
+        build_or_refuse(&job, parts);
+}
+
+/* Returns NULL if there is none. A builder gives up by itself on what hangs. */
+static struct cell *await_builder(const struct slurm_job *job, const struct config *config)
+{
+    for (struct retry retry = retry_until(NEVER);; retry_wait(&retry)) {
+        AUTO_CELL struct cell *cell = NULL;
+
+        if (slurm_job_open(job, config, &cell) < 0)
+            return NULL;
+
+        int state = cell_observe(cell);
+        bool is_being_built =
+            state == CELL_STARTING || (state == CELL_STOPPING && record_has_owner(cell));
+
+        if (event_interrupted() || (state >= 0 && !is_being_built))
+            return TAKE(cell);
+    }
+}
+
+void slurm_job_provide(const struct slurm_job *job, const struct config *config, const char *parts)
+{
+    AUTO_CELL struct cell *cell = await_builder(job, config);
+
+    /* Its record may have been lost. */
+    if (!cell && sweep_restore_record(config, job->id))
+        cell = await_builder(job, config);
+    /* Whoever loses the race to build it may come back just as the winner has failed. */
+    for (int tries = 0; !cell && tries < 2 && !text_equal(config->base_path, "none"); tries++) {
+        build_if_job_is_here(job, config, parts);
+        cell = await_builder(job, config);
+    }
+    if (cell && parts && !ties_of(cell).has_options && !ties_of(cell).refusal)
+        add_options(job, config, parts, cell);
+}

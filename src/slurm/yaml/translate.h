@@ -1,0 +1,12 @@
+/* Turns what Slurm's namespace.yaml says of one node into lines of our own configuration. */
+#pragma once
+
+#include "base/text.h"
+
+enum {
+    LARGEST_YAML = 1 << 20,
+    DEEPEST_YAML = 16
+};
+
+/* Whatever jobcell cannot honour is an error, which starts with its line's number. */
+int yaml_translate(const char *text, size_t length, const char *node, struct strings *lines);

@@ -1,0 +1,232 @@
+"""Whatever runs under Slurm's own plugin runs under ours, and prints the same."""
+
+from collections import namedtuple
+
+import pytest
+
+from support.cluster import RELEASE
+
+# `cluster` has the arguments of both clusters, and `first` runs in each as root.
+Site = namedtuple("Site", "settings cluster first job", defaults=((), {}, "", None))
+
+JOB = """
+    srun -N2 sh -c 'id -un; touch /tmp/a /dev/shm/b; ls /tmp /dev/shm | xargs' | sort
+    sbatch -W -Q -N2 -o out --wrap 'sbcast /bin/sh /tmp/f; srun ls /tmp'; cat out
+    sbatch -W -Q -a 1-3 -o 'out-%a' --wrap 'mktemp >/dev/null; ls /tmp | wc -l'; cat out-?
+"""
+AS_SLURM = dict(slurm=["SlurmUser=daemon"])
+CONFIGLESS = "env -u SLURM_CONF slurmd -N n1 --conf-server localhost"
+
+# Says what Slurm has told it, for the job to read.
+HOOK = """
+    printf '#!/bin/sh\\nenv | grep -E "^SLURM_(JOB_(ID|UID|GID|USER|WORK_DIR|MEM|CPUS|NUM_NODES)|HET_JOB_ID)=" |
+        sort >>/run/bed/work/$SLURM_JOB_ID.told\\necho "${SLURM_JOB_SLUID:+sluid}" >>/run/bed/work/$SLURM_JOB_ID.told\\n' >$BED/hook
+    chmod +x $BED/hook
+"""
+MOUNTS = """
+    srun -w n1 sh -c 'for d in /tmp /dev/shm /srv/nobody /mnt; do
+        findmnt -no FSTYPE,OPTIONS $d | tail -n 1 | grep -Eo "^tmpfs|noexec|noatime| ro|size=[0-9]+k" | xargs
+        touch $d/f 2>/dev/null && echo wrote $d; done'
+    ls /srv/nobody
+"""
+FOLDERS = """
+defaults:
+  auto_base_path: true
+  base_path: "{base}"
+node_confs:
+  - nodes: ["n[1,3]"]
+    options:
+      dir_confs:
+        - {path: /tmp, tmpfs: true, options: "noexec,size=8m"}
+        - {path: /dev/shm, options: "size=2m"}
+        - {path: "/srv/%u", base_path: "{base}-2", options: noatime}
+        - {path: /mnt, options: ro}
+"""
+HOOKS = """
+defaults: {auto_base_path: true, base_path: "{base}", clone_ns_script: /run/bed/hook}
+"""
+PIDS = """
+defaults: {auto_base_path: true, base_path: "{base}", clone_ns_flags: [CLONE_NEWPID]}
+"""
+SEES_PIDS = """
+    srun -w n1 sh -c 'test -e /proc/$$/fd && ps -e -o comm= | grep -c "^slurmctld\\|^munged"; true'
+"""
+
+
+def since(*release):
+    return pytest.mark.slurm_from(*release)
+
+
+def site(name, *marks, **fields):
+    return pytest.param(Site(**fields), id=name, marks=marks)
+
+
+SITES = [
+    site("plain"),
+    site("base of mode 1777", cluster=dict(before="chmod 1777 base")),
+    site("base of mode 777", cluster=dict(before="chmod 777 base")),
+    site(
+        "a user is in the base first",
+        cluster=dict(before="chmod 1777 base; install -d -o nobody base/.jobcell"),
+    ),
+    site("base under SlurmUser's", cluster=dict(before="chown daemon . base", **AS_SLURM)),
+    site(
+        "SlurmUser's file",
+        cluster=dict(before="chown daemon: *.conf; chmod g+w *.conf", **AS_SLURM),
+    ),
+    site("more folders", since(23, 2), settings=["Dirs=/tmp,/dev/shm,/srv", "Shared=true"]),
+    site("off on one node", since(23, 11), settings=["NodeName=n2 BasePath=none"], job="srun -N2 id -un"),
+    site("configless", cluster=dict(slurm=["SlurmctldParameters=enable_configless"]), first=CONFIGLESS),
+    site("root's job", first="srun -w n1 touch /tmp/roots; ! ls /tmp/roots"),
+    site("heterogeneous", job="srun -w n1 ls /tmp : -w n2 id -un"),
+    site("RunInJob", since(24, 5), cluster=dict(slurm=["PrologFlags=RunInJob"], contain=False)),
+    site("contain_spank", since(24, 5), cluster=dict(slurm=["SlurmdParameters=config_overrides,contain_spank"])),
+    site("EntireStepInNS", since(24, 11, 1), settings=["EntireStepInNS=true"]),
+]
+
+YAML_SITES = [
+    site("plain", cluster=dict(yaml=HOOKS), first=HOOK),
+    site("hooks", since(26, 5), cluster=dict(yaml=HOOKS), first=HOOK, job="srun -w n1 -c2 true; cat 1.told"),
+    site("PIDs", cluster=dict(yaml=PIDS), job=SEES_PIDS + JOB),
+    site(
+        "folders",
+        since(26, 5),
+        cluster=dict(yaml=FOLDERS),
+        first="mount -t tmpfs srv /srv; mkdir /srv/nobody",
+        job=MOUNTS,
+    ),
+]
+
+
+def output_under(start_cluster, mode, site):
+    cluster = start_cluster(mode, *site.settings, **site.cluster, may_leak=mode in ("stock", "linux"))
+    if site.first == CONFIGLESS:
+        cluster.stop_slurmd()
+    cluster.root(site.first)
+    return cluster.user(f"set -e -o pipefail\n{site.job or JOB}")
+
+
+@pytest.mark.parametrize("site", SITES)
+def test_a_site_that_works_with_tmpfs_works_the_same(start_cluster, site):
+    expected = output_under(start_cluster, "stock", site)
+    assert expected
+    for mode in ("container", "both"):
+        assert output_under(start_cluster, mode, site) == expected
+
+
+@since(25, 11)
+@pytest.mark.parametrize("site", YAML_SITES)
+def test_a_site_that_works_with_namespace_linux_works_the_same(start_cluster, site):
+    expected = output_under(start_cluster, "linux", site)
+    assert output_under(start_cluster, "both", site) == expected != ""
+
+
+def test_namespace_yaml_is_honoured(start_cluster):
+    cluster = start_cluster("both", yaml=FOLDERS)
+    cluster.root("mount -t tmpfs srv /srv; mkdir /srv/nobody")
+    assert cluster.user(MOUNTS).splitlines() == [
+        *["tmpfs noexec size=8192k", "wrote /tmp", "tmpfs size=2048k", "wrote /dev/shm"],
+        *["noatime", "wrote /srv/nobody", "ro"],
+    ]
+    job = cluster.start_job("echo data >/srv/nobody/f")
+    assert cluster.root(f"cat $BASE-2/.jobcell/*/{job}@*/srv/nobody/f") == "data\n"
+    cluster.release(job)
+    cluster.wait("find $BASE-2 -name '*@*' | grep -q . || echo gone")
+
+
+def test_hooks_get_the_variables_that_namespace_linux_gives(start_cluster):
+    cluster = start_cluster("container", yaml=HOOKS)
+    cluster.root(HOOK)
+    assert cluster.user("srun -w n1 -c2 true; grep = 1.told").split() == [
+        *["SLURM_JOB_CPUS=2", "SLURM_JOB_GID=65534", "SLURM_JOB_ID=1", "SLURM_JOB_NUM_NODES=1"],
+        *["SLURM_JOB_UID=65534", "SLURM_JOB_USER=nobody", "SLURM_JOB_WORK_DIR=/run/bed/work"],
+    ]
+    assert ("sluid" in cluster.root("cat 1.told")) == (RELEASE >= (26, 5)) or RELEASE[:2] == (25, 11)
+
+
+def test_a_user_namespace_is_refused_by_name(start_cluster):
+    cluster = start_cluster("container", yaml=PIDS.replace("NEWPID", "NEWUSER"))
+    for command in ("config --slurm", "doctor --slurm"):
+        assert "line 2: clone_ns_flags: jobcell cannot honour CLONE_NEWUSER" in cluster.root(
+            f"jobcell {command}", 2
+        )
+
+
+@since(24, 11, 1)
+@pytest.mark.parametrize("key", ["PrivatePIDs", "EntireStepInNS"])
+def test_options_work_with_the_slurmstepd_inside(start_cluster, key):
+    cluster = start_cluster("both", f"{key}=yes")
+    script = "srun cat /tmp/passwd >/dev/null; readlink /proc/$PPID/ns/mnt /proc/self/ns/mnt | uniq | wc -l"
+    options = "-N2 --shm=1M --stage-in=/etc/passwd:/tmp/ --stage-out=/tmp/r:res"
+    job = cluster.submit(f"{script} >/dev/null; ps -e -o comm= >/tmp/r; setsid sleep 600 &", options)
+    assert cluster.output(job) == ""
+    assert ("munged" in cluster.root("cat res")) == (key != "PrivatePIDs")
+    said = cluster.user("srun --stage-out=/tmp/r:/no/such/ sh -c 'echo precious >/tmp/r'", 125)
+    cluster.user(f"jobcell fetch {int(job) + 1} back && jobcell destroy {int(job) + 1}")
+    assert "is held" in said and cluster.root("cat back/tmp/r") == "precious\n"
+
+
+@since(24, 5)
+@pytest.mark.parametrize("mode", ["spank", "both"])
+def test_options_work_under_run_in_job(start_cluster, mode):
+    cluster = start_cluster(mode, "Backend=tmpfs", slurm=["PrologFlags=RunInJob"], contain=False)
+    size = "df -BM --output=size /tmp | tail -n 1"
+    options = "-N2 --scratch=20M --stage-in=/etc/passwd:/tmp/ --stage-out=/tmp/r:res-%N"
+    cluster.output(cluster.submit(f"srun sh -c 'ls /tmp/passwd && {size} >/tmp/r'", options))
+    assert cluster.user("cat res-n1 res-n2").split() == ["20M", "20M"]
+    cluster.user(f"srun --scratch=9M --stage-out=/tmp/r:alone sh -c '{size} >/tmp/r'")
+    assert cluster.user("cat alone").split() == ["9M"]
+    assert cluster.user(f"srun -w n1 --scratch=7M {size[:-12]} : -w n2 --scratch=8M {size[:-12]} | sort").split()[:2] == ["7M", "8M"]
+    if mode == "both":
+        script = "sbcast /etc/passwd /tmp/r; srun true"
+        cluster.output(cluster.submit(script, "-N2 --stage-out=/tmp/r:late-%N"))
+        cluster.user("cmp late-n2 /etc/passwd")
+
+
+@pytest.mark.parametrize("mode", ["spank", "both"])
+def test_each_part_of_a_heterogeneous_job_has_its_own_options(start_cluster, mode):
+    cluster = start_cluster(mode, "Backend=tmpfs", "Scratch=5M")
+    size = "df -BM --output=size /tmp"
+    steps = "; ".join(f"srun --het-group={part} {size}" for part in range(3))
+    parts = "--scratch=20M : --scratch=100M : -n1"
+    cluster.user(f"sbatch -Q -W -o out {parts} --wrap '{steps}'")
+    assert cluster.user("grep -v 1M-b out").split() == ["20M", "100M", "5M"]
+    assert cluster.user(f"salloc -Q {parts} sh -c '{steps}' | grep -v 1M-b").split() == ["20M", "100M", "5M"]
+
+
+@pytest.mark.parametrize("mode", ["container", "spank"])
+def test_commands_find_slurms_name_and_folder_by_themselves(start_cluster, mode):
+    cluster = start_cluster(mode, "HungStepAfter=1s")
+    job = cluster.start_job()
+    timer = f"env -i PATH=/usr/bin {cluster.programs}/jobcell"
+    assert f"BasePath={cluster.folder}/base\n" in cluster.root(f"{timer} config")
+    assert f"{cluster.folder}/base/n1/{job}@" in cluster.root(f"{timer} list")
+    stepd = cluster.stepd(job, "batch")
+    cluster.root(f"kill -STOP {stepd}")
+    cluster.release(job)
+    assert "has hung" in cluster.wait(f"{timer} sweep")
+    assert "has hung" in cluster.root(f"{timer} check", 1)
+    cluster.root(f"kill -CONT {stepd}")
+
+
+@pytest.mark.parametrize("mode", ["container", "spank"])
+def test_a_node_that_the_controller_names(start_cluster, mode):
+    future = ["NodeName=later State=FUTURE Port=6818 CPUs=2 Feature=dynamic", "PartitionName=new Nodes=later"]
+    cluster = start_cluster(mode, slurm=future, before="true")
+    cluster.root("sed -i \"s/^NodeName=later.*/$(slurmd -C | head -n 1 | sed 's/NodeName=[^ ]*/NodeName=later State=FUTURE Port=6818/; s/Gres=.*//')/\" $BED/slurm.conf")
+    cluster.root("scontrol reconfigure; slurmd -F")
+    cluster.wait("sinfo -h -p new -t idle -o %N")
+    script = "sbcast /bin/sh /tmp/f; " * (mode == "container") + "touch /tmp/f; ls /tmp"
+    job = cluster.user(f"sbatch --parsable -p new -o %j.out --wrap '{script}'").strip()
+    assert cluster.output(job) == "f\n"
+    assert "# node later" in cluster.root("env -u JOBCELL_NODE jobcell config")
+
+
+def test_a_task_that_another_plugin_has_given_a_thread_enters_its_cell(start_cluster):
+    cluster = start_cluster("spank")
+    plugin = f"{cluster.programs}/spank-thread.so"
+    cluster.root(f"sed -i '1i required {plugin}' $BED/plugstack.conf; touch /tmp/hosts")
+    cluster.stop_slurmd()
+    cluster.start_slurmd()
+    assert cluster.user("srun -w n1 ls /tmp") == ""
+    cluster.root("rm /tmp/hosts")
