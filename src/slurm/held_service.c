@@ -72,6 +72,16 @@ static int send_files(const struct strings *holding, int data)
     });
 }
 
+/* A deletion in the background would end with the job that has brought the request. Asking again
+ * has it done now. */
+static int destroy(const struct config *config, const char *name)
+{
+    for (int round = 0; round < 2; round++)
+        if (sweep_destroy(config, name) != 0)
+            return fail("cell %s cannot be deleted yet", name);
+    return 0;
+}
+
 static int serve(struct asker *asker, const char *request, int data)
 {
     const char *name = strchr(request, ' ') ? strchr(request, ' ') + 1 : NULL;
@@ -85,9 +95,7 @@ static int serve(struct asker *asker, const char *request, int data)
     bool is_theirs = name && text_equal(items_text(&held, "name", NULL), name);
 
     if (text_after(request, "destroy "))
-        return is_theirs && sweep_destroy(asker->config, name) != 0
-                   ? fail("cell %s cannot be deleted yet", name)
-                   : 0;
+        return is_theirs ? destroy(asker->config, name) : 0;
     if (!text_after(request, "fetch "))
         return fail("this jobcell does not know the request '%.40s'", request);
     if (!is_theirs)

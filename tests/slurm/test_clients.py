@@ -18,7 +18,7 @@ OPEN_MPI = "OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"
 # sshd's part of a login, with the real module.
 LOGIN = """
 import ctypes, os
-pam, handle = ctypes.CDLL("libpam.so.0"), ctypes.c_void_p()
+pam, handle = ctypes.CDLL("libpam.so.0", ctypes.RTLD_GLOBAL), ctypes.c_void_p()
 conversation = (ctypes.c_void_p * 2)(ctypes.cast(ctypes.CDLL(None).getpid, ctypes.c_void_p))
 assert pam.pam_start_confdir(b"sshd", b"nobody", conversation, b"pam", ctypes.byref(handle)) == 0
 assert pam.pam_set_item(handle, 4, b"127.0.0.1") == 0

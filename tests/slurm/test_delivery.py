@@ -80,13 +80,20 @@ def test_results_that_cannot_be_kept_still_fail_the_command(start_cluster, mode)
 
 def test_a_cancel_during_a_slow_stage_out_costs_neither_the_node_nor_the_result(start_cluster, mode):
     cluster = start_cluster(mode, slurm=["UnkillableStepTimeout=5", "MessageTimeout=1"])
-    job = cluster.submit("mkdir /tmp/o; cd /tmp/o; seq 30000 | split -l1 -a4", "--stage-out=/tmp/o:big")
-    copier = cluster.wait(f"pgrep -u nobody -f 'jobcell slurm {job} deliver' | xargs -rt kill -STOP 2>&1")
-    cluster.root(f"scancel {job}")
-    cluster.wait(f"grep '{job}.batch.*done with' $BED/log/n1.log || ! pgrep -f '^slurmstepd.*batch' && echo gone")
-    cluster.root(copier.replace("STOP", "CONT"), None)
+    image = cluster.folder / "slow.img"
+    cluster.root(f"mkfs.ext4 -q {image} 16M; mkdir slow; mount {image} slow && chmod 777 slow")
+    job = cluster.start_job("echo precious >/tmp/r", options="--stage-out=/tmp/r:slow/r")
+    stepd = cluster.stepd(job, "batch")
+    cluster.root("mountpoint slow && fsfreeze --freeze slow")
+    try:
+        cluster.release(job)
+        cluster.wait(f"pgrep -u nobody -f 'jobcell slurm {job} deliver'")
+        cluster.root(f"scancel {job}")
+        cluster.wait(f"ps -o stat= {stepd} | grep -qv Z || echo gone")
+    finally:
+        cluster.root("fsfreeze --unfreeze slow")
     cluster.output(job)
-    assert cluster.user("ls big | wc -l") == "30000\n"
+    assert cluster.user("cat slow/r") == "precious\n"
 
 
 def test_fetch_works_although_the_sites_task_prolog_prints(start_cluster, mode):

@@ -1,5 +1,6 @@
 """Whatever runs under Slurm's own plugin runs under ours, and prints the same."""
 
+import subprocess
 from collections import namedtuple
 
 import pytest
@@ -26,7 +27,7 @@ HOOK = """
 MOUNTS = """
     srun -w n1 sh -c 'for d in /tmp /dev/shm /srv/nobody /mnt; do
         findmnt -no FSTYPE,OPTIONS $d | tail -n 1 | grep -Eo "^tmpfs|noexec|noatime| ro|size=[0-9]+k" | xargs
-        touch $d/f 2>/dev/null && echo wrote $d; done'
+        touch $d/f 2>/dev/null && echo wrote $d; done; true'
     ls /srv/nobody
 """
 FOLDERS = """
@@ -186,12 +187,16 @@ def test_options_work_under_run_in_job(start_cluster, mode):
 @pytest.mark.parametrize("mode", ["spank", "both"])
 def test_each_part_of_a_heterogeneous_job_has_its_own_options(start_cluster, mode):
     cluster = start_cluster(mode, "Backend=tmpfs", "Scratch=5M")
-    size = "df -BM --output=size /tmp"
-    steps = "; ".join(f"srun --het-group={part} {size}" for part in range(3))
-    parts = "--scratch=20M : --scratch=100M : -n1"
-    cluster.user(f"sbatch -Q -W -o out {parts} --wrap '{steps}'")
-    assert cluster.user("grep -v 1M-b out").split() == ["20M", "100M", "5M"]
-    assert cluster.user(f"salloc -Q {parts} sh -c '{steps}' | grep -v 1M-b").split() == ["20M", "100M", "5M"]
+    steps = "; ".join(f"srun --het-group={part} df -BM --output=size /tmp" for part in (0, 1))
+    for first, second, sizes in [
+        ("--scratch=20M", "--scratch=100M", ["20M", "100M"]),
+        ("--scratch=20M", "", ["20M", "5M"]),
+        ("", "--scratch=100M", ["5M", "100M"]),
+    ]:
+        parts = f"-w n1 {first} : -w n2 {second}"
+        for submit in ("sbatch -Q -W -o out {} --wrap '{}'", "salloc -Q {} sh -c '{}' >out"):
+            cluster.user(submit.format(parts, steps))
+            assert cluster.user("grep -v 1M-b out").split() == sizes
 
 
 @pytest.mark.parametrize("mode", ["container", "spank"])
@@ -211,10 +216,13 @@ def test_commands_find_slurms_name_and_folder_by_themselves(start_cluster, mode)
 
 @pytest.mark.parametrize("mode", ["container", "spank"])
 def test_a_node_that_the_controller_names(start_cluster, mode):
-    future = ["NodeName=later State=FUTURE Port=6818 CPUs=2 Feature=dynamic", "PartitionName=new Nodes=later"]
-    cluster = start_cluster(mode, slurm=future, before="true")
-    cluster.root("sed -i \"s/^NodeName=later.*/$(slurmd -C | head -n 1 | sed 's/NodeName=[^ ]*/NodeName=later State=FUTURE Port=6818/; s/Gres=.*//')/\" $BED/slurm.conf")
-    cluster.root("scontrol reconfigure; slurmd -F")
+    shape = subprocess.check_output(["lscpu", "-p=socket,core"], text=True)
+    cpus = [line.split(",") for line in shape.splitlines() if line[0] != "#"]
+    sockets, cores = (len(set(column)) for column in zip(*cpus))
+    size = f"Sockets={sockets} CoresPerSocket={cores // sockets} ThreadsPerCore={len(cpus) // cores}"
+    future = [f"NodeName=later State=FUTURE Port=6818 {size}", "PartitionName=new Nodes=later"]
+    cluster = start_cluster(mode, slurm=future)
+    cluster.root("mkdir $BED/spool/{later,other}; unshare -u sh -c 'hostname other; slurmd -F'")
     cluster.wait("sinfo -h -p new -t idle -o %N")
     script = "sbcast /bin/sh /tmp/f; " * (mode == "container") + "touch /tmp/f; ls /tmp"
     job = cluster.user(f"sbatch --parsable -p new -o %j.out --wrap '{script}'").strip()

@@ -210,7 +210,7 @@ class Cluster(contextlib.ExitStack):
 
     def is_in_service(self):
         """Some releases keep the reason of a drain after it has been lifted."""
-        return self.node_state().startswith(("idle ", "mixed ", "completing "))
+        return self.node_state().startswith(("idle", "mixed", "completing", "planned"))
 
     def leaks(self):
         return self.root(f"({LOOK}) 2>/dev/null", None).splitlines()
