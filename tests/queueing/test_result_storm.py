@@ -119,6 +119,8 @@ class Storm:
         self.queue.stop()
         self.clear_away()
         self.node.wait_until_clean()
+        # Each job leaves us an orphan, and their zombies would use up the machine's PIDs.
+        linux.reap()
         return counts
 
 
