@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "plugins/node.h"
-#include "plugins/outcome.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -61,9 +60,6 @@ void container_take_back(void)
 
 int container_end(uint32_t job)
 {
-    int verdict = helper_ask(&(struct call){"finish", job, NO_USER, node_stepd()}, NULL);
-
-    if (verdict == MESSAGE_UNDELIVERED)
-        outcome_set_undelivered(job);
-    return verdict < 0 ? -1 : 0;
+    return helper_call(
+        &(struct call){node_stepd() ? "release" : "finish", job, NO_USER, node_stepd()});
 }

@@ -5,6 +5,7 @@
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #ifdef SLURM_COMPLETE_TAKES_ID
 static slurm_step_id_t whole_job(uint32_t job)
@@ -54,4 +55,18 @@ void outcome_set_undelivered(uint32_t job)
             SLURM_SUCCESS &&
         errno != ESLURM_ALREADY_DONE)
         slurm_error("jobcell: cell %u: cannot tell Slurm that the job has failed: %m", job);
+}
+
+/* In a child, since Slurm drains the node if its epilog dies. */
+void outcome_set_undelivered_from_epilog(uint32_t job)
+{
+    pid_t pid = fork();
+
+    if (pid == 0) {
+        slurm_init(NULL);
+        outcome_set_undelivered(job);
+        _exit(0);
+    }
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
 }

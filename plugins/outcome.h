@@ -14,3 +14,5 @@ struct outcome {
 struct outcome outcome_of(uint32_t job);
 /* Ends the job as failed, or gives one that has ended that exit code. */
 void outcome_set_undelivered(uint32_t job);
+/* The same, in a process that has one thread and has not set up Slurm's library. */
+void outcome_set_undelivered_from_epilog(uint32_t job);

@@ -206,8 +206,12 @@ static void finish(spank_t spank, pid_t stepd)
 {
     struct call call = {.verb = "finish", .stepd = stepd};
 
-    if (prepare(spank, &call) == 0 && helper_ask(&call, NULL) == MESSAGE_UNDELIVERED)
+    if (prepare(spank, &call) < 0 || helper_ask(&call, NULL) != MESSAGE_UNDELIVERED)
+        return;
+    if (stepd)
         outcome_set_undelivered(call.job);
+    else
+        outcome_set_undelivered_from_epilog(call.job);
 }
 
 /* In srun and salloc, the job is over by now. After a batch script, what it left running is gone,

@@ -183,6 +183,17 @@ static int finish(struct call *call)
     return 0;
 }
 
+/* From the extern step's last call, where Slurm's library is closed to the plugin. A job that has
+ * options has the SPANK plugin too, which can still tell Slurm of a failed stage-out. */
+static int release(struct call *call)
+{
+    AUTO_CELL struct cell *cell = NULL;
+
+    if (slurm_job_open(call->job, call->config, &cell) == 0 && cell->staging.outs.count)
+        return 0;
+    return finish(call);
+}
+
 static int serve_held(struct call *call)
 {
     const char *request = getenv(REQUEST_VARIABLE);
@@ -225,7 +236,7 @@ static int obey(const char *verb, struct call *call)
         {"admit", admit},       {"restore", restore},     {"start", start},
         {"step", start_step},   {"stepd", join_as_stepd}, {"join", join},
         {"task", join_as_task}, {"deliver", deliver},     {"held", serve_held},
-        {"finish", finish},
+        {"finish", finish},     {"release", release},
     };
 
     for (size_t i = 0; i < LENGTH(verbs); i++)

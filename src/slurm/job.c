@@ -163,6 +163,7 @@ bool slurm_job_finish(const struct slurm_job *job, const struct config *config)
             return false;
         }
     }
+    job_cgroup_leave(job->id);
     slurm_job_end_cell(cell);
     sweep_start_if_due(config, &sweeper);
     child_forget(&sweeper);

@@ -4,10 +4,13 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "resource/cgroup/layout.h"
+#include "resource/cgroup/tree.h"
 
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 /* It is job_ID; or, from Slurm 26.05 on version 2, an id of another kind above the step's. */
 static char *job_part_of(const char *cgroup, const char *job)
@@ -44,6 +47,24 @@ char *job_cgroup_of_self(const char *job)
             return found;
     }
     return NULL;
+}
+
+/* To where a slurmstepd goes at its end: on version 2 the cgroup `system` beside the jobs', and on
+ * version 1 the root. */
+void job_cgroup_leave(const char *job)
+{
+    AUTO_FREE char *own = job_cgroup_of_self(job);
+    AUTO_STRINGS struct strings paths = {0};
+
+    if (own)
+        cgroup_in_each_hierarchy(own, &paths);
+    STRINGS_EACH (path, &paths) {
+        AUTO_FREE char *system = path_join(path, "../system");
+        AUTO_FREE char *root = text_copy_part(path, strlen(path) - MIN(strlen(own), strlen(path)));
+
+        if (access(path, F_OK) == 0 && file_write_in(system, "cgroup.procs", "0") < 0)
+            file_write_in(root, "cgroup.procs", "0");
+    }
 }
 
 void job_cgroup_prepare_adoption(struct adoption *adoption)

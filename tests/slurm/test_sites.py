@@ -87,7 +87,7 @@ SITES = [
 
 YAML_SITES = [
     site("plain", cluster=dict(yaml=HOOKS), first=HOOK),
-    site("hooks", since(26, 5), cluster=dict(yaml=HOOKS), first=HOOK, job="srun -w n1 -c2 true; cat 1.told"),
+    site("hooks", since(26, 5), cluster=dict(yaml=HOOKS), first=HOOK, job="srun -w n1 -c2 true; grep -v CPUS 1.told"),
     site("PIDs", cluster=dict(yaml=PIDS), job=SEES_PIDS + JOB),
     site(
         "folders",

@@ -167,7 +167,8 @@ class Cluster(contextlib.ExitStack):
 
     def user(self, script, status=0):
         prefix = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
-        return self.root(script, status, prefix)
+        # Whether srun has to wait is a matter of milliseconds.
+        return re.sub(r"(?m)^srun: job \d+ (queued|has been).*\n", "", self.root(script, status, prefix))
 
     def wait(self, script):
         """Until the script prints something, which is returned."""
