@@ -48,7 +48,7 @@ def in_cluster(bed: Bed, plugin: str, script: str) -> float:
 def run(bed: Bed) -> None:
     plugin = Path(bed.jobcell).parent / "plugins/job_container_jobcell_tmpfs.so"
     if os.geteuid() != 0 or not plugin.exists() or not shutil.which("slurmctld"):
-        print("Left out: Slurm (it needs root and Slurm 22.05)")
+        print("Left out: Slurm (it needs root, and Slurm from 22.05 to 25.05)")
         return
     # The bed hides /tmp, where the checkout may be.
     (bed.folder / "build/plugins").mkdir(parents=True)

@@ -236,10 +236,19 @@ static int conclude(struct cell *cell, const struct teardown *teardown)
     return 0;
 }
 
+/* A scheduler may leave the cgroups of a job whose tasks could not start. */
+static int remove_placeholder(struct cell *cell, const struct teardown *teardown)
+{
+    if (adopted_resource.release(cell, teardown) < 0 || overseer_tell_clean(cell) < 0)
+        return cell_mark_stuck(cell);
+    warden_dismiss(cell);
+    return record_delete(cell);
+}
+
 int cell_teardown(struct cell *cell, struct teardown *teardown)
 {
     if (cell->life.is_placeholder)
-        return record_delete(cell);
+        return remove_placeholder(cell, teardown);
     /* After a reboot, a held volume must be mounted again. */
     if (cell->state == CELL_HELD && !cell->file.reboot_is_unnoted)
         return 0;

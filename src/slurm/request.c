@@ -258,6 +258,7 @@ int slurm_request_refuse(const struct slurm_job *job, const struct config *confi
     job_cgroup_prepare_adoption(&refusal->adoption);
     refusal->scratch.backend = text_copy("dir");
     refusal->persistent = refusal->life.is_placeholder = true;
+    refusal->kill_timeout = config->kill_timeout;
     refusal->state = CELL_LIVE;
     *cell = TAKE(refusal);
     return 0;

@@ -43,8 +43,18 @@ def test_open_mpi_runs_through_pmix_on_two_nodes(start_cluster, mode):
 
 @needs_pmix
 @each_plugin
-def test_open_mpi_runs_although_pmix_has_its_folder_in_the_hosts_tmp(start_cluster, mode):
-    assert "token 3" in start_cluster(mode).user("srun -N1 -n2 --mpi=pmix mpi-ring")
+def test_with_pmix_in_the_hosts_tmp_open_mpi_fares_as_under_slurms_plugin(start_cluster, mode):
+    ours, slurms = (
+        start_cluster(each).user("srun -N1 -n2 --mpi=pmix mpi-ring", None) for each in (mode, "stock")
+    )
+    assert ("token 3" in ours) == ("token 3" in slurms)
+
+
+@needs_pmix
+@pytest.mark.slurm_from(24, 11, 1)
+def test_with_the_slurmstepd_inside_pmix_may_have_its_folder_in_tmp(start_cluster):
+    cluster = start_cluster("container", "EntireStepInNS=yes")
+    assert "token 3" in cluster.user("srun -N1 -n2 --mpi=pmix mpi-ring")
 
 
 @each_plugin

@@ -6,7 +6,7 @@ import pytest
 
 from support import linux
 from support.cluster import MODES
-from support.scenarios import SCENARIOS, SETTINGS
+from support.scenarios import REMEMBER, SCENARIOS, SETTINGS
 
 each_mode = pytest.mark.parametrize("mode", MODES)
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
@@ -35,7 +35,7 @@ def test_all_steps_of_a_job_share_one_cell_and_other_jobs_have_theirs(start_clus
 @each_plugin
 def test_row_1_a_reconfigure_and_a_new_binary_are_invisible(start_cluster, mode):
     cluster = start_cluster(mode)
-    job = cluster.start_job("echo data >/tmp/file", "srun cat /tmp/file")
+    job = cluster.start_job(f"echo data >/tmp/file; {REMEMBER}", "srun cat /tmp/file")
     cluster.root(f"cd {cluster.folder}; cp jobcell new; mv new jobcell; scontrol reconfigure")
     cluster.release(job)
     assert cluster.output(job) == "data\n"

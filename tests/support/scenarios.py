@@ -3,6 +3,9 @@
 from .cluster import RELEASE, STOCK
 
 MESS = "echo data >/tmp/file; echo data >/dev/shm/file; setsid sleep 600 &"
+# From 24.11, a slurmd that restarts before a job's first step waits for ever for its prolog, with
+# any plugin or none.
+REMEMBER = "srun true"
 SETTINGS = ["HungStepAfter=1s", "EndHungSteps=yes", "Grace=1s"]
 
 
@@ -11,7 +14,7 @@ def plain_job(cluster):
 
 
 def restart_slurmd(cluster, signal):
-    job = cluster.start_job(MESS, "srun cat /tmp/file /dev/shm/file")
+    job = cluster.start_job(f"{MESS} {REMEMBER}", "srun cat /tmp/file /dev/shm/file")
     cluster.stop_slurmd(signal)
     cluster.start_slurmd()
     cluster.release(job)
