@@ -45,16 +45,16 @@ Every command takes *--help*, and *--verbose* to trace a cell's life.
 	Describe cells, and what holds one that is stuck.
 
 *sweep* [*--dry-run*] [*--slurm*]
-	Finish every dead or stuck cell. *--slurm* reads job\_container.conf too.
+	Finish every dead or stuck cell. *--slurm* looks for Slurm's settings.
 
 *check*
 	Change nothing, and exit 1 with a list if a cell is dead or stuck.
 
 *doctor* [*--json*] [*--slurm* [*--fix*]]
 	Say what this node can enforce. With *--slurm*, list what Slurm has leaked,
-	and with *--fix* remove it.
+	and say if the node is ready to switch; with *--fix*, remove the leaks.
 
-*config* [*--node* _NAME_] [*--json*]
+*config* [*--node* _NAME_] [*--slurm*] [*--json*]
 	Print the settings in force.
 
 The other commands are in *jobcell-queue*(1) and *jobcell-metrics*(1).

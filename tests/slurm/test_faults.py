@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from support import linux
-from support.cluster import Cluster, what_is_missing
+from support.cluster import RELEASE, Cluster, what_is_missing
 from support.crash import FAULTS, SEED, SHARE
 from support.disks import SmallDisk
 from support.results import Results, Word
@@ -126,7 +126,11 @@ def trace_the_helper(cluster):
 
 
 @pytest.mark.parametrize(
-    "mode, verbs", [("both", "start task deliver finish"), ("container", "start join finish")]
+    "mode, verbs",
+    [
+        ("both", "start task deliver finish"),
+        ("container", f"start join {'release' if RELEASE >= (24, 5) else 'finish'}"),
+    ],
 )
 def test_every_crash_point_of_the_plugins(site, mode, verbs, record_property):
     plans = trace_the_helper(site.cluster)

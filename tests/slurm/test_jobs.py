@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import linux
-from support.cluster import MODES
+from support.cluster import MODES, RELEASE
 from support.scenarios import REMEMBER, SCENARIOS, SETTINGS
 
 each_mode = pytest.mark.parametrize("mode", MODES)
@@ -36,7 +36,11 @@ def test_all_steps_of_a_job_share_one_cell_and_other_jobs_have_theirs(start_clus
 def test_row_1_a_reconfigure_and_a_new_binary_are_invisible(start_cluster, mode):
     cluster = start_cluster(mode)
     job = cluster.start_job(f"echo data >/tmp/file; {REMEMBER}", "srun cat /tmp/file")
+    slurmd = cluster.root("cat $BED/n1.pid").strip()
     cluster.root(f"cd {cluster.folder}; cp jobcell new; mv new jobcell; scontrol reconfigure")
+    if RELEASE >= (23, 11):
+        # It hands over to a new process, and drops a launch that comes meanwhile.
+        cluster.wait(f"ps -o stat= {slurmd} | grep -qv Z || echo gone")
     cluster.release(job)
     assert cluster.output(job) == "data\n"
 

@@ -138,24 +138,41 @@ void adoption_thaw(const struct adoption *adoption)
 }
 
 /* It is ROOT/SCHEDULER/SHARED, and the scheduler locks ROOT while it makes a cgroup in there. */
-static void remove_shared_if_empty(const char *shared)
+static void remove_parent_if_shared(const struct adoption *adoption, const char *path)
 {
+    AUTO_FREE char *shared = path_parent(path);
     AUTO_FREE char *schedulers = path_parent(shared);
     AUTO_FREE char *root = path_parent(schedulers);
+
+    if (!adoption->shared_prefix || !text_after(path_name(shared), adoption->shared_prefix) ||
+        access(shared, F_OK) < 0)
+        return;
+
     AUTO_CLOSE int lock = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
-        rmdir(shared);
+    for (struct retry retry = retry_until(clock_now() + SECOND);
+         flock(lock, LOCK_EX | LOCK_NB) < 0;)
+        if (errno != EWOULDBLOCK || !retry_wait(&retry))
+            return;
+    rmdir(shared);
+}
+
+/* When two jobs end at once, the scheduler may remove theirs and leave the parent. */
+static void remove_shared_parents(const struct adoption *adoption)
+{
+    AUTO_STRINGS struct strings paths = {0};
+
+    if (adoption->cgroup)
+        cgroup_in_each_hierarchy(adoption->cgroup, &paths);
+    STRINGS_EACH (path, &paths)
+        remove_parent_if_shared(adoption, path);
 }
 
 int adoption_remove(const struct adoption *adoption, const char *path)
 {
-    AUTO_FREE char *parent = path_parent(path);
-
     if (cgroup_remove_tree(path) < 0)
         return -1;
-    if (adoption->shared_prefix && text_after(path_name(parent), adoption->shared_prefix))
-        remove_shared_if_empty(parent);
+    remove_parent_if_shared(adoption, path);
     return 0;
 }
 
@@ -182,6 +199,8 @@ static int release(struct cell *cell, const struct teardown *teardown)
     while (!cell->adoption.superseded && adopted_are_ours(cell) && remove_all(&cell->adoption) < 0)
         if (error_code() != EBUSY || !retry_wait(&retry))
             return -1;
+    if (!cell->adoption.superseded)
+        remove_shared_parents(&cell->adoption);
     return 0;
 }
 
