@@ -29,9 +29,13 @@ job\_container.conf is a valid file. One that another user can change is refused
 	The private folders, and paths in them that stay in reach, such as
 	/tmp/krb5cc\_%U\*.
 
-*Shared*, *PrivateIPC*, *EntireStepInNS*
-	Whether later host mounts show in a cell (yes), and whether it has its own
-	IPC (yes). The last can only be no.
+*DirConf*=_PATH_:_OPTION_,...
+	One more private folder, with its own settings: tmpfs and its options, such
+	as size=8g; base=_PATH_; or ro, noexec and other flags. It may be repeated.
+
+*Shared*, *PrivateIPC*, *PrivatePIDs*, *EntireStepInNS*
+	Whether later host mounts show in a cell (yes), whether it has its own IPC
+	(yes) and PIDs (no), and whether slurmstepd is in it too (no).
 
 *Devices*
 	The device nodes that *--gpus* hands out, instead of the GPUs found.
