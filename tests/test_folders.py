@@ -94,7 +94,8 @@ node_confs:
 """
 
 
-@pytest.mark.parametrize("encoding, end", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\n")])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_the_first_entry_for_a_node_overrides_the_defaults(tmp_path, encoding, end):
     text = YAML.replace("\n", end).encode(encoding)
     common = ['Dirs="/tmp,/var/tmp"', 'Shared="True"']

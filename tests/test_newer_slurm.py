@@ -17,8 +17,10 @@ pytestmark = [pytest.mark.long, pytest.mark.slow]
 
 BED = SOURCE / "tests/beds/debian-bed"
 # The rest differ from these only in which plugins are loaded.
-ON_THIS_HOST = "not (spank and (test_delivery or test_options or test_sweeps)) and not (both and test_jobs)"
-ON_CGROUP_V2 = "child and container or scancel and both or run_in_job and spank or names_a_dead_jobs"
+ON_THIS_HOST = (
+    "not (spank and (test_delivery or test_options or test_sweeps)) and not (both and test_jobs)"
+)
+ON_CGROUP_V2 = "child and container or scancel and both or run_in_job and spank or dead_jobs"
 
 
 def in_bed(folder, script):
@@ -44,8 +46,10 @@ def test_on_slurm_24_11():
 
         seed = f"JOBCELL_TEST_SEED={SEED}"
         some = f"-m 'not slow' -k {shlex.quote(ON_THIS_HOST)}"
-        assert in_bed(copy, f"{seed} tests/run build slurm {some}").endswith(" 0 failed, 0 skipped\n")
+        printed = in_bed(copy, f"{seed} tests/run build slurm {some}")
+        assert printed.endswith(" 0 failed, 0 skipped\n"), printed
 
-        few = f"{seed} JOBCELL_TEST_PATIENCE=240 tests/run build -n0 slurm -k {shlex.quote(ON_CGROUP_V2)}"
+        chosen = f"slurm -k {shlex.quote(ON_CGROUP_V2)}"
+        few = f"{seed} JOBCELL_TEST_PATIENCE=240 tests/run build -n0 {chosen}"
         printed = vm.boot(f"cd {copy} && {BED} trixie {shlex.quote(few)}")
         assert printed.endswith(" 0 failed, 0 skipped\n"), printed

@@ -102,6 +102,7 @@ def test_space_is_not_promised_while_the_records_cannot_be_listed(node):
     node.do_without_leak_sanitizer()
     options = ["--backend", "tmpfs", "--scratch", "4M"]
     node.jobcell("create", "job", *options)
-    blind = ["strace", "-fo", "/dev/null", "-P", node.state / "n1", "-e", "inject=getdents64:error=EIO"]
+    fault = "inject=getdents64:error=EIO"
+    blind = ["strace", "-fo", "/dev/null", "-P", node.state / "n1", "-e", fault]
     assert "Input/output error" in node.sh("true", *options, prefix=blind, status=125).err
     node.jobcell("destroy", "job")

@@ -91,8 +91,8 @@ class Storm:
         jobs = self.queue.jobs()
 
         def word_on(id):
-            job = jobs[int(id)]
-            return Word(job["state"] == "COMPLETED", f"{job['note']} {(self.logs / id).read_text()}")
+            job, output = jobs[int(id)], (self.logs / id).read_text()
+            return Word(job["state"] == "COMPLETED", f"{job['note']} {output}")
 
         return self.results.account(word_on)
 

@@ -29,7 +29,8 @@ def test_tasks_and_nodes_keep_each_others_results(start_cluster, mode):
 def test_results_are_there_when_the_command_returns(start_cluster, mode, submit):
     cluster = start_cluster(mode)
     step = "srun" * submit.startswith("salloc")
-    job = f"{submit} --stage-out=/tmp/o:big {step} sh -c 'mkdir /tmp/o; cd /tmp/o; seq 999 | split -l1'"
+    script = "mkdir /tmp/o; cd /tmp/o; seq 999 | split -l1"
+    job = f"{submit} --stage-out=/tmp/o:big {step} sh -c '{script}'"
     assert cluster.user(f"{job}; ls big | wc -l") == "999\n"
 
 
@@ -78,7 +79,7 @@ def test_results_that_cannot_be_kept_still_fail_the_command(start_cluster, mode)
         cluster.user(f"{submit.format(NOWHERE)} sh -c 'head -c 5M /dev/zero >/tmp/r'", 125)
 
 
-def test_a_cancel_during_a_slow_stage_out_costs_neither_the_node_nor_the_result(start_cluster, mode):
+def test_a_cancel_during_a_slow_stage_out_costs_neither_node_nor_result(start_cluster, mode):
     cluster = start_cluster(mode, slurm=["UnkillableStepTimeout=5", "MessageTimeout=1"])
     image = cluster.folder / "slow.img"
     cluster.root(f"mkfs.ext4 -q {image} 16M; mkdir slow; mount {image} slow && chmod 777 slow")
@@ -100,5 +101,6 @@ def test_fetch_works_although_the_sites_task_prolog_prints(start_cluster, mode):
     cluster = start_cluster(mode, slurm=["TaskProlog=/run/bed/welcome"])
     cluster.root("cd $BED; printf '#!/bin/sh\necho print Welcome' >welcome; chmod +x welcome")
     cluster.user(f"sbatch -Q -W -a 3-4 {NOWHERE}%a --wrap 'echo $SLURM_ARRAY_TASK_ID >/tmp/r'", 125)
-    cluster.user("jobcell fetch 1 all; jobcell fetch 1_3 one; jobcell destroy 1_3; jobcell destroy 1_4")
+    cluster.user("jobcell fetch 1 all; jobcell fetch 1_3 one")
+    cluster.user("jobcell destroy 1_3; jobcell destroy 1_4")
     assert cluster.user("cat one/tmp/r; sort all/*/tmp/r") == "3\n3\n4\n"

@@ -40,7 +40,8 @@ class Site:
         self.disks = [SmallDisk(state), SmallDisk(base), SmallDisk(self.out, mode=0o1777)]
         SmallDisk(self.logs, mode=0o1777)
         self.results = Results(self.logs / "ledger", self.out, base)
-        self.cluster = sandbox.enter_context(Cluster(mode, "Grace=100ms", slurm=["MinJobAge=86400"]))
+        self.cluster = Cluster(mode, "Grace=100ms", slurm=["MinJobAge=86400"])
+        sandbox.enter_context(self.cluster)
         self.cluster.root(f"""
             mkdir -p /run/jobcell; mount --bind {state} /run/jobcell; mount --bind {base} $BASE
         """)
@@ -51,7 +52,8 @@ class Site:
 
     def has_jobs(self):
         """Slurm drains a node whose prolog has been killed."""
-        self.cluster.root("sinfo -hN -t drain -o %N | xargs -rI_ scontrol update node=_ state=resume")
+        resume = "xargs -rI_ scontrol update node=_ state=resume"
+        self.cluster.root(f"sinfo -hN -t drain -o %N | {resume}")
         return self.cluster.root("squeue -h")
 
     def sweep(self):

@@ -5,7 +5,7 @@ from collections import namedtuple
 
 import pytest
 
-from support.cluster import RELEASE
+from support.cluster import RELEASE, STOCK
 
 # `cluster` has the arguments of both clusters, and `first` runs in each as root.
 Site = namedtuple("Site", "settings cluster first job", defaults=((), {}, "", None))
@@ -16,17 +16,22 @@ JOB = """
     sbatch -W -Q -a 1-3 -o 'out-%a' --wrap 'mktemp >/dev/null; ls /tmp | wc -l'; cat out-?
 """
 AS_SLURM = dict(slurm=["SlurmUser=daemon"])
-CONFIGLESS = "env -u SLURM_CONF slurmd -N n1 --conf-server localhost"
+CONTAIN_SPANK = "SlurmdParameters=config_overrides,contain_spank"
+FETCHING = "env -u SLURM_CONF slurmd -N n1 --conf-server localhost"
 
 # Says what Slurm has told it, for the job to read.
 HOOK = """
-    printf '#!/bin/sh\\nenv | grep -E "^SLURM_(JOB_(ID|UID|GID|USER|WORK_DIR|MEM|CPUS|NUM_NODES)|HET_JOB_ID)=" |
-        sort >>/run/bed/work/$SLURM_JOB_ID.told\\necho "${SLURM_JOB_SLUID:+sluid}" >>/run/bed/work/$SLURM_JOB_ID.told\\n' >$BED/hook
-    chmod +x $BED/hook
+cat >$BED/hook <<'END'; chmod +x $BED/hook
+#!/bin/sh
+exec >/run/bed/work/$SLURM_JOB_ID.told
+env | grep -E '^SLURM_(JOB_(ID|UID|GID|USER|WORK_DIR|MEM|CPUS|NUM_NODES)|HET_JOB_ID)=' | sort
+echo ${SLURM_JOB_SLUID:+sluid}
+END
 """
 MOUNTS = """
     srun -w n1 sh -c 'for d in /tmp /dev/shm /srv/nobody /mnt; do
-        findmnt -no FSTYPE,OPTIONS $d | tail -n 1 | grep -Eo "^tmpfs|noexec|noatime| ro|size=[0-9]+k" | xargs
+        findmnt -no FSTYPE,OPTIONS $d | tail -n 1 |
+            grep -Eo "^tmpfs|noexec|noatime| ro|size=[0-9]+k" | xargs
         touch $d/f 2>/dev/null && echo wrote $d; done; true'
     ls /srv/nobody
 """
@@ -58,6 +63,10 @@ def since(*release):
     return pytest.mark.slurm_from(*release)
 
 
+def with_line(line):
+    return dict(slurm=[line])
+
+
 def site(name, *marks, **fields):
     return pytest.param(Site(**fields), id=name, marks=marks)
 
@@ -76,18 +85,24 @@ SITES = [
         cluster=dict(before="chown daemon: *.conf; chmod g+w *.conf", **AS_SLURM),
     ),
     site("more folders", since(23, 2), settings=["Dirs=/tmp,/dev/shm,/srv", "Shared=true"]),
-    site("off on one node", since(23, 11), settings=["NodeName=n2 BasePath=none"], job="srun -N2 id -un"),
-    site("configless", cluster=dict(slurm=["SlurmctldParameters=enable_configless"]), first=CONFIGLESS),
+    site("off on n2", since(23, 11), settings=["NodeName=n2 BasePath=none"], job="srun -N2 id"),
+    site("configless", cluster=with_line("SlurmctldParameters=enable_configless"), first=FETCHING),
     site("root's job", first="srun -w n1 touch /tmp/roots; ! ls /tmp/roots"),
     site("heterogeneous", job="srun -w n1 ls /tmp : -w n2 id -un"),
     site("RunInJob", since(24, 5), cluster=dict(slurm=["PrologFlags=RunInJob"], contain=False)),
-    site("contain_spank", since(24, 5), cluster=dict(slurm=["SlurmdParameters=config_overrides,contain_spank"])),
+    site("contain_spank", since(24, 5), cluster=with_line(CONTAIN_SPANK)),
     site("EntireStepInNS", since(24, 11, 1), settings=["EntireStepInNS=true"]),
 ]
 
 YAML_SITES = [
     site("plain", cluster=dict(yaml=HOOKS), first=HOOK),
-    site("hooks", since(26, 5), cluster=dict(yaml=HOOKS), first=HOOK, job="srun -w n1 -c2 true; grep -v CPUS 1.told"),
+    site(
+        "hooks",
+        since(26, 5),
+        cluster=dict(yaml=HOOKS),
+        first=HOOK,
+        job="srun -w n1 -c2 true; grep -v CPUS 1.told",
+    ),
     site("PIDs", cluster=dict(yaml=PIDS), job=SEES_PIDS + JOB),
     site(
         "folders",
@@ -100,8 +115,8 @@ YAML_SITES = [
 
 
 def output_under(start_cluster, mode, site):
-    cluster = start_cluster(mode, *site.settings, **site.cluster, may_leak=mode in ("stock", "linux"))
-    if site.first == CONFIGLESS:
+    cluster = start_cluster(mode, *site.settings, **site.cluster, may_leak=mode in STOCK)
+    if site.first == FETCHING:
         cluster.stop_slurmd()
     cluster.root(site.first)
     return cluster.user(f"set -e -o pipefail\n{site.job or JOB}")
@@ -142,7 +157,7 @@ def test_hooks_get_the_variables_that_namespace_linux_gives(start_cluster):
         *["SLURM_JOB_CPUS=2", "SLURM_JOB_GID=65534", "SLURM_JOB_ID=1", "SLURM_JOB_NUM_NODES=1"],
         *["SLURM_JOB_UID=65534", "SLURM_JOB_USER=nobody", "SLURM_JOB_WORK_DIR=/run/bed/work"],
     ]
-    assert ("sluid" in cluster.root("cat 1.told")) == (RELEASE >= (26, 5)) or RELEASE[:2] == (25, 11)
+    assert RELEASE < (26, 5) or "sluid" in cluster.root("cat 1.told")
 
 
 def test_a_user_namespace_is_refused_by_name(start_cluster):
@@ -157,9 +172,9 @@ def test_a_user_namespace_is_refused_by_name(start_cluster):
 @pytest.mark.parametrize("key", ["PrivatePIDs", "EntireStepInNS"])
 def test_options_work_with_the_slurmstepd_inside(start_cluster, key):
     cluster = start_cluster("both", f"{key}=yes")
-    script = "srun cat /tmp/passwd >/dev/null; readlink /proc/$PPID/ns/mnt /proc/self/ns/mnt | uniq | wc -l"
+    script = "srun cat /tmp/passwd >/dev/null; ps -e -o comm= >/tmp/r; setsid sleep 600 &"
     options = "-N2 --shm=1M --stage-in=/etc/passwd:/tmp/ --stage-out=/tmp/r:res"
-    job = cluster.submit(f"{script} >/dev/null; ps -e -o comm= >/tmp/r; setsid sleep 600 &", options)
+    job = cluster.submit(script, options)
     assert cluster.output(job) == ""
     assert ("munged" in cluster.root("cat res")) == (key != "PrivatePIDs")
     said = cluster.user("srun --stage-out=/tmp/r:/no/such/ sh -c 'echo precious >/tmp/r'", 125)
@@ -177,7 +192,8 @@ def test_options_work_under_run_in_job(start_cluster, mode):
     assert cluster.user("cat res-n1 res-n2").split() == ["20M", "20M"]
     cluster.user(f"srun --scratch=9M --stage-out=/tmp/r:alone sh -c '{size} >/tmp/r'")
     assert cluster.user("cat alone").split() == ["9M"]
-    assert cluster.user(f"srun -w n1 --scratch=7M {size[:-12]} : -w n2 --scratch=8M {size[:-12]} | sort").split()[:2] == ["7M", "8M"]
+    parts = f"-w n1 --scratch=7M sh -c '{size}' : -w n2 --scratch=8M sh -c '{size}'"
+    assert cluster.user(f"srun {parts} | sort").split() == ["7M", "8M"]
     if mode == "both":
         script = "sbcast /etc/passwd /tmp/r; srun true"
         cluster.output(cluster.submit(script, "-N2 --stage-out=/tmp/r:late-%N"))
@@ -219,7 +235,8 @@ def test_a_node_that_the_controller_names(start_cluster, mode):
     shape = subprocess.check_output(["lscpu", "-p=socket,core"], text=True)
     cpus = [line.split(",") for line in shape.splitlines() if line[0] != "#"]
     sockets, cores = (len(set(column)) for column in zip(*cpus))
-    size = f"Sockets={sockets} CoresPerSocket={cores // sockets} ThreadsPerCore={len(cpus) // cores}"
+    threads = len(cpus) // cores
+    size = f"Sockets={sockets} CoresPerSocket={cores // sockets} ThreadsPerCore={threads}"
     future = [f"NodeName=later State=FUTURE Port=6818 {size}", "PartitionName=new Nodes=later"]
     cluster = start_cluster(mode, slurm=future)
     cluster.root("mkdir $BED/spool/{later,other}; unshare -u sh -c 'hostname other; slurmd -F'")

@@ -64,8 +64,8 @@ LOOK = """
     find /sys/fs/cgroup -type d '(' -name 'job*' -o -name 'uid_*' -o -name 'step_*' \\
         -o -regex '.*scope/s[0-9A-Z]*' ')' \\
         -printf 'cgroup %p\\n'
-    find $BASE/*/ $BASE/.jobcell/*/ /run/jobcell/*/ /tmp /dev/shm -mindepth 1 -maxdepth 1 ! -name .swept \\
-        -printf 'file %p\\n'
+    find $BASE/*/ $BASE/.jobcell/*/ /run/jobcell/*/ /tmp /dev/shm -mindepth 1 -maxdepth 1 \\
+        ! -name .swept -printf 'file %p\\n'
     awk 'NR > 1 { print "segment", $2 }' /proc/sysvipc/shm
     losetup | grep -o "$BASE.*" | sed 's/^/loop /'
 """
@@ -116,7 +116,8 @@ class Cluster(contextlib.ExitStack):
         for plugin in BUILD.glob("plugins/*.so"):
             shutil.copy(plugin, self.plugins)
         helpers = [*BUILD.glob("tests/programs/*-ring"), *BUILD.glob("tests/programs/spank-*.so")]
-        for path in [BUILD / "jobcell", BUILD / "jobcell-metrics", *BUILD.glob("jobcell-yaml"), *helpers]:
+        helpers += BUILD.glob("jobcell-yaml")
+        for path in [BUILD / "jobcell", BUILD / "jobcell-metrics", *helpers]:
             shutil.copy(path, self.folder)
 
     def start(self, settings, lines):
@@ -168,7 +169,8 @@ class Cluster(contextlib.ExitStack):
     def user(self, script, status=0):
         prefix = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
         # Whether srun has to wait is a matter of milliseconds.
-        return re.sub(r"(?m)^srun: job \d+ (queued|has been).*\n", "", self.root(script, status, prefix))
+        waiting = r"(?m)^srun: job \d+ (queued|has been).*\n"
+        return re.sub(waiting, "", self.root(script, status, prefix))
 
     def wait(self, script):
         """Until the script prints something, which is returned."""
