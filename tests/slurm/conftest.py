@@ -8,8 +8,7 @@ from support.cluster import RELEASE, Cluster, what_is_missing
 def pytest_collection_modifyitems(items):
     """A feature that this Slurm lacks is tested where there is a later one."""
     def is_too_new(item):
-        marker = item.get_closest_marker("slurm_from")
-        return marker and RELEASE < marker.args
+        return any(RELEASE < marker.args for marker in item.iter_markers("slurm_from"))
 
     items[:] = [item for item in items if not is_too_new(item)]
 
