@@ -88,6 +88,7 @@ static struct strings make_environment(const struct call *call)
 
     items_add(&variables, "JOBCELL_NODE", node_name());
     items_add_number(&variables, SLURM_USER_VARIABLE, node_conf()->slurm_user_id);
+    items_add(&variables, VERSION_VARIABLE, SLURM_RELEASE);
 #ifdef SLURM_JOINS_STEPD
     items_add_number(&variables, JOINS_STEPD_VARIABLE, node_has_our_container());
 #endif

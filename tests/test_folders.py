@@ -47,6 +47,7 @@ def test_a_pattern_names_a_folder_that_the_init_script_makes_and_never_a_link(no
     node.sh(f"touch {homes}/job/f", "--id", "job", "--user", USER)
     assert os.listdir(homes / "job") == []
     (homes / "linked").symlink_to("/etc")
+    os.lchown(homes / "linked", USER, -1)
     assert "has a link" in node.sh("true", "--id", "linked", "--user", USER, status=125).err
 
 

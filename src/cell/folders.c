@@ -4,9 +4,11 @@
 #include "base/path.h"
 #include "config/dir_conf.h"
 #include "linux/machine.h"
+#include "linux/trust.h"
 #include "resource/scratch/scratch.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,25 +29,46 @@ static void expand_user(const struct user *user, char **path)
     config_expand(path, 'u', name);
 }
 
-/* Past a pattern the folders may be the user's, and a link there would choose where root mounts. So
- * only the part before it is followed. */
+/* Replaces the first link on the way that only root could have made. Returns whether there was one.
+ */
+static bool follow_trusted_link(char **path)
+{
+    for (size_t length = 1; (*path)[length - 1] && (*path)[length]; length++) {
+        length += strcspn(*path + length, "/");
+
+        AUTO_FREE char *head = text_copy_part(*path, length);
+        AUTO_FREE char *parent = path_parent(head);
+        char target[PATH_MAX] = "";
+        struct stat status;
+
+        if (readlink(head, target, sizeof target - 1) < 0)
+            continue;
+        if (trust_folder(parent) < 0 || lstat(head, &status) < 0 || trust_owner(head, &status) < 0)
+            return false;
+
+        AUTO_FREE char *led =
+            text_format("%s/%s%s", *target == '/' ? "" : parent, target, *path + length);
+
+        text_replace(path, path_tidy(led));
+        return true;
+    }
+    return false;
+}
+
+/* Past a pattern the folders may be the user's, and a link there would choose where root mounts. */
 static char *locate_pattern(const struct resolver *resolver, const char *pattern)
 {
-    AUTO_FREE char *head = text_copy_part(pattern, strcspn(pattern, "%"));
-    size_t fixed = (size_t)(strrchr(head, '/') - head);
-    AUTO_FREE char *rest = text_copy(pattern + fixed + 1);
+    enum {
+        MOST_LINKS = 16
+    };
+    char *path = text_copy(pattern);
 
-    head[fixed + 1] = '\0';
-
-    AUTO_FREE char *real = realpath(head, NULL);
-
-    config_expand(&rest, 'j', resolver->cell->id);
-    config_expand(&rest, 'S', resolver->run_id);
-    expand_user(&resolver->cell->user, &rest);
-
-    AUTO_FREE char *path = path_join(real ? real : head, rest);
-
-    return path_tidy(path);
+    config_expand(&path, 'j', resolver->cell->id);
+    config_expand(&path, 'S', resolver->run_id);
+    expand_user(&resolver->cell->user, &path);
+    for (int links = 0; links < MOST_LINKS && follow_trusted_link(&path); links++)
+        continue;
+    return path;
 }
 
 static char *locate(const struct resolver *resolver, const char *wanted)
@@ -70,9 +93,9 @@ static int check_place(const struct resolver *resolver, const char *dir)
 
     /* The InitScript may be about to make it. */
     if (stat(dir, &status) < 0 && (errno != ENOENT || !resolver->config->init_script))
-        return fail_errno("cannot make %s private", dir);
+        return fail_with(ENOTDIR, "cannot make %s private: %s", dir, strerror(errno));
     if (!S_ISDIR(status.st_mode))
-        return fail("cannot make %s private: it is not a folder", dir);
+        return fail_with(ENOTDIR, "cannot make %s private: it is not a folder", dir);
     if (text_equal(dir, "/") || text_equal(dir, "/dev") || path_within(dir, "/proc") ||
         path_within(dir, "/sys"))
         return fail("cannot make %s private: no job could run without it", dir);
@@ -118,10 +141,22 @@ static int add_folder(const struct resolver *resolver, const char *wanted, const
     return settings ? add_settings(resolver, dir, settings) : 0;
 }
 
+/* A site may list a folder and then one around it, which hides it. */
+static bool is_covered_later(const struct strings *dirs, size_t index)
+{
+    for (size_t i = index + 1; i < dirs->count; i++)
+        if (path_within(dirs->items[index], dirs->items[i]))
+            return true;
+    return false;
+}
+
 static int add_folders(const struct resolver *resolver, const struct strings *chosen)
 {
-    STRINGS_EACH (dir, chosen->count ? chosen : &resolver->config->dirs)
-        if (add_folder(resolver, dir, NULL) < 0)
+    const struct strings *dirs = chosen->count ? chosen : &resolver->config->dirs;
+
+    for (size_t i = 0; i < dirs->count; i++)
+        if ((chosen->count || !is_covered_later(dirs, i)) &&
+            add_folder(resolver, dirs->items[i], NULL) < 0)
             return -1;
     STRINGS_EACH (text, &resolver->config->dir_confs) {
         AUTO_DIR_CONF struct dir_conf conf = {0};

@@ -226,6 +226,6 @@ const struct command doctor_command = {
     .synopsis = "[--json] [--slurm [--fix]]",
     .summary = "Say what this node can enforce, what it cannot, and how to fix that",
     .options = {json_options, options},
-    .load_slurms_config = slurm_config_discover,
+    .load_slurms_config = slurm_config_discover_in_use,
     .main = doctor,
 };

@@ -1,10 +1,14 @@
 #include "config/dir_conf.h"
 
+#include "base/items.h"
 #include "base/memory.h"
 #include "config/value.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <unistd.h>
 
 /* What tmpfs(5) lists. */
 #define TMPFS_OPTIONS "size nr_blocks nr_inodes mode uid gid huge mpol noswap inode32 inode64"
@@ -80,6 +84,23 @@ int dir_conf_check(const char *text)
     AUTO_DIR_CONF struct dir_conf conf = {0};
 
     return dir_conf_parse(text, &conf);
+}
+
+/* As the kernel reads it: bytes, a number with a unit, or a share of the memory. */
+int64_t dir_conf_size(const struct dir_conf *conf)
+{
+    static const char units[] = "kmgt";
+    AUTO_STRINGS struct strings options =
+        strings_split(conf->tmpfs_options ? conf->tmpfs_options : "", ",");
+    char *end = NULL;
+    double size = strtod(items_text(&options, "size", "0"), &end);
+    const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : NULL;
+
+    if (*end == '%')
+        size *= (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 100;
+    else if (unit)
+        size *= (double)(1LL << (10 * (unit - units + 1)));
+    return size > 0 && size < (double)INT64_MAX ? (int64_t)size : 0;
 }
 
 struct dir_conf dir_conf_find(const struct strings *texts, const char *path)

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <stdint.h>
+
 struct dir_conf {
     char *path;
     bool is_tmpfs;
@@ -16,6 +18,8 @@ int dir_conf_parse(const char *text, struct dir_conf *conf);
 int dir_conf_check(const char *text);
 /* Whether an option is one that any mount takes. */
 bool dir_conf_is_flag(const char *option);
+/* That of its tmpfs in bytes, or 0 for the default. */
+int64_t dir_conf_size(const struct dir_conf *conf);
 /* The last of the texts that is for this folder. With none, it has no path. */
 struct dir_conf dir_conf_find(const struct strings *texts, const char *path);
 

@@ -107,7 +107,8 @@ static void remember_first_name(struct walk *walk, const struct item *item, char
 {
     struct first_name *first = memory_zeroed(sizeof *first);
 
-    *first = (struct first_name){item->status.st_dev, item->status.st_ino, path};
+    *first = (struct first_name){item->status.st_dev, item->status.st_ino};
+    first->path = path;
     if (*(struct first_name **)memory_checked(tsearch(first, &walk->linked, compare_inodes)) !=
         first)
         free_first_name(first);

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int list_active_users(struct strings *uids)
 {
@@ -34,11 +35,21 @@ static const char *column(const struct strings *names, const struct strings *row
     return "-1";
 }
 
+/* For a segment: none has it attached, and its maker and last user are gone. */
+static bool is_forsaken(const struct strings *names, const struct strings *row)
+{
+    AUTO_FREE char *maker = text_format("/proc/%s", column(names, row, "cpid"));
+    AUTO_FREE char *last = text_format("/proc/%s", column(names, row, "lpid"));
+
+    return text_equal(column(names, row, "nattch"), "0") && access(maker, F_OK) < 0 &&
+           access(last, F_OK) < 0;
+}
+
 int sysv_each_abandoned(void (*visit)(const struct sysv_object *object, void *context),
                         void *context)
 {
     static const char *const kinds[][2] = {{"shm", "shmid"}, {"sem", "semid"}, {"msg", "msqid"}};
-    AUTO_STRINGS struct strings active = strings_split("0", "");
+    AUTO_STRINGS struct strings active = {0};
 
     if (list_active_users(&active) < 0)
         return -1;
@@ -60,7 +71,8 @@ int sysv_each_abandoned(void (*visit)(const struct sysv_object *object, void *co
                 .bytes = strtoll(column(&names, &row, "size"), NULL, 10),
             };
 
-            if (!strings_contain(&active, column(&names, &row, "uid")))
+            if (object.uid != 0 && (!strings_contain(&active, column(&names, &row, "uid")) ||
+                                    is_forsaken(&names, &row)))
                 visit(&object, context);
         }
     }

@@ -10,6 +10,6 @@ struct sysv_object {
     int64_t bytes; /* -1 for what has no size */
 };
 
-/* Those of other users than root, whose owner has no process on the machine. */
+/* Those of other users than root, that no process seems to be using. */
 int sysv_each_abandoned(void (*visit)(const struct sysv_object *object, void *context),
                         void *context);

@@ -1,6 +1,7 @@
-/* scontrol prints a job's name and comment as they are, so its user can add lines to the answer,
- * but not take any away. A fact therefore counts only if it is there exactly once, and none of
- * these decides what a job may do. */
+/* Root's hooks get these, so a job's user must not be able to forge them. Most come from columns of
+ * squeue's that hold no text of the user's. scontrol prints a job's name and comment as they are,
+ * so lines can be added to its answer. It is believed only for what every job has, and only if that
+ * is there exactly once. */
 #include "slurm/facts.h"
 
 #include "base/items.h"
@@ -22,10 +23,10 @@ static const char *only_value(const struct strings *items, const char *key)
     return found && *found && !text_equal(found, "(null)") ? found : NULL;
 }
 
-/* There is a line of Nodes=, CPU_IDs= and Mem= for each set of nodes that have the same. */
-static void add_share(const struct strings *lines, const char *node, struct strings *facts)
+/* There is a line of Nodes=, CPU_IDs=, Mem= and GRES= for each set of nodes that have the same. */
+static struct strings words_on_share(const struct strings *lines, const char *node)
 {
-    AUTO_STRINGS struct strings ours = {0};
+    struct strings ours = {0};
 
     STRINGS_EACH (line, lines) {
         AUTO_STRINGS struct strings words = strings_split(line, " ");
@@ -34,63 +35,76 @@ static void add_share(const struct strings *lines, const char *node, struct stri
         for (size_t i = 0; nodes && i < words.count && hostlist_contains(nodes, node) > 0; i++)
             strings_add(&ours, text_copy(words.items[i]));
     }
+    return ours;
+}
 
-    cpu_set_t cpus = cpus_parse(only_value(&ours, "CPU_IDs"));
+void facts_parse_details(const struct strings *lines, const char *node, struct strings *facts)
+{
+    AUTO_STRINGS struct strings share = words_on_share(lines, node);
+    AUTO_STRINGS struct strings bare = {0};
+    cpu_set_t cpus = cpus_parse(only_value(&share, "CPU_IDs"));
 
+    STRINGS_EACH (line, lines)
+        strings_add(&bare, text_copy(line + strspn(line, " ")));
+    items_add(facts, "SLURM_JOB_WORK_DIR", only_value(&bare, "WorkDir"));
     if (CPU_COUNT(&cpus))
         items_add_number(facts, "SLURM_JOB_CPUS", CPU_COUNT(&cpus));
-    if (!text_equal(only_value(&ours, "Mem"), "0"))
-        items_add(facts, "SLURM_JOB_MEM", only_value(&ours, "Mem"));
+    if (!text_equal(only_value(&share, "Mem"), "0"))
+        items_add(facts, "SLURM_JOB_MEM", only_value(&share, "Mem"));
+    if (only_value(&share, "GRES"))
+        items_add(facts, "SLURM_JOB_GRES", only_value(&bare, "JOB_GRES"));
 }
 
-/* The id of an array or a heterogeneous job lists all its members. */
-static struct strings lines_of_job(const struct strings *lines, const char *job)
+#define COLUMNS                                                                                    \
+    "--Format=JobID:|,JobArrayID:|,HetJobID:|,HetJobOffset:|,NumNodes:|,RestartCnt:|,NodeList:|"
+
+/* Returns the name that stands for this job alone, and not for its whole array. */
+static char *ask_columns(const struct controller *controller, const char *job, bool has_sluid,
+                         struct strings *facts)
 {
-    AUTO_FREE char *heading = text_format("JobId=%s ", job);
-    struct strings own = {0};
-    bool is_own = false;
-    bool has_work_dir = false;
-
-    STRINGS_EACH (line, lines) {
-        /* A heading in a job's name must not hide the real lines, which end with WorkDir. */
-        if (text_after(line, "JobId=") && (!is_own || has_work_dir))
-            is_own = text_after(line, heading);
-        has_work_dir |= is_own && text_after(line, "   WorkDir=");
-        if (is_own)
-            strings_add(&own, text_copy(line + strspn(line, " ")));
-    }
-    return own;
-}
-
-void facts_parse(const struct strings *lines, const char *job, const char *node,
-                 struct strings *facts)
-{
-    static const char *const plain[][2] = {
-        {"HetJobId", "SLURM_HET_JOB_ID"},
-        {"HetJobOffset", FACT_PART},
-        {"SLUID", "SLURM_JOB_SLUID"},
-        {"NumNodes", "SLURM_JOB_NUM_NODES"},
-        {"JOB_GRES", "SLURM_JOB_GRES"},
-        {"NodeList", FACT_NODES},
-        {"Restarts", "SLURM_JOB_RESTART_COUNT"},
-    };
-    AUTO_STRINGS struct strings own = lines_of_job(lines, job);
-    AUTO_FREE char *text = strings_join(&own, " ");
-    AUTO_STRINGS struct strings words = strings_split(text, " ");
-
-    for (size_t i = 0; i < LENGTH(plain); i++)
-        items_add(facts, plain[i][1], only_value(&words, plain[i][0]));
-    items_add(facts, "SLURM_JOB_WORK_DIR", only_value(&own, "WorkDir"));
-    add_share(&own, node, facts);
-}
-
-int facts_ask(const struct controller *controller, const char *job, struct strings *facts)
-{
-    const char *argv[] = {"scontrol", "--all", "--details", "show", "job", job, NULL};
+    static const char *const names[] = {NULL,
+                                        NULL,
+                                        "SLURM_HET_JOB_ID",
+                                        FACT_PART,
+                                        "SLURM_JOB_NUM_NODES",
+                                        "SLURM_JOB_RESTART_COUNT",
+                                        FACT_NODES,
+                                        "SLURM_JOB_SLUID"};
+    const char *argv[] = {"squeue",
+                          "--noheader",
+                          "--all",
+                          "--states=all",
+                          "--jobs",
+                          job,
+                          has_sluid ? COLUMNS ",Sluid:|" : COLUMNS,
+                          NULL};
     AUTO_STRINGS struct strings lines = {0};
 
     if (controller_ask(controller, argv, &lines) < 0)
+        return NULL;
+    STRINGS_EACH (line, &lines) {
+        AUTO_STRINGS struct strings row = strings_split(line, "|");
+
+        if (row.count != LENGTH(names) - !has_sluid || !text_equal(row.items[0], job))
+            continue;
+        for (size_t i = 0; i < row.count; i++)
+            if (names[i] && !text_equal(row.items[i], "N/A"))
+                items_add(facts, names[i], row.items[i]);
+        return text_copy(row.items[1]);
+    }
+    error_set(0, "the controller does not list the job");
+    return NULL;
+}
+
+int facts_ask(const struct controller *controller, const char *job, bool has_sluid,
+              struct strings *facts)
+{
+    AUTO_FREE char *name = ask_columns(controller, job, has_sluid, facts);
+    const char *argv[] = {"scontrol", "--all", "--details", "show", "job", name, NULL};
+    AUTO_STRINGS struct strings lines = {0};
+
+    if (!name || controller_ask(controller, argv, &lines) < 0)
         return -1;
-    facts_parse(&lines, job, controller->node, facts);
+    facts_parse_details(&lines, controller->node, facts);
     return 0;
 }

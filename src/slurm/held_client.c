@@ -234,14 +234,14 @@ static int list_on(struct controller controller, char *const *nodes, size_t coun
     int silent = 0;
 
     for (size_t i = 0; i < count; i++) {
-        AUTO_CLOSE int answer = memfd_create("answer", MFD_CLOEXEC);
+        int answer = memfd_create("answer", MFD_CLOEXEC);
 
         controller.node = nodes[i];
         if (courier_start(&couriers[i], &controller, "list",
-                          (struct tool){.patience = 3 * MINUTE, .output_fd = answer}) == 0)
-            answer = -1;
-        else
+                          (struct tool){.patience = 3 * MINUTE, .output_fd = answer}) < 0) {
             log_line("cannot look at node %s: %s", nodes[i], error_text());
+            close_fd(&answer);
+        }
     }
     for (size_t i = 0; i < count; i++) {
         if (!couriers[i].process.child.pid) {

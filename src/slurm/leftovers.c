@@ -294,10 +294,9 @@ static void tell_broadcast(const char *path, int64_t bytes, pid_t slurmd, void *
 
 static void tell_ipc(const struct sysv_object *object, void *context)
 {
-    AUTO_FREE char *what =
-        text_format("System V %s %" PRId64 " of uid %" PRId64
-                    ", who has no process here; `ipcrm %s %" PRId64 "` removes it",
-                    object->kind, object->id, object->uid, object->kind, object->id);
+    AUTO_FREE char *what = text_format(
+        "System V %s %" PRId64 " of uid %" PRId64 ", unused; `ipcrm %s %" PRId64 "` removes it",
+        object->kind, object->id, object->uid, object->kind, object->id);
 
     tell(context, (struct leftover){LEFTOVER_IPC, .what = what, .bytes = object->bytes}, 0);
 }

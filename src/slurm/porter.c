@@ -29,15 +29,18 @@ enum {
 
 /* The kernel gives the slurmstepd's PID as the receiver knows it. */
 struct enclosures {
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof(struct ucred))];
-    } sender;
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(2 * sizeof(int))];
-    } streams;
+    _Alignas(struct cmsghdr) char sender[CMSG_SPACE(sizeof(struct ucred))];
+    char streams[CMSG_SPACE(2 * sizeof(int))];
 };
+
+static void enclose(char *place, int type, const void *data, size_t size)
+{
+    const struct cmsghdr header = {
+        .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = type};
+
+    memcpy(place, &header, sizeof header);
+    memcpy(place + CMSG_LEN(0), data, size);
+}
 
 /* In a cell, the folder of the node's records is covered by one of the cell's own. */
 static int find_address(const char *state_dir, const char *node, struct sockaddr_un *address)
@@ -63,14 +66,12 @@ static int send_call(int fd, const struct strings *items, pid_t stepd)
     const struct ucred sender = {.pid = stepd};
     const int streams[] = {STDOUT_FILENO, STDERR_FILENO};
     struct enclosures enclosures = {0};
-    struct iovec text = {0};
-    AUTO_FREE char *bytes = text.iov_base = items_pack(items, &text.iov_len);
+    size_t length = 0;
+    AUTO_FREE char *bytes = items_pack(items, &length);
+    struct iovec text = {bytes, length};
 
-    enclosures.sender.header =
-        (struct cmsghdr){CMSG_LEN(sizeof sender), SOL_SOCKET, SCM_CREDENTIALS};
-    enclosures.streams.header = (struct cmsghdr){CMSG_LEN(sizeof streams), SOL_SOCKET, SCM_RIGHTS};
-    memcpy(enclosures.sender.bytes + CMSG_LEN(0), &sender, sizeof sender);
-    memcpy(enclosures.streams.bytes + CMSG_LEN(0), streams, sizeof streams);
+    enclose(enclosures.sender, SCM_CREDENTIALS, &sender, sizeof sender);
+    enclose(enclosures.streams, SCM_RIGHTS, streams, sizeof streams);
 
     const struct msghdr message = {.msg_iov = &text,
                                    .msg_iovlen = 1,
@@ -117,8 +118,8 @@ static _Noreturn void become_helper(const struct cell *cell, const char *program
     /* Somebody only wanted to know that we are here. */
     if (items.count < 2 || message.msg_controllen != sizeof enclosures)
         _exit(0);
-    memcpy(&sender, enclosures.sender.bytes + CMSG_LEN(0), sizeof sender);
-    memcpy(streams, enclosures.streams.bytes + CMSG_LEN(0), sizeof streams);
+    memcpy(&sender, enclosures.sender + CMSG_LEN(0), sizeof sender);
+    memcpy(streams, enclosures.streams + CMSG_LEN(0), sizeof streams);
     strings_add(&items, NULL);
     signals_reset();
 

@@ -26,9 +26,10 @@ enum {
 /* In a plugin's file, this is followed by the version of Slurm that it was built for. */
 #define BUILT_FOR_MARK "jobcell is built for Slurm "
 
-/* What a plugin adds to the helper's environment: SlurmUser's uid, and whether slurmd will put each
- * slurmstepd in the cell if it is told to. */
+/* What a plugin adds to the helper's environment: SlurmUser's uid, Slurm's version, and whether
+ * slurmd will put each slurmstepd in the cell if it is told to. */
 #define SLURM_USER_VARIABLE "JOBCELL_SLURM_USER"
+#define VERSION_VARIABLE "JOBCELL_SLURM_VERSION"
 #define JOINS_STEPD_VARIABLE "JOBCELL_JOINS_STEPD"
 
 /* What Slurm gives as the array task of a job that is none. */

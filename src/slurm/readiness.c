@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "config/dir_conf.h"
 #include "linux/tool.h"
 #include "linux/trust.h"
 #include "slurm/conf.h"
@@ -120,17 +121,51 @@ static void plan_spank_alone(struct readiness *readiness)
     check_build(plugin, readiness);
 }
 
+static void check_base(const char *base, struct readiness *readiness)
+{
+    AUTO_FREE char *above = path_parent(base);
+    struct stat status;
+
+    if (*base == '/' && ((trust_path(above) < 0 && error_code() != ENOENT) ||
+                         (stat(base, &status) == 0 && trust_owner(base, &status) < 0)))
+        strings_add(&readiness->obstacles,
+                    text_format("jobcell would refuse a base folder: %s", error_text()));
+}
+
+/* One with a pattern, or that a script may make, cannot be judged without a job. */
+static void check_folder(const struct config *config, const char *dir, struct readiness *readiness)
+{
+    if (!strchr(dir, '%') && !config->init_script && access(dir, F_OK) < 0)
+        strings_add(&readiness->obstacles,
+                    text_format("the private folder %s does not exist", dir));
+}
+
+static void check_folders(const struct config *config, struct readiness *readiness)
+{
+    AUTO_FREE char *base = text_equal(path_name(config->base_path), SHELTER)
+                               ? path_parent(config->base_path)
+                               : text_copy(config->base_path);
+
+    check_base(base, readiness);
+    STRINGS_EACH (dir, &config->dirs)
+        check_folder(config, dir, readiness);
+    STRINGS_EACH (text, &config->dir_confs) {
+        AUTO_DIR_CONF struct dir_conf conf = {0};
+
+        if (dir_conf_parse(text, &conf) < 0)
+            continue;
+        check_folder(config, conf.path, readiness);
+        if (conf.base)
+            check_base(conf.base, readiness);
+    }
+}
+
 static void check_settings(const struct config *config, const char *type,
                            struct readiness *readiness)
 {
     AUTO_FREE char *yaml = slurm_file_path("namespace.yaml");
-    AUTO_FREE char *base = text_equal(path_name(config->base_path), SHELTER)
-                               ? path_parent(config->base_path)
-                               : text_copy(config->base_path);
-    AUTO_FREE char *above = path_parent(base);
     const char *const scripts[] = {config->init_script, config->clone_script, config->clone_epilog,
                                    config->prolog, config->epilog};
-    struct stat status;
 
     if (type && !readiness->has_switched && !strstr(type, "linux") && access(yaml, F_OK) == 0)
         strings_add(&readiness->obstacles,
@@ -140,10 +175,6 @@ static void check_settings(const struct config *config, const char *type,
         strings_add(&readiness->obstacles,
                     text_format("%s needs Slurm 24.11.1 or later",
                                 config->private_pids ? "PrivatePIDs" : "EntireStepInNS"));
-    if (*base == '/' && ((trust_path(above) < 0 && error_code() != ENOENT) ||
-                         (stat(base, &status) == 0 && trust_owner(base, &status) < 0)))
-        strings_add(&readiness->obstacles,
-                    text_format("jobcell would refuse BasePath: %s", error_text()));
     for (size_t i = 0; i < LENGTH(scripts); i++) {
         AUTO_FREE char *real = NULL;
 
@@ -166,6 +197,7 @@ struct readiness readiness_assess(const struct config *config, const struct stri
 {
     const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir};
     const char *type = slurm_conf_container(slurm_conf);
+    __attribute__((cleanup(config_free))) struct config ours = {0};
     struct readiness readiness = {controller_version(&controller), type && strstr(type, "jobcell")};
 
     if (!readiness.version) {
@@ -177,7 +209,12 @@ struct readiness readiness_assess(const struct config *config, const struct stri
         plan_container(config, slurm_conf, &readiness);
     else
         plan_spank_alone(&readiness);
-    check_settings(config, type, &readiness);
+    if (slurm_config_discover(&ours, config->node) < 0) {
+        strings_add(&readiness.obstacles, text_copy(error_text()));
+    } else {
+        check_settings(&ours, type, &readiness);
+        check_folders(&ours, &readiness);
+    }
     if (!readiness.has_switched)
         check_idle(config->node, &readiness);
     return readiness;

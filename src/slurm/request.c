@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cell/results/staging.h"
 #include "cell/script_variables.h"
+#include "config/dir_conf.h"
 #include "job/variables.h"
 #include "record/record.h"
 #include "record/store.h"
@@ -26,6 +27,21 @@ static int check_cap(const char *option, int64_t wanted, int64_t most, const cha
     return 0;
 }
 
+/* A size that the site has given /dev/shm is not a user's to raise, unless MaxShm says so. */
+static int64_t most_shm(const struct config *config)
+{
+    AUTO_DIR_CONF struct dir_conf conf = dir_conf_find(&config->dir_confs, SHM);
+
+    return config->max_shm ? config->max_shm : dir_conf_size(&conf);
+}
+
+static bool takes_max_shm(const struct config *config)
+{
+    AUTO_DIR_CONF struct dir_conf conf = dir_conf_find(&config->dir_confs, SHM);
+
+    return conf.path ? !dir_conf_size(&conf) : strings_contain(&config->dirs, SHM);
+}
+
 static int resolve_options(const struct slurm_job *job, const struct config *config,
                            struct job_options *options)
 {
@@ -35,7 +51,7 @@ static int resolve_options(const struct slurm_job *job, const struct config *con
 
     if (job_options_parse(job->options ? job->options : "", options) < 0 ||
         check_cap("--scratch", options->scratch, config->max_scratch, "this node") < 0 ||
-        check_cap("--shm", options->shm, config->max_shm, "this node") < 0)
+        check_cap("--shm", options->shm, most_shm(config), "this node") < 0)
         return -1;
     if (config->tmp_as_scratch && controller_tmp_request(&controller, job->id, &tmp) < 0)
         return fail_in("cannot learn the job's --tmp");
@@ -62,13 +78,18 @@ int slurm_request_admit(const struct slurm_job *job, const struct config *config
                : check_cap("--shm", options.shm, config->max_shm, "this cluster");
 }
 
-bool slurm_request_needs_facts(const struct config *config)
+bool slurm_request_uses_pattern(const struct config *config, const char *pattern)
 {
     AUTO_FREE char *dirs = strings_join(&config->dirs, " ");
     AUTO_FREE char *confs = strings_join(&config->dir_confs, " ");
 
+    return strstr(dirs, pattern) || strstr(confs, pattern);
+}
+
+bool slurm_request_needs_facts(const struct config *config)
+{
     return config->init_script || config->clone_script || config->clone_epilog || config->prolog ||
-           config->epilog || strstr(dirs, "%S") || strstr(confs, "%S");
+           config->epilog || slurm_request_uses_pattern(config, "%S");
 }
 
 static bool spans_nodes(const struct slurm_job *job)
@@ -153,7 +174,7 @@ int slurm_request_resolve(const struct slurm_job *job, const struct config *conf
     request.id = id;
     request.user = &user;
     request.limits = (struct limits){.scratch = options.scratch, .shm = options.shm};
-    if (!options.shm && strings_contain(&config->dirs, SHM))
+    if (!options.shm && takes_max_shm(config))
         request.limits.shm = config->max_shm;
     request.stage_ins = options.stage_ins;
     request.stage_outs = options.stage_outs;

@@ -28,6 +28,8 @@ struct slurm_job {
  * from what the job has asked for. */
 int slurm_request_resolve(const struct slurm_job *job, const struct config *config,
                           struct cell **cell, bool *users_own);
+/* Whether a private folder's path has one such as %u. */
+bool slurm_request_uses_pattern(const struct config *config, const char *pattern);
 /* Whether its cell depends on what only the controller can tell. */
 bool slurm_request_needs_facts(const struct config *config);
 /* At submission: fails if the job's options are past a limit that all nodes have. */

@@ -48,7 +48,7 @@ static struct trusted whom_slurm_trusts(int64_t slurm_user)
 
 /* Only a change to the file starts the translator, and with it libyaml. */
 static int translate(const char *yaml, const struct stat *status, const char *node,
-                     const char *copy)
+                     const char *copy, bool is_lenient)
 {
     AUTO_FREE char *heading = text_format(
         "# jobcell " JOBCELL_VERSION " made this of %s (%" PRIu64 " %" PRId64 ".%09ld)\n", yaml,
@@ -64,8 +64,9 @@ static int translate(const char *yaml, const struct stat *status, const char *no
         return 0;
     if (access(program, X_OK) < 0)
         return fail("reading %s takes %s: build with libyaml", yaml, program);
-    if (tool_run(&(struct tool){(const char *const[]){program, yaml, node, NULL}, 10 * SECOND,
-                                &lines}) < 0)
+    if (tool_run(&(struct tool){
+            (const char *const[]){program, yaml, node, is_lenient ? "--lenient" : NULL, NULL},
+            10 * SECOND, &lines}) < 0)
         return -1;
 
     AUTO_FREE char *text = text_format("%s%s", heading, lines);
@@ -73,29 +74,39 @@ static int translate(const char *yaml, const struct stat *status, const char *no
     return trust_make_folder(folder, 0755) < 0 ? -1 : file_replace(copy, text);
 }
 
-static int find_settings(struct site *site, const char *node)
+/* Which of Slurm's files is read. */
+enum reading {
+    AS_OUR_PLUGIN,      /* namespace.yaml if there is one */
+    AS_NAMESPACE_LINUX, /* the same, without refusing anything */
+    AS_TMPFS,
+};
+
+static int find_settings(struct site *site, const char *node, enum reading reading)
 {
     AUTO_FREE char *yaml = slurm_file_path("namespace.yaml");
-    AUTO_FREE char *name = text_format(".namespace-%s.conf", node);
+    AUTO_FREE char *name =
+        text_format(".namespace-%s%s.conf", node, reading == AS_OUR_PLUGIN ? "" : ".lenient");
     struct stat status;
 
     /* A user who submits a job needs none of its settings. */
-    if (geteuid() != 0 || stat(yaml, &status) < 0) {
+    if (reading == AS_TMPFS || geteuid() != 0 || stat(yaml, &status) < 0) {
         text_replace(&site->settings, slurm_file_path("job_container.conf"));
         return 0;
     }
     text_replace(&site->settings, site_path(name));
     trust_as_root(site->trusted);
-    return config_check_name(node) < 0 ? -1 : translate(yaml, &status, node, site->settings);
+    return config_check_name(node) < 0
+               ? -1
+               : translate(yaml, &status, node, site->settings, reading != AS_OUR_PLUGIN);
 }
 
 /* If that file is at fault, the config still gets its folders as well as can be. */
-static int load(struct config *config, const char *node, struct site *site)
+static int load(struct config *config, const char *node, struct site *site, enum reading reading)
 {
     AUTO_FREE char *of_host = config_node_of_host(machine_name());
     const char *given = node ? node : getenv("JOBCELL_NODE");
     const char *known = given && *given ? given : site->node;
-    int found = find_settings(site, known ? known : of_host);
+    int found = find_settings(site, known ? known : of_host, reading);
     struct error cause = *error_current();
 
     if (config_load_for_scheduler(config, node, site) < 0)
@@ -130,7 +141,7 @@ int slurm_config_load(struct config *config)
     AUTO_SITE struct site site = {0};
 
     learn_from_plugin(&site);
-    return load(config, NULL, &site);
+    return load(config, NULL, &site, AS_OUR_PLUGIN);
 }
 
 int slurm_config_load_to_build(struct config *config)
@@ -139,7 +150,7 @@ int slurm_config_load_to_build(struct config *config)
 
     learn_from_plugin(&site);
     free_pointer(&site.open_base);
-    if (load(config, NULL, &site) < 0)
+    if (load(config, NULL, &site, AS_OUR_PLUGIN) < 0)
         return -1;
     look_at_base(config, &site);
     /* A slurmd that the controller names does not tell us, but its jobs will. */
@@ -178,7 +189,18 @@ static int discover_name(const struct slurmds *running, struct site *site)
     return 0;
 }
 
-int slurm_config_discover(struct config *config, const char *node)
+static enum reading reading_of_plugin_in_use(void)
+{
+    AUTO_STRINGS struct strings items = {0};
+
+    slurm_conf_read(&items);
+
+    const char *type = slurm_conf_container(&items);
+
+    return type && text_equal(path_name(type), "tmpfs") ? AS_TMPFS : AS_NAMESPACE_LINUX;
+}
+
+static int discover(struct config *config, const char *node, bool as_slurm)
 {
     __attribute__((cleanup(slurmds_free))) struct slurmds running = {0};
     AUTO_SITE struct site site = {0};
@@ -192,8 +214,18 @@ int slurm_config_discover(struct config *config, const char *node)
     site.trusted = whom_slurm_trusts(read_slurm_user());
     free_pointer(&site.open_base);
     if ((!node && !getenv("JOBCELL_NODE") && discover_name(&running, &site) < 0) ||
-        load(config, node, &site) < 0)
+        load(config, node, &site, as_slurm ? reading_of_plugin_in_use() : AS_OUR_PLUGIN) < 0)
         return -1;
     look_at_base(config, &site);
     return 0;
+}
+
+int slurm_config_discover(struct config *config, const char *node)
+{
+    return discover(config, node, false);
+}
+
+int slurm_config_discover_in_use(struct config *config, const char *node)
+{
+    return discover(config, node, true);
 }

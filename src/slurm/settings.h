@@ -10,6 +10,8 @@ int slurm_config_load(struct config *config);
 int slurm_config_load_to_build(struct config *config);
 /* For a command with --slurm, which finds that out, also on a node that has not switched. */
 int slurm_config_discover(struct config *config, const char *node);
+/* The same as the plugin that is in use reads them, although ours might refuse them. */
+int slurm_config_discover_in_use(struct config *config, const char *node);
 
 /* A file beside slurm.conf. */
 char *slurm_file_path(const char *name);

@@ -11,10 +11,12 @@
 #include "slurm/facts.h"
 #include "slurm/job.h"
 #include "slurm/protocol.h"
+#include "slurm/release.h"
 #include "slurm/settings.h"
 #include "slurm/stepd.h"
 #include "slurm/ties.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static struct controller controller_of(const struct config *config)
@@ -50,20 +52,21 @@ static char *options_of_part(const char *parts, int64_t index)
     return length ? text_copy_part(parts, length) : NULL;
 }
 
-/* Hooks can do without the facts, but options cannot. */
+/* Hooks can do without the facts, but options and folders cannot. */
 static int complete(const struct slurm_job *given, const struct config *config, const char *parts,
                     struct completed *completed)
 {
     const struct controller controller = controller_of(config);
     const struct strings *facts = &completed->facts;
     struct slurm_job *job = &completed->job;
+    bool has_sluid = release_has(getenv(VERSION_VARIABLE), "SLUID");
 
     *job = *given;
     job->facts = facts;
     if ((parts || slurm_request_needs_facts(config)) &&
-        facts_ask(&controller, job->id, &completed->facts) < 0) {
-        if (parts)
-            return fail_in("cannot learn which options are this node's");
+        facts_ask(&controller, job->id, has_sluid, &completed->facts) < 0) {
+        if (parts || slurm_request_uses_pattern(config, "%S"))
+            return fail_in("cannot ask Slurm about the job");
         log_line("cell %s: its hooks lack some variables: %s", job->id, error_text());
     }
     if (!job->work_dir)
@@ -135,6 +138,9 @@ static void build_or_refuse(const struct slurm_job *job, const char *parts)
 
     refuse(job, &config, cause.text);
     *error_current() = cause;
+    /* A folder that is named after a user may be that user's to remove. */
+    users_own |= cause.code == ENOTDIR && (slurm_request_uses_pattern(&config, "%u") ||
+                                           slurm_request_uses_pattern(&config, "%U"));
     /* A node whose scratch is all promised is busy, not broken. */
     if (users_own || cause.code == ENOSPC || cause.code == EAGAIN)
         log_line("cell %s: %s", job->id, error_text());

@@ -7,7 +7,7 @@ void fuzz(char *text, size_t length)
     AUTO_STRINGS struct strings facts = {0};
 
     (void)length;
-    facts_parse(&lines, "7", "n2", &facts);
+    facts_parse_details(&lines, "n2", &facts);
     STRINGS_EACH (fact, &facts)
-        expect(text_after(fact, "SLURM_") || text_after(fact, FACT_PART "="));
+        expect(text_after(fact, "SLURM_"));
 }

@@ -59,10 +59,14 @@ def test_doctor_names_a_dead_jobs_segment_and_cgroup(start_cluster):
     cluster.release(job)
     cluster.output(job)
     cluster.wait("pgrep slurmstepd >/dev/null || echo gone")
+    other = cluster.start_job()
+    cluster.root("echo 'defaults: {base_path: /unused}' >$BED/namespace.yaml")
     found = {item["kind"]: item for item in audit(cluster, 1, "--fix")["leftovers"]}
     assert found["ipc"]["bytes"] == 4096 and not found["ipc"]["fixed"]
     assert all(item["fixed"] for kind, item in found.items() if kind != "ipc")
     cluster.root(found["ipc"]["what"].split("`")[1])
+    cluster.release(other)
+    cluster.assert_clean()
     assert "left nothing" in cluster.root("jobcell doctor --slurm")
 
 
@@ -112,5 +116,6 @@ def test_doctor_says_whether_a_node_is_ready_and_its_lines_switch_it(start_clust
 def test_doctor_finds_the_name_and_configuration_of_the_running_slurmd(start_cluster):
     cluster = start_cluster("stock")
     cluster.root("kill $(cat $BED/n2.pid)")
-    said = cluster.wait(f"env -i {cluster.programs}/jobcell doctor --slurm | grep 'left nothing'")
+    doctor = f"env -i {cluster.programs}/jobcell doctor --slurm"
+    said = cluster.wait(f"{doctor} 2>&1 | grep 'left nothing'")
     assert said == "Slurm has left nothing on node n1."

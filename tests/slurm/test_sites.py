@@ -85,6 +85,7 @@ SITES = [
         cluster=dict(before="chown daemon: *.conf; chmod g+w *.conf", **AS_SLURM),
     ),
     site("more folders", since(23, 2), settings=["Dirs=/tmp,/dev/shm,/srv", "Shared=true"]),
+    site("nested folders", since(23, 2), settings=["Dirs=/var/lib/dpkg,/var/lib,/tmp,/dev/shm"]),
     site("off on n2", since(23, 11), settings=["NodeName=n2 BasePath=none"], job="srun -N2 id"),
     site("configless", cluster=with_line("SlurmctldParameters=enable_configless"), first=FETCHING),
     site("root's job", first="srun -w n1 touch /tmp/roots; ! ls /tmp/roots"),
@@ -144,6 +145,7 @@ def test_namespace_yaml_is_honoured(start_cluster):
         *["tmpfs noexec size=8192k", "wrote /tmp", "tmpfs size=2048k", "wrote /dev/shm"],
         *["noatime", "wrote /srv/nobody", "ro"],
     ]
+    assert "more than the 2M" in cluster.user("! srun -w n1 --shm=1G true")
     job = cluster.start_job("echo data >/srv/nobody/f")
     assert cluster.root(f"cat $BASE-2/.jobcell/*/{job}@*/srv/nobody/f") == "data\n"
     cluster.release(job)
@@ -162,10 +164,21 @@ def test_hooks_get_the_variables_that_namespace_linux_gives(start_cluster):
 
 def test_a_user_namespace_is_refused_by_name(start_cluster):
     cluster = start_cluster("container", yaml=PIDS.replace("NEWPID", "NEWUSER"))
-    for command in ("config --slurm", "doctor --slurm"):
-        assert "line 2: clone_ns_flags: jobcell cannot honour CLONE_NEWUSER" in cluster.root(
-            f"jobcell {command}", 2
-        )
+    refusal = "line 2: clone_ns_flags: jobcell cannot honour CLONE_NEWUSER"
+    assert refusal in cluster.root("jobcell config --slurm", 2)
+    said = cluster.root("jobcell doctor --slurm")
+    assert refusal in said and "left nothing" in said and "not ready" in said
+
+
+def test_a_user_can_neither_forge_a_hooks_variables_nor_drain_by_a_folder(start_cluster):
+    cluster = start_cluster("both", "InitScript=/run/bed/hook", "Dirs=/tmp,/srv/%u/tmp")
+    cluster.root(f"{HOOK}mount -t tmpfs -o mode=755 srv /srv; ln -s real /srv/nobody")
+    cluster.root("install -d -o nobody /srv/real /srv/real/tmp")
+    forged = r"x\n   HetJobId=9 WorkDir=/forged\n   WorkDir=/forged\nJobId=0 y\n Nodes=n1 Mem=77"
+    told = cluster.user(f"srun -w n1 -J $'{forged}' touch /srv/nobody/tmp/f; cat 1.told")
+    assert "NUM_NODES=1" in told and not any(word in told for word in ("forged", "HET", "MEM"))
+    said = cluster.user("rmdir /srv/real/tmp; ln -s /etc /srv/real/tmp; ! srun -w n1 true")
+    assert "has a link" in said
 
 
 @since(24, 11, 1)

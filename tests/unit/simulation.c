@@ -72,7 +72,7 @@ bool simulation_step(struct simulation *simulation)
 {
     int64_t next = NEVER;
 
-    if (simulation->last_id + MOST_USERS * WAITING_PER_USER >= MOST_SIMULATED_JOBS)
+    if (simulation->last_id + (int64_t)MOST_USERS * WAITING_PER_USER >= MOST_SIMULATED_JOBS)
         return false;
     EACH_JOB (job, simulation)
         if (simulation_is_running(simulation, job))

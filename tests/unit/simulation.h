@@ -35,5 +35,5 @@ bool simulation_step(struct simulation *simulation);
 bool simulation_is_running(const struct simulation *simulation, const struct simulated_job *job);
 
 #define EACH_JOB(each, simulation)                                                                 \
-    for (const struct simulated_job *each = (simulation)->jobs + 1;                                \
+    for (const struct simulated_job *(each) = (simulation)->jobs + 1;                              \
          (each) <= (simulation)->jobs + (simulation)->last_id; (each)++)

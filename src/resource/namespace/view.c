@@ -175,8 +175,10 @@ static int aim_at(const struct cell *cell, const char *dir, int *fd, char **targ
 {
     bool is_safe = !cell_is_for_other_user(cell) || text_has_word("/tmp " SHM, " ", dir);
 
-    if (!is_safe && (*fd = open_without_links(dir)) < 0)
+    if (!is_safe && (*fd = open_without_links(dir)) < 0) {
+        error_current()->code = ENOTDIR;
         return fail_in("cannot make %s private", dir);
+    }
     *target = text_copy(is_safe ? dir : path_of_fd(*fd).text);
     return 0;
 }
@@ -185,8 +187,7 @@ static int make_private(const struct cell *cell, const struct binding *binding)
 {
     AUTO_DIR_CONF struct dir_conf conf =
         dir_conf_find(&cell->namespaces.dir_confs, binding->target);
-    bool has_own_size = conf.tmpfs_options && strstr(conf.tmpfs_options, "size=");
-    int64_t size = has_own_size ? 0 : cell->limits.scratch;
+    int64_t size = dir_conf_size(&conf) ? 0 : cell->limits.scratch;
     AUTO_CLOSE int fd = -1;
     AUTO_FREE char *target = NULL;
 

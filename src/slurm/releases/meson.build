@@ -6,6 +6,7 @@
 #   CREATE_HAS_USER    stepd_create is given the user, and not slurmstepd's private record
 #   SLURMD_ENDS_JOB    slurmd calls the plugin after the job's last step
 #   JOINS_STEPD        join takes a step's id, and slurmd calls it before it starts a slurmstepd
+#   SLUID              squeue shows a job's SLUID
 #   COMPLETE_TAKES_ID  slurm_complete_job takes a step's id
 #   LOAD_TAKES_ID      so does slurm_load_job
 slurm_releases = [
@@ -16,8 +17,8 @@ slurm_releases = [
   ['24.11.0', []],
   ['24.11.1', ['JOINS_STEPD']],
   ['25.05.0', ['JOINS_STEPD']],
-  ['25.11.0', ['NAMESPACE', 'JOINS_STEPD', 'COMPLETE_TAKES_ID']],
-  ['26.05.0', ['NAMESPACE', 'JOINS_STEPD', 'COMPLETE_TAKES_ID', 'LOAD_TAKES_ID']],
+  ['25.11.0', ['NAMESPACE', 'JOINS_STEPD', 'SLUID', 'COMPLETE_TAKES_ID']],
+  ['26.05.0', ['NAMESPACE', 'JOINS_STEPD', 'SLUID', 'COMPLETE_TAKES_ID', 'LOAD_TAKES_ID']],
 ]
 
 rows = []

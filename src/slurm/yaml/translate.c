@@ -20,6 +20,7 @@ enum {
 struct reader {
     yaml_document_t *document;
     const char *node;
+    bool is_lenient;
     int visits;
 
     struct strings settings;  /* items, under our keys; the last counts */
@@ -90,8 +91,10 @@ static int each_item(struct reader *reader, const yaml_node_t *list, item_handle
     return 0;
 }
 
-static int refuse_key(const char *key, const yaml_node_t *value)
+static int refuse_key(const struct reader *reader, const char *key, const yaml_node_t *value)
 {
+    if (reader->is_lenient)
+        return 0;
     error_set(0, "jobcell does not know the key '%.60s', and so cannot honour it", key);
     return fail_at(value);
 }
@@ -137,7 +140,7 @@ static int take_flags(struct reader *reader, const yaml_node_t *value)
             has_pids = true;
         else if (strcasecmp(flag, "CLONE_NEWUSER") == 0)
             reader->user_namespace = value;
-        else if (strcasecmp(flag, "CLONE_NEWNS") != 0)
+        else if (strcasecmp(flag, "CLONE_NEWNS") != 0 && !reader->is_lenient)
             return fail("line %zu: clone_ns_flags: there is no flag '%.60s'",
                         value->start_mark.line + 1, flag);
     }
@@ -149,7 +152,7 @@ static int take_folder_key(struct reader *reader, const char *key, const yaml_no
                            void *folder)
 {
     if (!text_has_word("path base_path options tmpfs", " ", key))
-        return refuse_key(key, value);
+        return refuse_key(reader, key, value);
 
     AUTO_FREE char *text = joined(reader, value);
 
@@ -246,7 +249,7 @@ static int take_option(struct reader *reader, const char *key, const yaml_node_t
         items_add(&reader->settings, names[i][1], text);
         return 0;
     }
-    return refuse_key(key, value);
+    return refuse_key(reader, key, value);
 }
 
 /* The parts of a mapping that has only these two. */
@@ -260,14 +263,13 @@ static int take_part(struct reader *reader, const char *key, const yaml_node_t *
 {
     struct pair *pair = context;
 
-    (void)reader;
     for (size_t i = 0; i < LENGTH(pair->keys); i++) {
         if (text_equal(key, pair->keys[i])) {
             pair->values[i] = value;
             return 0;
         }
     }
-    return refuse_key(key, value);
+    return refuse_key(reader, key, value);
 }
 
 /* As in Slurm, only the first entry that names the node counts. */
@@ -302,7 +304,7 @@ static int read_document(struct reader *reader)
         (parts.values[0] && each_entry(reader, parts.values[0], take_option, NULL) < 0) ||
         (parts.values[1] && each_item(reader, parts.values[1], take_node_conf, &is_found) < 0))
         return -1;
-    if (!reader->user_namespace)
+    if (!reader->user_namespace || reader->is_lenient)
         return 0;
     error_set(
         0, "clone_ns_flags: jobcell cannot honour CLONE_NEWUSER; its cells have no user namespace");
@@ -375,11 +377,12 @@ static int check_shape(const char *text, size_t length)
     }
 }
 
-int yaml_translate(const char *text, size_t length, const char *node, struct strings *lines)
+int yaml_translate(const char *text, size_t length, const char *node, bool is_lenient,
+                   struct strings *lines)
 {
     __attribute__((cleanup(yaml_parser_delete))) yaml_parser_t parser = {0};
     yaml_document_t document;
-    struct reader reader = {&document, node};
+    struct reader reader = {&document, node, is_lenient};
 
     if (check_shape(text, length) < 0)
         return -1;
