@@ -28,6 +28,8 @@ def test_a_folder_can_have_a_base_of_its_own(node):
     node.jobcell("sweep")
     assert not list(fast.rglob("*@*"))
     assert "cannot cap" in node.sh("true", "--scratch", "8M", status=125).err
+    node.configure(f"DirConf={place}:base={fast}/unmounted", "AutoBasePath=no")
+    assert "AutoBasePath is off" in node.sh("true", status=125).err
 
 
 @pytest.mark.parametrize("options", ["tmpfs", "base={}"])
@@ -65,6 +67,7 @@ def test_private_pids_hide_the_hosts_processes(node):
         ("tmp:ro", "not an absolute path"),
         ("/tmp:size=1g", "needs the option tmpfs"),
         ("/tmp:tmpfs,base=/x", "can have no base"),
+        ("/tmp:tmpfs,size=8GB", "'size=8GB' is not a size"),
         ("/tmp:nonesuch", "no mount option 'nonesuch'"),
     ],
 )

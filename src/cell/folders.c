@@ -121,8 +121,10 @@ static int add_settings(const struct resolver *resolver, const char *dir, const 
 
     if (dir_conf_parse(filled, &conf) < 0)
         return fail_in("DirConf");
+    if (conf.base && !resolver->config->auto_base_path && access(conf.base, F_OK) < 0)
+        return fail_errno("AutoBasePath is off, and the base folder %s", conf.base);
     if (conf.base && cell->limits.scratch)
-        return fail("--scratch cannot cap %s, which has a base folder of its own", dir);
+        return fail("--scratch or Scratch cannot cap %s, which has a base folder of its own", dir);
     strings_add(&cell->namespaces.dir_confs, TAKE(filled));
     return 0;
 }

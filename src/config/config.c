@@ -236,6 +236,7 @@ static int load(struct config *config, const char *node, bool deletes_in_backgro
         return fail_in("node name");
     set_defaults(config);
     config->background_delete = deletes_in_background;
+    config->scheduler_bin_dir = text_copy_or_null(site->scheduler_bin_dir);
     trust_as_root(site->trusted);
     if (read_files(config) < 0 || read_sites_file(config, site) < 0 ||
         settle_folder(config, "JOBCELL_BASE_DIR", &config->base_path) < 0 ||
@@ -244,8 +245,6 @@ static int load(struct config *config, const char *node, bool deletes_in_backgro
         return -1;
     if (text_equal(config->base_path, site->open_base))
         text_replace(&config->base_path, path_join(site->open_base, SHELTER));
-    if (!config->scheduler_bin_dir)
-        config->scheduler_bin_dir = text_copy_or_null(site->scheduler_bin_dir);
     if (config->thin_pool && !config->volume_group)
         return fail("ThinPool is set, but VolumeGroup is not");
     if (text_equal(config->base_path, config->state_dir))

@@ -40,6 +40,13 @@ static int parse_path(const char *text, char **path)
     return setting_assign(&(struct setting){.type = VALUE_PATH}, path, text);
 }
 
+static bool is_kernel_size(const char *text)
+{
+    const char *unit = text + strspn(text, "0123456789");
+
+    return unit > text && (!*unit || (!unit[1] && strchr("kKmMgGtT%", *unit)));
+}
+
 static int take_option(const char *option, struct dir_conf *conf, struct strings *for_tmpfs)
 {
     AUTO_FREE char *name = text_copy_part(option, strcspn(option, "="));
@@ -51,6 +58,8 @@ static int take_option(const char *option, struct dir_conf *conf, struct strings
         conf->is_tmpfs = true;
     else if (strcasecmp(name, "base") == 0)
         return parse_path(rest + (*rest == '='), &conf->base) < 0 ? fail_in("base") : 0;
+    else if (text_equal(name, "size") && !is_kernel_size(rest + (*rest == '=')))
+        return fail("'%.60s' is not a size such as size=8g or size=50%%", option);
     else if (text_has_word(TMPFS_OPTIONS, " ", name))
         strings_add(for_tmpfs, text_copy(option));
     else

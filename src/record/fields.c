@@ -147,6 +147,7 @@ const struct field fields[] = {
     {FIELD("policy.stages_in_late", FLAG, policies.stages_in_late)},
     {FIELD("policy.adopts_cgroups", FLAG, policies.adopts_cgroups)},
     {FIELD("policy.cgroup_home", LIST, policies.cgroup_homes)},
+    {FIELD("policy.user_owns_folders", FLAG, policies.user_owns_folders)},
     {FIELD("policy.slots", WORD, policies.slots), .words = slot_source_names},
     {FIELD("policy.gpu_numbers_variable", TEXT, policies.gpu_numbers_variable)},
     {FIELD("adoption.spared_daemon", TEXT, adoption.spared_daemon)},

@@ -29,6 +29,9 @@ struct policies {
     /* Where those may go on version 2, relative to its root and best first. */
     struct strings cgroup_homes;
 
+    /* The private folders on disk belong to the cell's user, and not to root as /tmp does. */
+    bool user_owns_folders;
+
     enum slot_source slots;
     /* A variable that, if the job has it, is to give the node's numbers for its GPUs; or NULL. */
     char *gpu_numbers_variable;

@@ -49,6 +49,10 @@ static void find_risks(const struct config *config, const struct strings *slurm_
             text_copy("ProctrackType is not proctrack/cgroup, so a job's daemons can outlive it"));
         strings_add(&findings->unseen, text_copy("dead jobs' processes, which no cgroup marks"));
     }
+    if ((config->entire_step || config->private_pids) &&
+        strcasestr(items_text(slurm_conf, "prologflags", ""), "runinjob"))
+        strings_add(risks, text_copy("with RunInJob, and EntireStepInNS or a PID namespace, a job "
+                                     "that gives --scratch or --shm fails"));
     if (*base == '/' && mount_seems_remote(base) && !strstr(base, config->node) &&
         !strstr(base, machine_name()))
         strings_add(risks,

@@ -260,6 +260,9 @@ static int answer(const char *verb, struct call *call)
     int result = obey(verb, call) < 0 ? -1 : send_verdict(fd, &call->verdict);
 
     event_set_duty(NULL);
+    /* Before the line closes: a plugin cannot wait for a helper that the porter has started. */
+    if (result < 0)
+        log_line("cell %s: %s", call->job->id, error_text());
     return result;
 }
 
@@ -304,10 +307,10 @@ static int slurm(const struct invocation *invocation)
 
     if (result == 0 && job.stepd && job.stepds_can_join)
         result = porter_hand_over(&job, &config, verb);
-    if (result == 0)
-        result = answer(verb, &call);
     if (result < 0)
         log_line("cell %s: %s", job.id, error_text());
+    else if (result == 0)
+        result = answer(verb, &call);
     return result < 0 ? EXIT_NOT_DONE : EXIT_DONE;
 }
 

@@ -163,7 +163,12 @@ bool slurm_job_finish(const struct slurm_job *job, const struct config *config)
             return false;
         }
     }
-    job_cgroup_leave(job->id);
+    /* Then our slurmstepd is in them too, and waits for us. Only a teardown that goes on in the
+     * background could wait for it in turn. */
+    if (job_cgroup_leave(job->id) && job->stepd &&
+        (cell->life.is_placeholder || !cell->scratch.background_delete ||
+         staging_has_failed(&cell->staging)))
+        cell->adoption.superseded = true;
     slurm_job_end_cell(cell);
     sweep_start_if_due(config, &sweeper);
     child_forget(&sweeper);

@@ -51,7 +51,7 @@ char *job_cgroup_of_self(const char *job)
 
 /* To where a slurmstepd goes at its end: on version 2 the cgroup `system` beside the jobs', and on
  * version 1 the root. */
-void job_cgroup_leave(const char *job)
+bool job_cgroup_leave(const char *job)
 {
     AUTO_FREE char *own = job_cgroup_of_self(job);
     AUTO_STRINGS struct strings paths = {0};
@@ -65,6 +65,7 @@ void job_cgroup_leave(const char *job)
         if (access(path, F_OK) == 0 && file_write_in(system, "cgroup.procs", "0") < 0)
             file_write_in(root, "cgroup.procs", "0");
     }
+    return own;
 }
 
 void job_cgroup_prepare_adoption(struct adoption *adoption)

@@ -11,8 +11,9 @@
 
 /* That path, from this process's own cgroups, or NULL if it is in none of that job's. */
 char *job_cgroup_of_self(const char *job);
-/* Moves this process out of them, so that it and its children do not keep them. */
-void job_cgroup_leave(const char *job);
+/* Moves this process out of them, so that it and its children do not keep them. Returns
+ * whether it was in them. */
+bool job_cgroup_leave(const char *job);
 /* How those of a job are to be adopted. `adoption` then owns its strings. */
 void job_cgroup_prepare_adoption(struct adoption *adoption);
 /* The scopes that Slurm has had delegated on version 2, best first. */

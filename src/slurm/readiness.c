@@ -157,6 +157,10 @@ static void check_folders(const struct config *config, struct readiness *readine
         check_folder(config, conf.path, readiness);
         if (conf.base)
             check_base(conf.base, readiness);
+        if (conf.base && (config->scratch || config->tmp_as_scratch))
+            strings_add(&readiness->obstacles,
+                        text_format("%s cannot cap %s, which has a base folder of its own",
+                                    config->scratch ? "Scratch" : "TmpAsScratch", conf.path));
     }
 }
 

@@ -150,6 +150,7 @@ static struct policies policies_for(const struct slurm_job *job, const struct st
         .stages_in_late = true,
         .results_may_be_elsewhere = spans_nodes(job),
         .adopts_cgroups = true,
+        .user_owns_folders = true,
         .cgroup_homes = *scopes,
         .slots = SLOTS_EXTERNAL,
     };

@@ -12,6 +12,7 @@ Site = namedtuple("Site", "settings cluster first job", defaults=((), {}, "", No
 
 JOB = """
     srun -N2 sh -c 'id -un; touch /tmp/a /dev/shm/b; ls /tmp /dev/shm | xargs' | sort
+    srun sh -c 'stat -c %U /tmp /dev/shm; chmod 700 /tmp'
     sbatch -W -Q -N2 -o out --wrap 'sbcast /bin/sh /tmp/f; srun ls /tmp'; cat out
     sbatch -W -Q -a 1-3 -o 'out-%a' --wrap 'mktemp >/dev/null; ls /tmp | wc -l'; cat out-?
 """
@@ -207,6 +208,9 @@ def test_options_work_under_run_in_job(start_cluster, mode):
     assert cluster.user("cat alone").split() == ["9M"]
     parts = f"-w n1 --scratch=7M sh -c '{size}' : -w n2 --scratch=8M sh -c '{size}'"
     assert cluster.user(f"srun {parts} | sort").split() == ["7M", "8M"]
+    said = cluster.user("srun --stage-out=/tmp/r:/no/such/ touch /tmp/r", 125)
+    cluster.user(said.split("`")[3])
+    assert "stuck" not in cluster.root("cat $BED/log/n?.log") and "will retry" not in cluster.logs()
     if mode == "both":
         script = "sbcast /etc/passwd /tmp/r; srun true"
         cluster.output(cluster.submit(script, "-N2 --stage-out=/tmp/r:late-%N"))

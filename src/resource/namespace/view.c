@@ -200,14 +200,18 @@ static int make_private(const struct cell *cell, const struct binding *binding)
     return mount_tmpfs_with(cell->name, target, 01777, size, conf.tmpfs_options);
 }
 
-/* Last of all, since a folder may become read-only. */
-static int set_flags(const struct cell *cell, const struct binding *binding)
+/* Last of all, since a folder may become its user's, or read-only. */
+static int finish_private(const struct cell *cell, const struct binding *binding)
 {
     AUTO_DIR_CONF struct dir_conf conf =
         dir_conf_find(&cell->namespaces.dir_confs, binding->target);
     AUTO_CLOSE int fd = -1;
     AUTO_FREE char *target = NULL;
 
+    /* A server that squashes root refuses, and the folder is open to the user all the same. */
+    if (cell->policies.user_owns_folders && binding->source >= 0 &&
+        fchownat(binding->source, "", (uid_t)cell->user.uid, (gid_t)-1, AT_EMPTY_PATH) < 0)
+        log_trace("cell %s: %s stays root's", cell->id, binding->target);
     if (!conf.flags && (binding->source < 0 || geteuid() != 0))
         return 0;
     return aim_at(cell, binding->target, &fd, &target) < 0 ? -1 : mount_disarm(target, conf.flags);
@@ -345,7 +349,7 @@ int view_build(const struct cell *cell, bool *forbidden)
     if (cell->namespaces.script && provide_script(cell) < 0)
         return -1;
     for (size_t i = 0; i < private.count; i++)
-        if (set_flags(cell, &private.items[i]) < 0)
+        if (finish_private(cell, &private.items[i]) < 0)
             return -1;
     return replace_mqueue(&cell->namespaces) < 0 ? -1 : hide_other_cells(cell, scratch, &passed);
 }
