@@ -3,12 +3,15 @@
 import contextlib
 import copy
 
+from .node import MESS
+
 
 @contextlib.contextmanager
 def neighbour(node):
     """Yields an observer for which the neighbour is part of the node."""
     check = "read line; kill -0 $! && cat $TMPDIR/a/b/file"
-    job = node.start_job(id="neighbour", then=check)
+    # A whole sweep may take longer than the usual daemon sleeps.
+    job = node.start_job(id="neighbour", first=MESS.replace("600", "86400"), then=check)
     observer = copy.copy(node.observer)
     observer.before = observer.look()
     yield observer
