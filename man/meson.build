@@ -1,6 +1,8 @@
 pages = ['jobcell.1', 'jobcell-metrics.1', 'jobcell.conf.5']
+pages += has_queue ? ['jobcell-queue.1'] : []
+pages += yaml.found() ? ['jobcell-yaml.1'] : []
 
-foreach page : pages + (has_queue ? ['jobcell-queue.1'] : [])
+foreach page : pages
   custom_target(
     page,
     input: page + '.scd',

@@ -118,7 +118,9 @@ static pid_t spawn(const struct call *call, int line, int log)
     posix_spawnattr_init(&attributes);
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+    /* Another of slurmstepd's threads may have taken on the user's ids for a moment. */
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID | POSIX_SPAWN_RESETIDS);
     errno = posix_spawn(&pid, words.items[0], &actions, &attributes, words.items, variables.items);
     if (errno)
         pid = fail_errno("cannot run %s", words.items[0]);

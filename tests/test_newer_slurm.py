@@ -20,7 +20,7 @@ BED = SOURCE / "tests/beds/debian-bed"
 ON_THIS_HOST = (
     "not (spank and (test_delivery or test_options or test_sweeps)) and not (both and test_jobs)"
 )
-ON_CGROUP_V2 = "child and container or scancel and both or run_in_job and spank or dead_jobs"
+ON_CGROUP_V2 = "child and container or run_in_job and spank or dead_jobs"
 
 
 def in_bed(folder, script):

@@ -103,6 +103,7 @@ install -Dm644 -t %{buildroot}%{_sysconfdir}/profile.d packaging/jobcell-slurm-c
 %if %{with slurm}
 %files slurm
 %{_bindir}/jobcell-yaml
+%{_mandir}/man1/jobcell-yaml.1*
 %{_libdir}/jobcell
 %endif
 
