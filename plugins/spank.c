@@ -159,7 +159,7 @@ HOOK(job_prolog)
     return prepare(spank, &call) < 0 ? -1 : helper_call(&call);
 }
 
-/* What the names of its files are made of. */
+/* What the names of its files are made of, and its options, in case the prolog has lost them. */
 static struct strings variables_of_task(spank_t spank)
 {
     struct strings variables = {0};
@@ -172,6 +172,8 @@ static struct strings variables_of_task(spank_t spank)
     spank_get_item(spank, S_SLURM_RESTART_COUNT, &restarts);
     add_from_step(spank, "SLURM_JOB_NAME", &variables);
     add_from_step(spank, "SLURM_JOB_SLUID", &variables);
+    add_from_step(spank, PARTS_VARIABLE, &variables);
+    add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
     items_add_number(&variables, "SLURM_JOB_RESTART_COUNT", restarts);
     if (task != NOT_A_TASK) {
         items_add_number(&variables, "SLURM_ARRAY_JOB_ID", array);

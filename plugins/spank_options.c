@@ -101,14 +101,19 @@ static int check_step(void)
     return 0;
 }
 
-static bool is_step(void)
+static bool names_a_job(void)
 {
     AUTO_STRINGS struct strings words = command_line_of(getpid());
-    bool has_job = getenv("SLURM_JOB_ID");
 
     STRINGS_EACH (word, &words)
-        has_job |= text_after(word, "--jobid") != NULL;
-    return has_job && spank_context() == S_CTX_LOCAL;
+        if (text_after(word, "--jobid"))
+            return true;
+    return false;
+}
+
+static bool is_step(void)
+{
+    return spank_context() == S_CTX_LOCAL && (getenv("SLURM_JOB_ID") || names_a_job());
 }
 
 /* The controller's, or NULL. */
@@ -193,8 +198,14 @@ static int send_part(spank_t spank)
 {
     AUTO_FREE char *lines = strings_join(&given, "\n");
 
-    if (is_step())
-        return check_step();
+    if (is_step()) {
+        int result = check_step();
+
+        /* It may be another than the one whose environment we have. */
+        if (names_a_job())
+            unsetenv(PARTS_VARIABLE);
+        return result;
+    }
     if (!parts.count)
         unsetenv(PARTS_VARIABLE);
     strings_add(&parts, text_copy(lines));

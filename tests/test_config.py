@@ -65,7 +65,7 @@ def test_options_override_the_environment_which_overrides_the_file(node):
         ("Grace=10", "Grace: '10' needs a unit"),
         ("KillTimeout=0", "KillTimeout: it must be at least 1s"),
         ("Dirs=tmp", "Dirs: 'tmp' is not an absolute path"),
-        ("EntireStepInNS=yes", "EntireStepInNS: it cannot be honoured"),
+        ("PrivatePIDs=maybe", "PrivatePIDs: 'maybe' is neither"),
         ("NodeName=n[3-1] Shared=no", "NodeName: 'n[3-1]' is not a list of nodes"),
         ("NodeName=other Grace=soon", "Grace: 'soon' is not a duration"),
         ("Include jobcell.conf", "Include is nested more than 8 deep"),

@@ -115,9 +115,13 @@ static int enter(struct call *call, bool is_task)
     AUTO_CELL struct cell *cell = NULL;
     /* slurmd has its SPANK prolog and epilog join too, before there is a cell and after. */
     bool is_script = !job->stepd && job->uid == 0;
+    const char *parts = getenv(PARTS_VARIABLE);
 
-    slurm_job_provide(job, call->config, NULL);
+    slurm_job_provide(job, call->config, parts);
     if (slurm_job_enter(job, call->config, is_task, &cell) == 0) {
+        /* It would run without its stage-out, and be called a success. */
+        if (parts && !ties_of(cell).has_options)
+            return fail("the job's options could not be recorded on this node");
         call->verdict.message = cell->scratch.project ? MESSAGE_DONE_CONFINED : MESSAGE_DONE;
         return give_namespaces(cell, &call->verdict);
     }

@@ -44,8 +44,9 @@ enum {
 /* The same way: when the job was submitted, by clock_calendar. " srun" follows if its first step is
  * all of it. */
 #define SUBMISSION_VARIABLE "JOBCELL_SUBMISSION"
-/* Where Slurm skips SPANK's prolog, these two bring the same in the job's own environment, and go
- * to the helper under these names. The first has the options of each part of a heterogeneous job.
+/* Where SPANK's prolog is skipped or fails, these two bring the same in the job's own environment,
+ * and go to the helper under these names. The first has the options of each part of a heterogeneous
+ * job.
  */
 #define PARTS_VARIABLE "SLURM_JOBCELL_PARTS"
 #define PART_SEPARATOR "\n:\n"

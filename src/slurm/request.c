@@ -107,8 +107,7 @@ static struct strings annotations_for_options(const struct slurm_job *job)
 {
     struct strings annotations = {0};
 
-    if (job->options)
-        items_add(&annotations, TIE_HAS_OPTIONS, "1");
+    items_add_number(&annotations, TIE_HAS_OPTIONS, job->options != NULL);
     if (spans_nodes(job))
         items_add(&annotations, TIE_NODES, job->nodes);
     if (job->submission && strstr(job->submission, " srun"))
@@ -214,7 +213,8 @@ int slurm_request_add_options(const struct slurm_job *job, struct cell *cell)
         return -1;
     if (options.scratch || options.shm)
         return fail(
-            "%s came too late: under PrologFlags=RunInJob it arrives with a node's first "
+            "%s came too late: with no SPANK prolog, as under PrologFlags=RunInJob, it arrives "
+            "with a node's first "
             "step, and sbcast, X11, a login or the site's settings needed the cell before that",
             options.scratch ? "--scratch" : "--shm");
     text_replace(&cell->start_dir, text_copy_or_null(job->work_dir));

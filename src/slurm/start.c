@@ -180,11 +180,14 @@ static void add_options(const struct slurm_job *job, const struct config *config
     __attribute__((cleanup(completed_free))) struct completed completed = {0};
     int result = complete(job, config, parts, &completed);
 
-    if ((result == 0 && !completed.options) || cell_claim(cell, clock_now() + MINUTE) < 0)
+    if (cell_claim(cell, clock_now() + MINUTE) < 0)
         return;
-    if (!ties_of(cell).has_options && !cell_is_closed(cell) &&
-        (result < 0 || slurm_request_add_options(&completed.job, cell) < 0))
-        record_annotate(cell, TIE_REFUSAL, error_text());
+    if (!ties_of(cell).has_options && !cell_is_closed(cell)) {
+        if (result == 0 && !completed.options)
+            ties_mark(cell, TIE_HAS_OPTIONS, true);
+        else if (result < 0 || slurm_request_add_options(&completed.job, cell) < 0)
+            record_annotate(cell, TIE_REFUSAL, error_text());
+    }
     record_unlock(cell);
 }
 

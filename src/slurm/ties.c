@@ -37,7 +37,7 @@ struct ties ties_of(const struct cell *cell)
                        cell->node},
         .nodes = text_of(items, TIE_NODES),
         .is_one_step = items_number(items, TIE_ONE_STEP, 0),
-        .has_options = items_number(items, TIE_HAS_OPTIONS, 0),
+        .has_options = items_number(items, TIE_HAS_OPTIONS, 1),
         .stepds_inside = items_number(items, TIE_STEPDS_INSIDE, 0),
         .hung_step_after = items_number(items, "slurm.hung_step_after", 0),
         .end_hung_steps = items_number(items, "slurm.end_hung_steps", 0),

@@ -25,7 +25,7 @@ struct ties {
     struct controller controller;
     const char *nodes; /* all the job's, if there are several */
     bool is_one_step;  /* srun made the job, which ends with its first step */
-    bool has_options;  /* its user's have been applied */
+    bool has_options;  /* its user's have been applied, as they are in any record without the key */
 
     /* As configured when the job started. */
     bool stepds_inside; /* each slurmstepd but the extern one is in the cell: see porter.h */

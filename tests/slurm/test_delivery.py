@@ -104,3 +104,18 @@ def test_fetch_works_although_the_sites_task_prolog_prints(start_cluster, mode):
     cluster.user("jobcell fetch 1 all; jobcell fetch 1_3 one")
     cluster.user("jobcell destroy 1_3; jobcell destroy 1_4")
     assert cluster.user("cat one/tmp/r; sort all/*/tmp/r") == "3\n3\n4\n"
+
+
+def test_a_job_whose_prolog_could_record_nothing_does_not_run_without_its_stage_out(
+    start_cluster, mode
+):
+    cluster = start_cluster(mode)
+    program = cluster.folder / "jobcell"
+    program.rename(cluster.folder / "real")
+    program.write_text(f"""#!/bin/sh
+        [ "$3 $4" = "start --stepd=0" ] && exec printf y
+        exec {cluster.folder}/real "$@"
+    """)
+    program.chmod(0o755)
+    cluster.user("sbatch -Q -W --stage-out=/tmp/r:res --wrap 'echo precious >/tmp/r'")
+    assert cluster.user("cat res") == "precious\n"
