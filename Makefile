@@ -32,7 +32,7 @@ demo: all
 	@demo/run $(BUILD)
 
 slurm-demo:
-	@scripts/need build demo slurm yaml
+	@scripts/need build demo slurm-demo slurm yaml
 	@scripts/build $(BUILD) -Dslurm=enabled
 	@JOBCELL_TEST_BUILD=$(abspath $(BUILD)) tests/slurm-demo
 

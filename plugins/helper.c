@@ -11,6 +11,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -32,6 +33,7 @@ const char jobcell_built_for[] = BUILT_FOR_MARK SLURM_RELEASE;
 struct verdict {
     char message;
     int fds[MOST_FDS];
+    char text[PATH_MAX]; /* what follows the message */
 };
 
 static void verdict_close(struct verdict *verdict)
@@ -136,12 +138,13 @@ static bool receive(int line, struct verdict *verdict)
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof verdict->fds)];
     } control = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&verdict->message, 1},
-                             .msg_iovlen = 1,
+    struct iovec parts[] = {{&verdict->message, 1}, {verdict->text, sizeof verdict->text - 1}};
+    struct msghdr message = {.msg_iov = parts,
+                             .msg_iovlen = LENGTH(parts),
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
 
-    if (TEMP_FAILURE_RETRY(recvmsg(line, &message, MSG_CMSG_CLOEXEC)) != 1)
+    if (TEMP_FAILURE_RETRY(recvmsg(line, &message, MSG_CMSG_CLOEXEC)) < 1)
         return false;
     if (message.msg_controllen >= CMSG_LEN(sizeof(int)))
         memcpy(verdict->fds, control.bytes + CMSG_LEN(0), control.header.cmsg_len - CMSG_LEN(0));
@@ -267,5 +270,7 @@ int helper_join(const struct call *call)
         slurm_error("jobcell: cell %u: cannot enter it: %m", call->job);
         return -1;
     }
+    if (call->tmpdir && *verdict.text)
+        *call->tmpdir = text_copy(verdict.text);
     return 0;
 }

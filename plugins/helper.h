@@ -23,6 +23,7 @@ struct call {
     bool is_optional;         /* so its failure is not worth a word */
     /* Optional: asked about once a second. If it says no, the helper is killed. */
     bool (*is_still_wanted)(uint32_t job);
+    char **tmpdir; /* optional: helper_join sets it if there is a cell */
 };
 
 /* What the helper says goes to Slurm's log, and from a task to its user too. Each returns 0 or -1,

@@ -186,11 +186,18 @@ static struct strings variables_of_task(spank_t spank)
 HOOK(task_init_privileged)
 {
     AUTO_STRINGS struct strings variables = variables_of_task(spank);
-    struct call call = {.stepd = node_stepd(), .variables = variables};
+    AUTO_FREE char *tmpdir = NULL;
+    struct call call = {
+        .stepd = node_stepd(), .variables = variables, .speaks_to_user = true, .tmpdir = &tmpdir};
     int served = prepare(spank, &call) < 0 ? -1 : spank_results_serve(spank, &call);
 
     call.verb = served ? "join" : "task";
-    return served < 0 ? -1 : helper_join(&call);
+    if (served < 0 || helper_join(&call) < 0)
+        return -1;
+    /* The site may have one of its own. */
+    if (tmpdir)
+        spank_setenv(spank, "SLURM_TMPDIR", tmpdir, 0);
+    return 0;
 }
 
 /* srun hears of the last task's end only after this. */

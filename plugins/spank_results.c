@@ -66,6 +66,7 @@ static int ask(const struct call *call, const char *verb, const char *request, i
     struct call asking = *call;
 
     items_add(&variables, REQUEST_VARIABLE, request);
+    items_add(&variables, FAILED_VARIABLE, a_task_failed ? "1" : NULL);
     asking.verb = verb;
     asking.variables = variables;
     asking.speaks_to_user = true;

@@ -73,3 +73,8 @@ def test_a_server_that_goes_away_makes_a_stuck_cell_and_hangs_no_command(node):
         assert "no progress" in node.sh("true", status=125).err
     linux.wait_for(lambda: node.states() == {})
     node.wait_until_clean()
+
+
+def test_scratch_that_ends_up_in_memory_is_announced(node):
+    said = node.sh("true", "--scratch", "8M").err
+    assert "is in memory" in said and "is on a server" in said

@@ -7,9 +7,10 @@
 static _Thread_local struct error current;
 
 /* Overlong sentences lose their middle, since the cause comes last. */
-static void compose(int code, const char *head, const char *joint, const char *tail)
+static void compose(int code, enum blame blame, const char *head, const char *joint,
+                    const char *tail)
 {
-    struct error next = {.code = code};
+    struct error next = {.code = code, .blame = blame};
     int tail_room = (int)strnlen(tail, sizeof next.text * 2 / 3);
     int head_room = (int)sizeof next.text - tail_room - 8;
 
@@ -32,7 +33,7 @@ void error_set(int code, const char *format, ...)
     char text[sizeof current.text];
 
     FORMAT_INTO(text, format);
-    compose(code, text, "", "");
+    compose(code, BLAME_UNCLEAR, text, "", "");
 }
 
 void error_set_errno(const char *format, ...)
@@ -41,7 +42,7 @@ void error_set_errno(const char *format, ...)
     char text[sizeof current.text];
 
     FORMAT_INTO(text, format);
-    compose(code, text, ": ", strerror(code));
+    compose(code, BLAME_UNCLEAR, text, ": ", strerror(code));
     errno = code;
 }
 
@@ -50,7 +51,7 @@ void error_prefix(const char *format, ...)
     char text[sizeof current.text];
 
     FORMAT_INTO(text, format);
-    compose(current.code, text, ": ", current.text);
+    compose(current.code, current.blame, text, ": ", current.text);
 }
 
 void error_advise(const char *format, ...)
@@ -58,7 +59,15 @@ void error_advise(const char *format, ...)
     char text[sizeof current.text];
 
     FORMAT_INTO(text, format);
-    compose(current.code, current.text, "; ", text);
+    compose(current.code, current.blame, current.text, "; ", text);
+}
+
+int error_blame_users_file(void)
+{
+    current.blame = current.code == ENOSPC || current.code == EROFS ? BLAME_UNCLEAR : BLAME_USER;
+    /* If the node proves sound, trying again would not help. */
+    current.code = 0;
+    return -1;
 }
 
 struct error *error_current(void)

@@ -2,10 +2,12 @@
 
 #include "base/items.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "cell/results/hold.h"
 #include "cell/results/staging.h"
 #include "cell/survey.h"
 #include "resource/scratch/scratch.h"
+#include <inttypes.h>
 
 struct listing {
     int64_t uid;
@@ -36,6 +38,7 @@ static void add_if_held(struct cell *cell, enum cell_state state, void *context)
     items_add_number(items, "bytes", cell->hold.bytes);
     items_add_number(items, "since", cell->hold.since);
     items_add(items, "path", path);
+    items_add_number(items, "expendable", hold_is_expendable(cell));
     if (cell->hold.expiry)
         items_add_number(items, "expires", cell->hold.since + cell->hold.expiry);
 }
@@ -46,6 +49,37 @@ int holdings_list(const struct config *config, int64_t uid, const char *id, stru
                                                  .with_orphans = true,
                                                  .visit = add_if_held,
                                                  .context = &(struct listing){uid, items}});
+}
+
+static void add_to_total(struct cell *cell, enum cell_state state, void *context)
+{
+    struct held_total *total = context;
+
+    if (state != CELL_HELD)
+        return;
+    total->cells++;
+    total->bytes += cell->hold.bytes;
+    total->expendable_bytes += hold_is_expendable(cell) ? cell->hold.bytes : 0;
+}
+
+struct held_total holdings_add_up(const struct config *config)
+{
+    struct held_total total = {0};
+
+    survey_cells(
+        config, &(struct survey){
+                    .only_retired = true, .quiet = true, .visit = add_to_total, .context = &total});
+    return total;
+}
+
+char *holdings_describe(const struct held_total *total)
+{
+    if (!total->cells)
+        return text_copy("no scratch is held");
+    return text_format("%s of scratch is held for %" PRId64
+                       " job%s, and %s of that can make way; see `jobcell held`",
+                       size_format(total->bytes).text, total->cells, total->cells == 1 ? "" : "s",
+                       size_format(total->expendable_bytes).text);
 }
 
 bool holdings_next(const struct strings *items, struct strings *holding)

@@ -1,12 +1,23 @@
 /* The held scratch of a node, as items (base/items.h) that can be sent to a user who cannot read
  * its records. Each holding starts with `name`, and has `id`, `node`, `address`, `uid`, `user`,
- * `reason`, `bytes`, `since`, `path` and perhaps `expires`. */
+ * `reason`, `bytes`, `since`, `path`, `expendable` and perhaps `expires`. */
 #pragma once
 
 #include "config/config.h"
 
 /* Adds those of one user, or for root of all. `id` may be NULL. Returns as survey_cells does. */
 int holdings_list(const struct config *config, int64_t uid, const char *id, struct strings *items);
+
+struct held_total {
+    int64_t cells;
+    int64_t bytes;
+    int64_t expendable_bytes;
+};
+
+/* Of all the node's users. */
+struct held_total holdings_add_up(const struct config *config);
+/* A sentence. */
+char *holdings_describe(const struct held_total *total);
 
 /* Goes through a list. Start `holding` at zero; it points into `items`. */
 bool holdings_next(const struct strings *items, struct strings *holding);

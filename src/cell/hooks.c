@@ -201,7 +201,9 @@ int hook_begin(struct cell *cell, enum hook_kind prolog)
         if (record_note(cell, &epilog->due) < 0)
             return -1;
     }
-    return cell->hooks.of[prolog].command ? run_hook(cell, prolog, false) : 0;
+    if (!cell->hooks.of[prolog].command || run_hook(cell, prolog, false) == 0)
+        return 0;
+    return fail_blaming(kinds[prolog].users ? BLAME_USER : BLAME_NODE);
 }
 
 void hook_end(struct cell *cell, enum hook_kind epilog, const struct teardown *teardown)

@@ -152,7 +152,7 @@ int cell_stage_out(struct cell *cell, bool is_final)
         else if (is_final)
             cell->staging.out = STAGE_OUT_NONE;
         /* Without the note, the teardown only copies again. */
-        record_note(cell, &cell->staging.out);
+        record_note(cell, &cell->staging.lacks_only_sources, &cell->staging.out);
     }
     if (cell->staging.out == STAGE_OUT_FAILED && hold_decide(cell, false) < 0)
         return -1;

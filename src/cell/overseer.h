@@ -10,7 +10,7 @@
 struct watch {
     bool acts; /* closes those whose job is over, and mends what the cell allows to be mended */
     /* For each problem that remains, with a sentence about it. */
-    void (*report)(const struct cell *cell, const char *problem, void *context);
+    void (*report)(const char *id, const char *problem, void *context);
     void *context;
 };
 

@@ -94,7 +94,7 @@ int request_resolve(const struct request *request, const struct config *config, 
     AUTO_CELL struct cell *new = cell_new();
 
     if (request_check(request) < 0)
-        return -1;
+        return fail_blaming(BLAME_USER);
     new->limits = request->limits;
     if (!new->limits.scratch)
         new->limits.scratch = config->scratch;
@@ -121,13 +121,18 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->cgroups.job_patterns = overseers_job_cgroups();
     if (resolve_accounting(request, config, new) < 0 ||
         request_identify(request->id, config, new) < 0 || resolve_user(request->user, new) < 0 ||
-        slots_resolve(new, request->gpus, config) < 0 ||
-        folders_resolve(new, request, config) < 0 || scratch_reach_base(new) < 0 ||
-        scratch_choose_backend(new, request->backend, config) < 0 ||
-        (!request->trial && hooks_resolve(new, config, request) < 0) ||
-        resolve_staging(request, config, new) < 0 || store_check(config) < 0 ||
-        scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
+        slots_resolve(new, request->gpus, config) < 0 || folders_resolve(new, request, config) < 0)
         return -1;
+    if (scratch_reach_base(new) < 0 || scratch_check_disk(config, request->can_wait) < 0)
+        return fail_blaming(BLAME_NODE);
+    if (scratch_choose_backend(new, request->backend, config) < 0)
+        return -1;
+    if (!request->skips_hooks && hooks_resolve(new, config, request) < 0)
+        return fail_blaming(BLAME_NODE);
+    if (resolve_staging(request, config, new) < 0)
+        return fail_blaming(BLAME_USER);
+    if (store_check(config) < 0 || scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
+        return fail_blaming(BLAME_NODE);
     *cell = TAKE(new);
     return 0;
 }

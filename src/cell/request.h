@@ -28,7 +28,9 @@ struct request {
     bool background_delete;
     bool measured;
     bool persistent;
-    bool trial; /* nothing will run in it, so it has no hooks */
+    bool trial; /* nothing will run in it */
+    bool skips_hooks;
+    bool can_wait; /* its scheduler tries again after a fault of the node's: cell/fault.h */
 
     /* A scheduler's. The cell gets copies. */
     struct policies policies;

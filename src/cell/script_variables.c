@@ -36,6 +36,7 @@ void script_variables_set(const struct cell *cell)
         {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
         {"JOBCELL_ID", cell->id},
         {"JOBCELL_GPUS", cell->slots.gpus},
+        {"JOBCELL_TRIAL", cell->life.is_trial ? "1" : NULL},
         {"SLURM_JOB_ID", cell->id},
         {"SLURM_JOB_UID", uid},
         {"SLURM_JOB_GID", gid},

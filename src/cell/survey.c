@@ -5,6 +5,7 @@
 #include "cell/life.h"
 #include "record/store.h"
 #include "resource/scratch/label.h"
+#include <string.h>
 
 static void visit(struct cell *cell, void *context)
 {
@@ -26,6 +27,8 @@ int survey_cells(const struct config *config, const struct survey *survey)
     STRINGS_EACH (name, &names) {
         AUTO_CELL struct cell *cell = NULL;
 
+        if (survey->only_retired && !strchr(name, '@'))
+            continue;
         if (store_open(config, name, &cell) == 0) {
             visit(cell, &context);
         } else if (error_code() != ENOENT && error_code() != ENODATA) {

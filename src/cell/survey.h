@@ -7,6 +7,7 @@
 struct survey {
     const char *id;    /* NULL for all */
     bool with_orphans; /* also scratch that has lost its record */
+    bool only_retired; /* those that have given up their id, as held ones have */
     bool quiet;
     void (*visit)(struct cell *cell, enum cell_state state, void *context);
     void *context;

@@ -131,9 +131,9 @@ static void finish_if_dead(struct cell *cell, enum cell_state state, void *conte
     }
 }
 
-static void count_problem(const struct cell *cell, const char *problem, void *context)
+static void count_problem(const char *id, const char *problem, void *context)
 {
-    log_line("cell %s: %s", cell->id, problem);
+    log_line("cell %s: %s", id, problem);
     ((struct sweep *)context)->remaining++;
 }
 

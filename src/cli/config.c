@@ -1,10 +1,12 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "cell/fitness.h"
 #include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
 #include "config/keys.h"
+#include "config/validate.h"
 #include "slurm/settings.h"
 
 #include <inttypes.h>
@@ -14,6 +16,8 @@ static const struct setting options[] = {
     {OPTION("node", VALUE_TEXT, node), .check = config_check_name, .argument = "NAME",
      .help = "as they would be on this node"},
     {OPTION("slurm", VALUE_FLAG, slurm), .help = "as the Slurm plugins would have them"},
+    {OPTION("check", VALUE_FLAG, check),
+     .help = "instead, exit 1 with a list if a job could not start with them"},
     {0},
 };
 
@@ -94,7 +98,7 @@ static void print_setting(const struct setting *key, const void *member)
     }
 }
 
-static int config(const struct invocation *invocation)
+static int print_settings(const struct invocation *invocation)
 {
     const struct config *config = &invocation->config;
     AUTO_FREE char *files = strings_join(&config->files, ", ");
@@ -111,6 +115,8 @@ static int config(const struct invocation *invocation)
 
         if (invocation->json)
             json_setting(&json, key, member);
+        else if (key->differs_if_unset && !config_sets(config, key->name))
+            print_value(key, "");
         else
             print_setting(key, member);
     }
@@ -119,11 +125,65 @@ static int config(const struct invocation *invocation)
     return EXIT_DONE;
 }
 
+static struct strings find_problems(const struct invocation *invocation)
+{
+    const struct config *config = &invocation->config;
+    struct strings problems = strings_copy(&config->complaints);
+
+    /* In both cases the loader has validated them as they are written. */
+    if (config->is_broken || config->is_last_good)
+        return problems;
+    config_validate(config, &problems);
+    /* With --node, the disks and the kernel here say nothing. */
+    if (!problems.count && !invocation->node &&
+        (fitness_check(config) < 0 || fitness_try_bare(config) < 0))
+        strings_add(&problems, text_copy(error_text()));
+    return problems;
+}
+
+static int check_settings(const struct invocation *invocation)
+{
+    AUTO_STRINGS struct strings problems = find_problems(invocation);
+    struct json json = {.out = stdout};
+
+    if (invocation->json) {
+        json_open(&json, NULL, '[');
+        STRINGS_EACH (problem, &problems)
+            json_string(&json, NULL, problem);
+        json_close(&json, ']');
+    } else {
+        STRINGS_EACH (problem, &problems)
+            print_line("%s", problem);
+    }
+    return problems.count ? EXIT_NOT_DONE : EXIT_DONE;
+}
+
+static int config(const struct invocation *invocation)
+{
+    const struct strings *complaints = &invocation->config.complaints;
+
+    if (invocation->check)
+        return check_settings(invocation);
+    if (!complaints->count)
+        return print_settings(invocation);
+    log_line("%s", complaints->items[0]);
+    return EXIT_USAGE;
+}
+
+static int load_config(struct config *config, const char *node)
+{
+    return slurm_has_switched() ? slurm_config_load_as_noted(config, node, SCRUTINY_NONE)
+                                : config_load(config, node);
+}
+
 const struct command config_command = {
     .name = "config",
-    .synopsis = "[--node NAME] [--slurm] [--json]",
-    .summary = "Print the settings in force",
+    .synopsis = "[--check] [--node NAME] [--slurm] [--json]",
+    .summary = "Print the settings in force, or check them",
     .options = {options, json_options},
+    .bears_bad_config = true,
+    .tells_of_config = true,
+    .load_config = load_config,
     .load_slurms_config = slurm_config_discover,
     .main = config,
 };

@@ -2,14 +2,19 @@
  * what `run` does. */
 #include "base/memory.h"
 #include "base/units.h"
+#include "cell/fitness.h"
+#include "cell/holdings.h"
 #include "cell/life.h"
 #include "cell/sweep.h"
 #include "cli/ageing.h"
 #include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
+#include "linux/disk.h"
 #include "resource/cgroup/cgroup.h"
 #include "slurm/command.h"
+#include "slurm/conf.h"
+#include "slurm/gres_lines.h"
 #include "slurm/settings.h"
 
 #include <string.h>
@@ -30,6 +35,7 @@ struct probe {
     char *(*inspect)(const struct cell *cell);
     const char *fix;
     const char *fix_for_root;
+    char *(*review)(const struct config *config); /* instead of `inspect`, with no cell */
 };
 
 static char *inspect_folders(const struct cell *cell)
@@ -107,6 +113,29 @@ static char *inspect_gpus(const struct cell *cell)
                        cell->cgroups.parents[HIERARCHY_DEVICES] ? "cgroup v1" : "BPF");
 }
 
+static char *review_space(const struct config *config)
+{
+    struct disk disk;
+
+    if (fitness_check(config) < 0 || disk_look(config->base_path, &disk) < 0)
+        return NULL;
+
+    const struct held_total total = holdings_add_up(config);
+    AUTO_FREE char *held = holdings_describe(&total);
+
+    return text_format("%s of %s free; %s", size_format(disk.free).text,
+                       size_format(disk.size).text, held);
+}
+
+static char *review_gres(const struct config *config)
+{
+    AUTO_STRINGS struct strings slurm_conf = {0};
+    AUTO_STRINGS struct strings lines = {0};
+
+    slurm_conf_read(&slurm_conf);
+    return gres_lines_add(config, &slurm_conf, &lines) < 0 ? NULL : strings_join(&lines, "; ");
+}
+
 static const struct probe probes[] = {
     {"cells", {0}, inspect_folders, "set BasePath and StateDir to folders of your own", NULL},
     {"namespaces", {0}, inspect_namespaces, ALLOW_NAMESPACES, NULL},
@@ -138,26 +167,43 @@ static const struct probe probes[] = {
      "mend that, or set Backend to another"},
 };
 
+/* These say something also where no cell can be built. */
+static const struct probe space_probe = {
+    "space", .fix = "mend that; the node takes jobs again by itself", .review = review_space};
+static const struct probe gres_probe = {"ScratchGres", .fix = "mend that, or unset it",
+                                        .review = review_gres};
+
+struct examination {
+    const struct probe *probe;
+    char *finding;
+};
+
+static int examine(const struct cell *cell, void *context)
+{
+    struct examination *examination = context;
+
+    examination->finding = examination->probe->inspect(cell);
+    return examination->finding ? 0 : -1;
+}
+
 static char *try_probe(const struct probe *probe, const struct config *config)
 {
     struct request request = REQUEST_DEFAULTS;
-    AUTO_CELL struct cell *cell = NULL;
+    struct examination examination = {probe};
+    struct config lenient = *config;
 
+    if (probe->review)
+        return probe->review(config);
     request.limits = probe->limits;
-    request.trial = true;
+    request.skips_hooks = true;
     /* It takes none, so that it works while they are in use. */
     if (probe->inspect == inspect_gpus)
         request.gpus = 0;
-    if (request_resolve(&request, config, &cell) < 0 || sweep_take_id(config, cell) < 0)
-        return NULL;
-
-    AUTO_FREE char *finding = cell_build(cell) == 0 ? probe->inspect(cell) : NULL;
-    struct error cause = *error_current();
-
-    if (cell_claim(cell, 0) < 0 || cell_teardown(cell, &(struct teardown){0}) < 0)
-        return NULL;
-    *error_current() = cause;
-    return TAKE(finding);
+    /* The same for scratch that is promised. */
+    lenient.overcommit = true;
+    if (fitness_try(&request, &lenient, examine, &examination) < 0)
+        free_pointer(&examination.finding);
+    return examination.finding;
 }
 
 static bool print_probe(const struct probe *probe, const struct invocation *invocation,
@@ -191,8 +237,8 @@ static int doctor(const struct invocation *invocation)
 
     if (invocation->slurm)
         return doctor_slurm(invocation);
-    if (invocation->fix) {
-        error_set(0, "--fix goes with --slurm");
+    if (invocation->fix || invocation->count) {
+        error_set(0, "%s goes with --slurm", invocation->fix ? "--fix" : "--count");
         return command_fail(EXIT_USAGE);
     }
 
@@ -206,6 +252,9 @@ static int doctor(const struct invocation *invocation)
 
     for (size_t i = 1; usable && i < LENGTH(probes); i++)
         print_probe(&probes[i], invocation, &json);
+    print_probe(&space_probe, invocation, &json);
+    if (invocation->config.scratch_gres)
+        print_probe(&gres_probe, invocation, &json);
     if (invocation->json) {
         json_close(&json, ']');
         json_bool(&json, "ok", usable);
@@ -218,12 +267,13 @@ static const struct setting options[] = {
     {OPTION("slurm", VALUE_FLAG, slurm),
      .help = "instead, list what Slurm has leaked on this node"},
     {OPTION("fix", VALUE_FLAG, fix), .help = "and remove it, for jobs that are proven to be over"},
+    {OPTION("count", VALUE_FLAG, count), .help = "print only how many of each kind have leaked"},
     {0},
 };
 
 const struct command doctor_command = {
     .name = "doctor",
-    .synopsis = "[--json] [--slurm [--fix]]",
+    .synopsis = "[--json] [--slurm [--fix | --count]]",
     .summary = "Say what this node can enforce, what it cannot, and how to fix that",
     .options = {json_options, options},
     .load_slurms_config = slurm_config_discover_in_use,

@@ -9,7 +9,7 @@
 #include "cli/places.h"
 #include "command/options.h"
 
-#define TABLE_FORMAT "%-28s %-12s %-12s %-7s %-19s %-19s %s"
+#define TABLE_FORMAT "%-28s %-12s %-12s %-7s %-19s %-19s %s%s"
 
 static const struct setting options[] = {
     {OPTION("nodes", VALUE_TEXT, nodes), .argument = "LIST",
@@ -29,6 +29,7 @@ static void print_json(struct json *json, const struct strings *holding)
     json_count(json, "bytes", items_number(holding, "bytes", -1));
     json_ratio(json, "since", items_number(holding, "since", -1), SECOND);
     json_ratio(json, "expires", items_number(holding, "expires", -1), SECOND);
+    json_bool(json, "expendable", items_number(holding, "expendable", 0));
     json_close(json, '}');
 }
 
@@ -39,7 +40,8 @@ static void print_row(const struct strings *holding)
     print_line(TABLE_FORMAT, items_text(holding, "address", ""), items_text(holding, "task", "-"),
                items_text(holding, "user", ""), size_format(items_number(holding, "bytes", 0)).text,
                clock_format(items_number(holding, "since", 0)).text,
-               expires ? clock_format(expires).text : "-", items_text(holding, "reason", ""));
+               expires ? clock_format(expires).text : "-", items_text(holding, "reason", ""),
+               items_number(holding, "expendable", 0) ? "; goes if space is short" : "");
 }
 
 static int held(const struct invocation *invocation)
@@ -52,7 +54,7 @@ static int held(const struct invocation *invocation)
     if (invocation->json)
         json_open(&json, NULL, '[');
     else
-        print_line(TABLE_FORMAT, "ID", "TASK", "USER", "SIZE", "SINCE", "EXPIRES", "BECAUSE");
+        print_line(TABLE_FORMAT, "ID", "TASK", "USER", "SIZE", "SINCE", "EXPIRES", "BECAUSE", "");
     for (const struct place *const *each = places; *each; each++) {
         AUTO_STRINGS struct strings items = {0};
         const struct place *place = NULL;

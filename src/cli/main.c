@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
     &destroy_command,
     &held_command,
     &fetch_command,
+    &scratch_command,
     &list_command,
     &show_command,
     &sweep_command,
@@ -36,6 +37,7 @@ static const struct command *const commands[] = {
     QUEUE("resume", "Start jobs again"),
     QUEUE("daemon", "Serve the queue"),
     &queued_command,
+    &trial_command,
     &slurm_command,
     NULL,
 };

@@ -3,6 +3,7 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "cell/accounting/report.h"
+#include "cell/fault.h"
 #include "cell/steps/step.h"
 #include "cli/commands.h"
 #include "job/start.h"
@@ -43,8 +44,10 @@ static int queued(const struct invocation *invocation)
     (void)invocation;
     if (claim_run() < 0)
         return command_fail(EXIT_OWN_FAILURE);
-    if (read_spec(&spec) < 0 || config_load_for_scheduler(&config, NULL, &(struct site){0}) < 0)
-        return report_refusal(RUN_FILE_FD, NULL);
+    if (read_spec(&spec) < 0)
+        return report_refusal(RUN_FILE_FD, NULL, NULL);
+    if (config_load_for_scheduler(&config, NULL, &(struct site){0}, SCRUTINY_KEEP) < 0)
+        return report_refusal(RUN_FILE_FD, NULL, fault_for_report(&config, 0));
     return job_start(&spec, &config, RUN_FILE_FD);
 }
 

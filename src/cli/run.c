@@ -28,7 +28,7 @@ static int run(const struct invocation *invocation)
         return command_fail(EXIT_OWN_FAILURE);
     if (refused) {
         *error_current() = refusal;
-        return report_refusal(report_fd, NULL);
+        return report_refusal(report_fd, NULL, NULL);
     }
     request.measured = invocation->report;
     if (!request.title)

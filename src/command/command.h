@@ -24,6 +24,8 @@ struct invocation {
     bool fix;
     bool json;
     bool dry_run;
+    bool check;
+    bool count;
     bool verbose;
     bool help;
 
@@ -59,6 +61,8 @@ struct command {
     bool takes_job_ids;               /* for operands, and any number more */
     bool takes_node;                  /* its id may be NODE:ID */
     bool loads_config;                /* by itself */
+    bool bears_bad_config;            /* it also runs with one that `is_broken` */
+    bool tells_of_config;             /* of its complaints, by itself */
     /* Optional: instead of config_load_as_the_site. */
     int (*load_config)(struct config *config, const char *node);
     /* Optional: instead of either, with --slurm. */

@@ -100,6 +100,7 @@ static void json_hold(struct json *json, const struct cell *cell)
     json_open(json, "hold", '{');
     json_string(json, "reason", hold_reason(cell));
     json_count(json, "bytes", cell->hold.bytes);
+    json_bool(json, "expendable", hold_is_expendable(cell));
     json_ratio(json, "expires", cell->hold.expiry ? cell->hold.since + cell->hold.expiry : -1,
                SECOND);
     json_close(json, '}');
@@ -117,7 +118,7 @@ void describe_json(struct json *json, const struct cell *cell, enum cell_state s
     json_string(json, "name", cell->title);
     json_string(json, "user", user);
     json_count(json, "uid", cell->user.uid);
-    json_string(json, "state", cell_state_name(state));
+    json_string(json, "state", cell_shown_state(cell, state));
     json_ratio(json, "created", or_null(cell->created), SECOND);
     json_string(json, "backend", cell->scratch.backend);
     json_string(json, "scratch", scratch);
@@ -142,7 +143,7 @@ void describe_table_row(const struct cell *cell, enum cell_state state)
     AUTO_FREE char *user = user_name(&cell->user);
     AUTO_FREE char *scratch = host_scratch(cell);
 
-    print_line(TABLE_FORMAT, cell->id, user, cell_state_name(state), age(cell).text,
+    print_line(TABLE_FORMAT, cell->id, user, cell_shown_state(cell, state), age(cell).text,
                scratch ? scratch : cell->scratch.backend);
 }
 
@@ -190,7 +191,7 @@ void describe_fully(const struct cell *cell, enum cell_state state)
     print_fact("this run", cell->name);
     print_fact("name", cell->title);
     print_fact("user", user);
-    print_fact("state", cell_state_name(state));
+    print_fact("state", cell_shown_state(cell, state));
     print_fact("age", age(cell).text);
     print_fact("limits", limits);
     print_fact("cores", cell->slots.cores);
@@ -226,5 +227,5 @@ void describe_trouble(const struct cell *cell, enum cell_state state)
     error_set(0, "%s",
               state == CELL_STUCK && cell->life.problem ? cell->life.problem : "it awaits a sweep");
     blockers_blame(cell);
-    print_line("cell %s is %s: %s", cell->id, cell_state_name(state), error_text());
+    print_line("cell %s is %s: %s", cell->id, cell_shown_state(cell, state), error_text());
 }

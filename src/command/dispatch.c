@@ -83,13 +83,25 @@ static int check_id(const struct command *command, const char *id)
 
 static int load_config(const struct command *command, struct invocation *invocation)
 {
-    if (command->loads_config)
-        return 0;
     if (invocation->slurm)
         return command->load_slurms_config(&invocation->config, invocation->node);
     if (command->load_config)
         return command->load_config(&invocation->config, invocation->node);
     return config_load_as_the_site(&invocation->config, invocation->node);
+}
+
+static int provide_config(const struct command *command, struct invocation *invocation)
+{
+    const struct config *config = &invocation->config;
+
+    if (command->loads_config)
+        return 0;
+    if (load_config(command, invocation) < 0 && !(config->is_broken && command->bears_bad_config))
+        return -1;
+    if (config->complaints.count && !command->tells_of_config)
+        log_line("%s%s", config->complaints.items[0],
+                 config->is_last_good ? "; the last good settings are in force" : "");
+    return 0;
 }
 
 static int invoke(const struct command *command, char **words, struct invocation *invocation)
@@ -105,7 +117,7 @@ static int invoke(const struct command *command, char **words, struct invocation
     log_set_verbose(invocation->verbose);
     if ((command->operands && !command->takes_job_ids &&
          check_id(command, invocation->operands.items[0]) < 0) ||
-        load_config(command, invocation) < 0)
+        provide_config(command, invocation) < 0)
         return command_fail(bad_usage);
     return command->main(invocation);
 }

@@ -1,12 +1,16 @@
 #include "config/config.h"
 
 #include "base/clock.h"
+#include "base/items.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "config/hostlist.h"
 #include "config/keys.h"
+#include "config/last_good.h"
 #include "config/syntax.h"
+#include "config/validate.h"
 #include "linux/machine.h"
 #include "linux/trust.h"
 
@@ -22,47 +26,6 @@ struct loader {
     bool skip_keys_for_root;
     struct strings for_this_node; /* keys and values that override the global ones */
 };
-
-static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
-
-int config_check_name(const char *name)
-{
-    size_t length = strlen(name);
-
-    if (length >= 1 && length <= 64 && strspn(name, allowed) == length && !strchr(".-", *name))
-        return 0;
-    return fail("'%.80s' must be 1 to 64 of A-Za-z0-9_.+- and not start with . or -", name);
-}
-
-char *config_node_of_host(const char *host)
-{
-    char *name = text_copy(host);
-
-    for (char *at = name; *at; at++)
-        if (!strchr(allowed, *at) || (at == name && *at == '-'))
-            *at = '_';
-    return name;
-}
-
-bool config_node_follows_host(const char *node)
-{
-    AUTO_FREE char *of_host = config_node_of_host(machine_name());
-
-    return text_equal(node, of_host);
-}
-
-void config_expand(char **text, char letter, const char *replacement)
-{
-    const char pattern[] = {'%', letter, '\0'};
-    size_t done = 0;
-
-    for (const char *at = NULL; (at = strstr(*text + done, pattern));) {
-        int before = (int)(at - *text);
-
-        text_replace(text, text_format("%.*s%s%s", before, *text, replacement, at + 2));
-        done = (size_t)before + strlen(replacement);
-    }
-}
 
 static const char *variable(const char *name)
 {
@@ -124,7 +87,10 @@ static int assign(const struct loader *loader, struct config *config, char *cons
         return -1;
     if (loader->skip_keys_for_root && config_key_is_for_root(key))
         return 0;
-    return setting_assign(key, config, key_and_value[1]) < 0 ? fail_in("%s", key->name) : 0;
+    if (setting_assign(key, config, key_and_value[1]) < 0)
+        return fail_in("%s", key->name);
+    items_add(&config->assignments, key->name, key_and_value[1]);
+    return 0;
 }
 
 static void note_nodes_key(struct loader *loader, char *const *key_and_value, bool applies)
@@ -162,10 +128,39 @@ static int handle_line(const struct strings *words, void *context)
     return 0;
 }
 
+static bool is_for_other_nodes(const struct strings *words, const char *node)
+{
+    return words->count >= 2 && strcasecmp(words->items[0], "NodeName") == 0 &&
+           hostlist_contains(words->items[1], node) == 0;
+}
+
+/* The first complaint that breaks the config goes first, since that one is shown. */
+static void complain(struct config *config, const char *text, bool breaks_it)
+{
+    struct strings *complaints = &config->complaints;
+
+    strings_add(complaints, text_copy(text));
+    if (breaks_it && !config->is_broken) {
+        char *first = complaints->items[0];
+
+        complaints->items[0] = complaints->items[complaints->count - 1];
+        complaints->items[complaints->count - 1] = first;
+        config->is_broken = true;
+    }
+}
+
+static void complain_of_line(const struct strings *words, void *context)
+{
+    struct config *config = ((struct loader *)context)->config;
+    const struct error cause = *error_current();
+
+    complain(config, cause.text, !is_for_other_nodes(words, config->node));
+}
+
 static int read_file(struct config *config, const char *path, bool skip_keys_for_root)
 {
     struct loader loader = {.config = config, .skip_keys_for_root = skip_keys_for_root};
-    int result = syntax_read(path, handle_line, &loader);
+    int result = syntax_read_on(path, handle_line, complain_of_line, &loader);
 
     for (size_t i = 0; result == 0 && i < loader.for_this_node.count; i += 2)
         result = assign(&loader, config, loader.for_this_node.items + i);
@@ -227,19 +222,27 @@ static void choose_node(struct config *config, const char *given, const struct s
     config->node = node ? text_copy(node) : config_node_of_host(machine_name());
 }
 
-static int load(struct config *config, const char *node, bool deletes_in_background,
-                const struct site *site)
+/* How a config is being loaded. */
+struct loading {
+    const char *node;
+    const struct site *site;
+    bool deletes_in_background;
+    enum scrutiny scrutiny;
+};
+
+static void begin(struct config *config, const struct loading *loading)
 {
     *config = (struct config){0};
-    choose_node(config, node, site);
-    if (config_check_name(config->node) < 0)
-        return fail_in("node name");
+    choose_node(config, loading->node, loading->site);
     set_defaults(config);
-    config->background_delete = deletes_in_background;
-    config->scheduler_bin_dir = text_copy_or_null(site->scheduler_bin_dir);
-    trust_as_root(site->trusted);
-    if (read_files(config) < 0 || read_sites_file(config, site) < 0 ||
-        settle_folder(config, "JOBCELL_BASE_DIR", &config->base_path) < 0 ||
+    config->background_delete = loading->deletes_in_background;
+    config->scheduler_bin_dir = text_copy_or_null(loading->site->scheduler_bin_dir);
+    config->shelters_base = loading->site->settings;
+}
+
+static int settle(struct config *config, const struct site *site)
+{
+    if (settle_folder(config, "JOBCELL_BASE_DIR", &config->base_path) < 0 ||
         settle_folder(config, "JOBCELL_STATE_DIR", &config->state_dir) < 0 ||
         settle_folder(config, "JOBCELL_DATA_DIR", &config->data_dir) < 0)
         return -1;
@@ -249,12 +252,88 @@ static int load(struct config *config, const char *node, bool deletes_in_backgro
         return fail("ThinPool is set, but VolumeGroup is not");
     if (text_equal(config->base_path, config->state_dir))
         return fail("BasePath and StateDir are both %s; they must differ", config->state_dir);
+    if ((config->entire_step || config->private_pids) && site->steps_inside_need)
+        return fail("%s needs %s",
+                    config->private_pids ? "PrivatePIDs (CLONE_NEWPID)" : "EntireStepInNS",
+                    site->steps_inside_need);
     return 0;
+}
+
+static void read_as_written(struct config *config, const struct site *site)
+{
+    if (site->complaint)
+        complain(config, site->complaint, true);
+    if (read_files(config) < 0)
+        complain(config, error_text(), true);
+    if (read_sites_file(config, site) < 0)
+        complain(config, error_text(), true);
+    if (settle(config, site) < 0)
+        complain(config, error_text(), true);
+}
+
+/* If they still make sense, they take the place of all but the complaints. */
+static void fall_back(struct config *config, const struct loading *loading,
+                      const struct strings *assignments)
+{
+    __attribute__((cleanup(config_free))) struct config good = {0};
+    const struct loader loader = {&good};
+
+    begin(&good, loading);
+    STRINGS_EACH (item, assignments) {
+        AUTO_FREE char *key = text_copy_part(item, strcspn(item, "="));
+        AUTO_FREE char *value = text_copy_or_null(item_value(item, key));
+
+        if (!value || assign(&loader, &good, (char *const[]){key, value}) < 0)
+            return;
+    }
+    if (settle(&good, loading->site) < 0)
+        return;
+
+    const struct config bad = *config;
+
+    good.complaints = strings_copy(&bad.complaints);
+    good.files = strings_copy(&bad.files);
+    good.keys_by_node = strings_copy(&bad.keys_by_node);
+    good.is_last_good = true;
+    *config = good;
+    good = bad;
+}
+
+static void scrutinize(struct config *config, const struct loading *loading)
+{
+    const char *source = variable("JOBCELL_CONFIG") ? variable("JOBCELL_CONFIG") : SYSTEM_FILE;
+    AUTO_LAST_GOOD struct last_good last = last_good_read(config, loading->site, source);
+    size_t harmless = config->complaints.count;
+
+    if (!config->is_broken && last_good_matches(&last, config))
+        return;
+    config_validate(config, &config->complaints);
+    if (config->is_broken || config->complaints.count > harmless) {
+        if (last.exists)
+            fall_back(config, loading, &last.assignments);
+    } else if (loading->scrutiny == SCRUTINY_KEEP && last_good_replace(&last, config) < 0) {
+        log_trace("the settings cannot be kept: %s", error_text());
+    }
+}
+
+static int load(struct config *config, const struct loading *loading)
+{
+    begin(config, loading);
+    if (config_check_name(config->node) < 0)
+        return fail_in("node name");
+    trust_as_root(loading->site->trusted);
+    read_as_written(config, loading->site);
+    if (config->is_broken || loading->scrutiny != SCRUTINY_NONE)
+        scrutinize(config, loading);
+    if (!config->is_broken)
+        return 0;
+    error_set(EINVAL, "%s", config->complaints.items[0]);
+    return fail_blaming(BLAME_NODE);
 }
 
 int config_load(struct config *config, const char *node)
 {
-    return load(config, node, false, &(struct site){0});
+    return load(config, &(struct loading){node, &(struct site){0}});
 }
 
 int config_load_with_sites_name(struct config *config, const char *node)
@@ -262,7 +341,10 @@ int config_load_with_sites_name(struct config *config, const char *node)
     AUTO_SITE struct site site = {0};
 
     site_read(&site);
-    return load(config, node, false, &(struct site){.node = site.node, .trusted = site.trusted});
+
+    const struct site name = {.node = site.node, .trusted = site.trusted};
+
+    return load(config, &(struct loading){node, &name});
 }
 
 int config_load_as_the_site(struct config *config, const char *node)
@@ -270,12 +352,18 @@ int config_load_as_the_site(struct config *config, const char *node)
     AUTO_SITE struct site site = {0};
     bool has_scheduler = site_read(&site);
 
-    return load(config, node, has_scheduler, &site);
+    return load(config, &(struct loading){node, &site, has_scheduler});
 }
 
-int config_load_for_scheduler(struct config *config, const char *node, const struct site *site)
+int config_load_for_scheduler(struct config *config, const char *node, const struct site *site,
+                              enum scrutiny scrutiny)
 {
-    return load(config, node, true, site);
+    return load(config, &(struct loading){node, site, true, scrutiny});
+}
+
+bool config_sets(const struct config *config, const char *key)
+{
+    return items_text(&config->assignments, key, NULL);
 }
 
 void config_free(struct config *config)
@@ -283,5 +371,7 @@ void config_free(struct config *config)
     settings_free(config_keys, config);
     strings_free(&config->files);
     strings_free(&config->keys_by_node);
+    strings_free(&config->assignments);
+    strings_free(&config->complaints);
     free_pointer(&config->node);
 }

@@ -11,9 +11,16 @@ struct config {
     bool node_is_the_sites;      /* it has that name from the site's note */
     struct strings files;        /* those that were read */
     struct strings keys_by_node; /* those that some NodeName line sets */
+    struct strings assignments;  /* items: what the files say to this node, in order */
+    struct strings complaints;   /* sentences: what is wrong with the files */
+    bool is_last_good;           /* so these are the settings from before: last_good.h */
+    bool is_broken;              /* there are none of those, and this is what could be read */
+    bool shelters_base;          /* a base folder that others can write to will do: site.h */
 
     char *base_path; /* "none" turns cells off */
     bool auto_base_path;
+    bool base_is_mount;
+    int64_t min_free;
     char *state_dir;
     char *data_dir;
     struct strings dirs;
@@ -48,6 +55,7 @@ struct config {
     int64_t max_scratch;
     int64_t max_shm;
     bool tmp_as_scratch;
+    char *scratch_gres; /* see gres.h */
     int64_t hung_step_after;
     bool end_hung_steps;
     int64_t drain_after;
@@ -65,15 +73,26 @@ struct config {
     char *influx_credentials;
 };
 
-/* `node` may be NULL, for this one. Free the result even after a failure. */
+/* `node` may be NULL, for this one. Free the result even after a failure. Where the files cannot be
+ * read, the last good settings stand in for them. */
 int config_load(struct config *config, const char *node);
 
 /* The same, under the name that a scheduler has for this node, if it has left one (site.h). */
 int config_load_with_sites_name(struct config *config, const char *node);
 /* The same, with all of that scheduler's settings. */
 int config_load_as_the_site(struct config *config, const char *node);
+
+enum scrutiny {
+    SCRUTINY_NONE,
+    SCRUTINY_VALIDATE, /* the last good settings also stand in for new ones that would fail jobs */
+    SCRUTINY_KEEP,     /* and new ones that pass become the last good ones */
+};
+
 /* For a scheduler: cells are deleted in the background unless a file says otherwise. */
-int config_load_for_scheduler(struct config *config, const char *node, const struct site *site);
+int config_load_for_scheduler(struct config *config, const char *node, const struct site *site,
+                              enum scrutiny scrutiny);
+/* Whether the files give this key a value. */
+bool config_sets(const struct config *config, const char *key);
 void config_free(struct config *config);
 
 int config_check_backend(const char *name);

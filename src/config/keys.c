@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "config/config.h"
 #include "config/dir_conf.h"
+#include "config/gres.h"
 
 #include <string.h>
 
@@ -69,12 +70,19 @@ int config_check_backend(const char *name)
     return suggestion_advise(&suggestion, "");
 }
 
+static int check_gres(const char *text)
+{
+    return gres_parse(text, &(struct gres){0});
+}
+
 #define KEY(key, kind, member)                                                                     \
     .name = (key), .type = (kind), .offset = offsetof(struct config, member)
 
 const struct setting config_keys[] = {
     {KEY("BasePath", VALUE_TEXT, base_path), .check = check_base_path},
     {KEY("AutoBasePath", VALUE_BOOL, auto_base_path)},
+    {KEY("BaseIsMount", VALUE_BOOL, base_is_mount)},
+    {KEY("MinFree", VALUE_SIZE, min_free)},
     {KEY("StateDir", VALUE_PATH, state_dir)},
     {KEY("DataDir", VALUE_PATH, data_dir)},
     {KEY("Dirs", VALUE_PATHS, dirs)},
@@ -108,8 +116,9 @@ const struct setting config_keys[] = {
     {KEY("MaxScratch", VALUE_SIZE, max_scratch)},
     {KEY("MaxShm", VALUE_SIZE, max_shm)},
     {KEY("TmpAsScratch", VALUE_BOOL, tmp_as_scratch)},
+    {KEY("ScratchGres", VALUE_TEXT, scratch_gres), .check = check_gres},
     {KEY("HungStepAfter", VALUE_DURATION, hung_step_after)},
-    {KEY("EndHungSteps", VALUE_BOOL, end_hung_steps)},
+    {KEY("EndHungSteps", VALUE_BOOL, end_hung_steps), .differs_if_unset = true},
     {KEY("DrainAfter", VALUE_DURATION, drain_after)},
     {KEY("SlurmBinDir", VALUE_PATH, scheduler_bin_dir)},
     {KEY("UnenforcedMemory", VALUE_BOOL, unenforced_memory)},
@@ -142,7 +151,8 @@ const struct setting *config_key_find(const char *name)
 
 bool config_key_is_for_root(const struct setting *key)
 {
-    return text_has_word("BasePath AutoBasePath DirConf StateDir DataDir Backend CgroupParent "
+    return text_has_word("BasePath AutoBasePath BaseIsMount MinFree "
+                         "DirConf StateDir DataDir Backend CgroupParent "
                          "Scratch VolumeGroup ThinPool MetricsFile InfluxUrl InfluxCredentialsFile "
                          "InitScript CloneNSScript CloneNSEpilog Prolog Epilog",
                          " ", key->name);

@@ -42,6 +42,7 @@ bool site_read(struct site *site)
         .open_base = copy_of(&items, "open_base"),
         .scheduler_conf = copy_of(&items, "conf"),
         .scheduler_bin_dir = copy_of(&items, "bin_dir"),
+        .steps_inside_need = copy_of(&items, "steps_inside_need"),
     };
     return true;
 }
@@ -60,6 +61,7 @@ static char *format(const struct site *site)
     items_add(&items, "open_base", site->open_base);
     items_add(&items, "conf", site->scheduler_conf);
     items_add(&items, "bin_dir", site->scheduler_bin_dir);
+    items_add(&items, "steps_inside_need", site->steps_inside_need);
     strings_add(&items, text_copy(""));
     return strings_join(&items, "\n");
 }
@@ -83,4 +85,6 @@ void site_free(struct site *site)
     free_pointer(&site->open_base);
     free_pointer(&site->scheduler_conf);
     free_pointer(&site->scheduler_bin_dir);
+    free_pointer(&site->steps_inside_need);
+    free_pointer(&site->complaint);
 }

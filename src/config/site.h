@@ -14,6 +14,8 @@ struct site {
     char *open_base; /* a base folder that others can write to, so that ours is SHELTER in it */
     char *scheduler_conf;
     char *scheduler_bin_dir;
+    char *steps_inside_need; /* what EntireStepInNS and PrivatePIDs lack here */
+    char *complaint;         /* why `settings` is out of date; not in the note */
 };
 
 #define SHELTER ".jobcell"

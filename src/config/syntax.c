@@ -12,7 +12,8 @@
 enum {
     LARGEST_FILE = 1 << 20,
     DEEPEST_INCLUDE = 8,
-    MOST_FILES = 256
+    MOST_FILES = 256,
+    MOST_COMPLAINTS = 100
 };
 
 /* It comes with text that is pasted from a web page. */
@@ -21,7 +22,9 @@ enum {
 
 struct reader {
     line_handler *handle;
+    complaint_handler *complain; /* or NULL */
     void *context;
+    int complaints;
     int depth;
     int files;
     bool error_located;
@@ -144,19 +147,18 @@ static int include(struct reader *reader, const char *including, const char *at)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_INCLUDE */
-static int read_line(struct reader *reader, const char *path, const char *line)
+static int read_line(struct reader *reader, const char *path, const char *line,
+                     struct strings *words)
 {
-    AUTO_STRINGS struct strings words = {0};
-
     line += strspn(line, BLANKS);
 
     size_t length = strcspn(line, BLANKS);
 
     if (length == strlen("include") && strncasecmp(line, "include", length) == 0)
         return include(reader, path, line + length + strspn(line + length, BLANKS));
-    if (split_pairs(line, &words) < 0)
+    if (split_pairs(line, words) < 0)
         return -1;
-    return words.count ? reader->handle(&words, reader->context) : 0;
+    return words->count ? reader->handle(words, reader->context) : 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_INCLUDE */
@@ -172,18 +174,22 @@ static int read_file(struct reader *reader, const char *path)
     const char *cursor = after_byte_order_mark ? after_byte_order_mark : text;
 
     for (int next_number = 1; *cursor; next_number++) {
+        AUTO_STRINGS struct strings words = {0};
         int number = next_number;
         char *end = line;
 
         while (copy_line(&cursor, &end))
             next_number++;
-        if (read_line(reader, path, line) == 0)
+        if (read_line(reader, path, line, &words) == 0)
             continue;
         if (!reader->error_located)
             error_prefix("%s:%d", path, number);
-        reader->error_located = true;
         error_current()->code = EINVAL;
-        return -1;
+        if (!reader->complain || ++reader->complaints > MOST_COMPLAINTS) {
+            reader->error_located = true;
+            return -1;
+        }
+        reader->complain(&words, reader->context);
     }
     return 0;
 }
@@ -191,4 +197,10 @@ static int read_file(struct reader *reader, const char *path)
 int syntax_read(const char *path, line_handler *handle, void *context)
 {
     return read_file(&(struct reader){.handle = handle, .context = context}, path);
+}
+
+int syntax_read_on(const char *path, line_handler *handle, complaint_handler *complain,
+                   void *context)
+{
+    return read_file(&(struct reader){handle, complain, context}, path);
 }

@@ -2,6 +2,7 @@
  * that adding one is a row. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum value_type {
@@ -27,6 +28,7 @@ struct setting {
     int (*check)(const char *text); /* optional: more conditions on the text */
     const char *argument;           /* for --help */
     const char *help;
+    bool differs_if_unset; /* no value stands for its default */
 };
 
 /* Parses `text` into the setting's member of `structure`. */

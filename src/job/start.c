@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "cell/accounting/report.h"
+#include "cell/fault.h"
 #include "cell/supervisor/front.h"
 #include "resource/namespace/namespace.h"
 #include "resource/namespace/view.h"
@@ -113,7 +114,11 @@ static int be_job(const struct cell *cell, const struct step *step)
     STRINGS_EACH (variable, &spec->request.environment)
         putenv(variable);
     umask((mode_t)spec->umask & 0777);
+    if (spec->speaks_slurm) {
+        AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
 
+        setenv("SLURM_TMPDIR", tmpdir, 1);
+    }
     if (spec->script) {
         strings_add(&words, find_script(cell, spec->script));
         if (!words.items[0]) {
@@ -135,10 +140,13 @@ int job_start(const struct spec *spec, const struct config *config, int report_f
     AUTO_STRINGS struct strings annotations = {0};
     struct request request = spec->request;
 
-    if (settle_in(spec, &user) < 0)
-        return report_refusal(report_fd, NULL);
+    if (settle_in(spec, &user) < 0) {
+        error_blame_users_file();
+        return report_refusal(report_fd, NULL, fault_for_report(config, 0));
+    }
     items_add(&annotations, MARK, "1");
     request.user = &user;
+    request.can_wait = true;
     request.title = spec->name;
     request.script = spec->script;
     request.gpus = spec->fenced ? request.gpus : -1;

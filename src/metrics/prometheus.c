@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "metrics/health.h"
 #include "metrics/past.h"
 #include "record/history.h"
 
@@ -16,7 +17,7 @@
 static const char *const outcomes[] = {"exited",    "signaled", "timeout", "oom",
                                        "cancelled", "error",    "ended",   "lost"};
 
-static void declare(FILE *out, const char *name, const char *help)
+void prometheus_declare(FILE *out, const char *name, const char *help)
 {
     bool counts = text_equal(strrchr(name, '_'), "_total");
 
@@ -24,8 +25,7 @@ static void declare(FILE *out, const char *name, const char *help)
             counts ? "counter" : "gauge");
 }
 
-/* `labels` alternates names and values, and ends with NULL. */
-static void write_series(FILE *out, const char *name, const char *const *labels, double value)
+void prometheus_series(FILE *out, const char *name, const char *const *labels, double value)
 {
     fprintf(out, "jobcell_%s", name);
     for (const char *const *label = labels; *label; label += 2) {
@@ -36,33 +36,35 @@ static void write_series(FILE *out, const char *name, const char *const *labels,
     fprintf(out, " %.15g\n", value);
 }
 
-#define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 void prometheus_single(FILE *out, const char *name, const char *help, double value)
 {
-    declare(out, name, help);
-    write_series(out, name, LABELS(NULL), value);
+    prometheus_declare(out, name, help);
+    prometheus_series(out, name, LABELS(NULL), value);
 }
 
 static void write_node(FILE *out, const struct snapshot *snapshot)
 {
     struct tally tally = snapshot_tally(snapshot);
 
-    declare(out, "cells", "Cells in each state");
+    prometheus_declare(out, "cells", "Cells in each state");
     for (enum cell_state state = 0; state <= CELL_HELD; state++)
-        write_series(out, "cells", LABELS("state", cell_state_name(state)), tally.cells[state]);
+        prometheus_series(out, "cells", LABELS("state", cell_state_name(state)),
+                          tally.cells[state] - (state == CELL_LIVE ? tally.hung : 0));
+    prometheus_series(out, "cells", LABELS("state", "hung"), tally.hung);
     prometheus_single(out, "awaiting_deletion_bytes", "Scratch of cells that have ended",
                       (double)tally.undeleted);
     prometheus_single(out, "held_bytes", "Scratch that is kept on purpose", (double)tally.held);
+    prometheus_single(out, "expendable_bytes", "The part of that which can make way",
+                      (double)tally.expendable);
     prometheus_single(out, "claimed_gpus", "GPUs that cells have", (double)tally.gpus);
-    declare(out, "cell_stuck_seconds", "How long the cell has been stuck");
+    prometheus_declare(out, "cell_stuck_seconds", "How long the cell has been stuck");
     EACH_SUBJECT (subject, snapshot) {
         const struct cell *cell = subject->cell;
 
         if (subject->state == CELL_STUCK)
-            write_series(out, "cell_stuck_seconds",
-                         LABELS("id", cell->id, "generation", cell->generation),
-                         (double)(clock_now() - cell->life.stuck_since) / SECOND);
+            prometheus_series(out, "cell_stuck_seconds",
+                              LABELS("id", cell->id, "generation", cell->generation),
+                              (double)(clock_now() - cell->life.stuck_since) / SECOND);
     }
 }
 
@@ -100,9 +102,10 @@ static void write_recent(FILE *out, const struct config *config)
             return;
         next_count = clock_now() + (int64_t)recent.seen * REST_PER_CELL;
     }
-    declare(out, "recent_cells", "Cells that have gone in the last 15 minutes, up to 1000");
+    prometheus_declare(out, "recent_cells",
+                       "Cells that have gone in the last 15 minutes, up to 1000");
     for (size_t i = 0; i < LENGTH(outcomes); i++)
-        write_series(out, "recent_cells", LABELS("outcome", outcomes[i]), recent.counts[i]);
+        prometheus_series(out, "recent_cells", LABELS("outcome", outcomes[i]), recent.counts[i]);
     prometheus_single(out, "recent_mean_cleanup_seconds", "Their mean time from end to clean",
                       (double)recent.cleanup / SECOND / MAX(recent.cleaned, 1));
     prometheus_single(out, "recent_longest_cleanup_seconds", "Their longest time from end to clean",
@@ -112,45 +115,47 @@ static void write_recent(FILE *out, const struct config *config)
 static void write_limit(FILE *out, const struct snapshot *snapshot, const char *name, size_t offset,
                         int unit)
 {
-    declare(out, name, "The cell's limit");
+    prometheus_declare(out, name, "The cell's limit");
     EACH_SUBJECT (subject, snapshot) {
         int64_t limit = *(const int64_t *)((const char *)&subject->cell->limits + offset);
 
         if (subject->state == CELL_LIVE && limit)
-            write_series(out, name, LABELS("id", subject->cell->id), (double)limit / unit);
+            prometheus_series(out, name, LABELS("id", subject->cell->id), (double)limit / unit);
     }
 }
 
 static void write_cells(FILE *out, const struct snapshot *snapshot)
 {
-    declare(out, "cell_info", "The user and the name of each live cell");
+    prometheus_declare(out, "cell_info", "The user and the name of each live cell");
     EACH_SUBJECT (subject, snapshot) {
         const struct cell *cell = subject->cell;
 
         if (subject->state == CELL_LIVE)
-            write_series(out, "cell_info",
-                         LABELS("id", cell->id, "user", cell->user.name, "name", cell->title), 1);
+            prometheus_series(out, "cell_info",
+                              LABELS("id", cell->id, "user", cell->user.name, "name", cell->title),
+                              1);
     }
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         const struct figure_kind *kind = &figures[figure];
         AUTO_FREE char *name = text_format("cell_%s%s", kind->key, kind->adds_up ? "_total" : "");
 
-        declare(out, name, kind->help);
+        prometheus_declare(out, name, kind->help);
         EACH_SUBJECT (subject, snapshot)
             if (subject->state == CELL_LIVE && subject->usage.of[figure] >= 0)
-                write_series(out, name, LABELS("id", subject->cell->id),
-                             (double)subject->usage.of[figure] / (double)kind->unit);
+                prometheus_series(out, name, LABELS("id", subject->cell->id),
+                                  (double)subject->usage.of[figure] / (double)kind->unit);
     }
     write_limit(out, snapshot, "cell_limit_cpus", offsetof(struct limits, cpu_thousandths), 1000);
     write_limit(out, snapshot, "cell_limit_memory_bytes", offsetof(struct limits, memory), 1);
     write_limit(out, snapshot, "cell_limit_scratch_bytes", offsetof(struct limits, scratch), 1);
 }
 
-void prometheus_write(FILE *out, const struct snapshot *snapshot)
+void prometheus_write(FILE *out, const struct snapshot *snapshot, int64_t deadline)
 {
     prometheus_single(out, "collected_timestamp_seconds", "When these figures were taken",
                       (double)clock_calendar() / SECOND);
     write_node(out, snapshot);
+    health_write(out, snapshot->config, deadline);
     write_recent(out, snapshot->config);
     write_cells(out, snapshot);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cell/life.h"
+#include "cell/results/hold.h"
 #include "metrics/probes.h"
 #include "metrics/worker.h"
 #include "record/format.h"
@@ -225,6 +226,8 @@ struct tally snapshot_tally(const struct snapshot *snapshot)
 
         tally.cells[subject->state]++;
         tally.gpus += cell->slots.gpus ? cell->limits.gpus : 0;
+        tally.hung += subject->state == CELL_LIVE && cell->life.is_hung;
+        tally.expendable += cell->hold.since && hold_is_expendable(cell) ? bytes : 0;
         tally.held += cell->hold.since ? bytes : 0;
         tally.undeleted += cell->hold.since ? 0 : bytes;
     }

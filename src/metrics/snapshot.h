@@ -42,7 +42,9 @@ void snapshot_free(struct snapshot *snapshot);
 struct tally {
     int cells[CELL_HELD + 1]; /* in each state */
     int64_t undeleted;        /* bytes */
+    int hung;                 /* among the live ones */
     int64_t held;
+    int64_t expendable;
     int64_t gpus;
 };
 

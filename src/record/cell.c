@@ -60,6 +60,11 @@ const char *cell_state_name(enum cell_state state)
     return state_names[state];
 }
 
+const char *cell_shown_state(const struct cell *cell, enum cell_state state)
+{
+    return state == CELL_LIVE && cell->life.is_hung ? "hung" : cell_state_name(state);
+}
+
 bool cell_is_closed(const struct cell *cell)
 {
     return cell->state >= CELL_STOPPING;

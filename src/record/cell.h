@@ -56,6 +56,8 @@ void cell_free(struct cell **cell);
 #define AUTO_CELL __attribute__((cleanup(cell_free)))
 
 const char *cell_state_name(enum cell_state state);
+/* The same, but "hung" for a live one that is. */
+const char *cell_shown_state(const struct cell *cell, enum cell_state state);
 /* For a forked child that has closed all but the record: forgets what only its parent had. */
 void cell_disown(struct cell *cell);
 /* Whether it takes no more steps. */

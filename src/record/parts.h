@@ -44,6 +44,7 @@ struct life {
     bool deleting;   /* what is left has been handed to the warden */
     char *problem;   /* why it is stuck */
     int64_t stuck_since;
+    bool is_hung; /* it is live, but its overseer has found a step that will never end */
 
     /* In this process only. */
     bool we_are_subreaper; /* all our descendants are the job's */
@@ -105,6 +106,7 @@ struct scratch {
     bool granted; /* its cap counts against the disk */
     int64_t project;
     bool volume_begun;
+    char *why_in_memory;          /* if its user would expect a disk */
     struct process_ref tool;      /* one that is at work on the volume */
     struct process_ref straggler; /* an errand that was killed, and is blocked in the kernel */
 
@@ -179,16 +181,17 @@ struct staging {
     int64_t timeout;
     bool is_in; /* for a cell that stages in late: that has been done */
     enum stage_out out;
-    bool has_failed; /* once, although the files may have been let go since */
+    bool lacks_only_sources; /* the last try failed for no other reason */
+    bool has_failed;         /* once, although the files may have been let go since */
     struct strings
         found; /* in a job of several nodes: the numbers of those whose source was here */
 };
 
 /* Scratch that is kept for its user: cell/results/hold.h. */
 struct hold {
-    bool on_failure; /* --keep-on-failure */
-    bool armed;      /* the same, from the job's start until it has succeeded */
-    bool step_failed;
+    bool on_failure;  /* --keep-on-failure */
+    bool armed;       /* the same, from the job's start until it has succeeded */
+    bool step_failed; /* or the job itself */
     int64_t limit;
     int64_t expiry;
     int64_t since;      /* clock_calendar; set once the scratch is to be kept */

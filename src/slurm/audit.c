@@ -2,7 +2,9 @@
  * whether it is ready to switch. */
 #include "base/items.h"
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/units.h"
+#include "cell/holdings.h"
 #include "command/describe.h"
 #include "linux/machine.h"
 #include "linux/mount.h"
@@ -156,6 +158,15 @@ static void print_readiness(const struct readiness *readiness, const char *node)
         print_line("    %s", change);
 }
 
+static void print_held(const struct config *config)
+{
+    const struct held_total total = holdings_add_up(config);
+    AUTO_FREE char *sentence = holdings_describe(&total);
+
+    if (total.cells)
+        print_line("%-8s %s", "held", sentence);
+}
+
 static void print_findings(const struct findings *findings, const struct listing *listing,
                            const char *node)
 {
@@ -170,6 +181,26 @@ static void print_findings(const struct findings *findings, const struct listing
     print_readiness(&findings->readiness, node);
 }
 
+static void count_leak(const struct leftover *leftover, void *context)
+{
+    int *counts = context;
+
+    /* A System V object belongs to no job that could be over. */
+    counts[leftover->kind] += leftover->over || leftover->kind == LEFTOVER_IPC;
+}
+
+static int print_counts(const struct config *config)
+{
+    AUTO_STRINGS struct strings unseen = {0};
+    int counts[LEFTOVER_KINDS] = {0};
+
+    leftovers_visit(config, false, &unseen, count_leak, counts);
+    for (enum leftover_kind kind = 0; kind < LEFTOVER_KINDS; kind++)
+        print_line("%s=%d", leftover_names[kind], counts[kind]);
+    print_line("unseen=%zu", unseen.count);
+    return EXIT_DONE;
+}
+
 int doctor_slurm(const struct invocation *invocation)
 {
     const struct config *config = &invocation->config;
@@ -182,6 +213,8 @@ int doctor_slurm(const struct invocation *invocation)
                   slurm_conf_path());
         return command_fail(EXIT_USAGE);
     }
+    if (invocation->count)
+        return print_counts(config);
     if (listing.json) {
         json_open(&json, NULL, '{');
         json_string(&json, "node", config->node);
@@ -194,6 +227,7 @@ int doctor_slurm(const struct invocation *invocation)
         json_findings(&json, &findings);
         json_close(&json, '}');
     } else {
+        print_held(config);
         print_findings(&findings, &listing, config->node);
     }
     return listing.remaining || findings.unseen.count ? EXIT_NOT_DONE : EXIT_DONE;

@@ -7,7 +7,9 @@
 #include "linux/event.h"
 #include "linux/fds.h"
 #include "resource/namespace/enter.h"
+#include "resource/namespace/namespace.h"
 #include "slurm/delivery.h"
+#include "slurm/drain.h"
 #include "slurm/held_service.h"
 #include "slurm/job.h"
 #include "slurm/porter.h"
@@ -52,12 +54,14 @@ static void send_pulse(void *context)
 struct verdict {
     enum message message;
     int fds[MOST_FDS]; /* -1 from the first that is missing */
+    char *tmpdir;      /* or NULL */
 };
 
 static int send_verdict(int fd, const struct verdict *verdict)
 {
-    char byte = (char)verdict->message;
-    struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1}, .msg_iovlen = 1};
+    AUTO_FREE char *text =
+        text_format("%c%s", verdict->message, verdict->tmpdir ? verdict->tmpdir : "");
+    struct msghdr message = {.msg_iov = &(struct iovec){text, strlen(text)}, .msg_iovlen = 1};
     union {
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof verdict->fds)];
@@ -123,6 +127,7 @@ static int enter(struct call *call, bool is_task)
         if (parts && !ties_of(cell).has_options)
             return fail("the job's options could not be recorded on this node");
         call->verdict.message = cell->scratch.project ? MESSAGE_DONE_CONFINED : MESSAGE_DONE;
+        call->verdict.tmpdir = namespace_tmpdir(cell);
         return give_namespaces(cell, &call->verdict);
     }
     if (error_code() == ENOENT && (is_script || text_equal(call->config->base_path, "none")))
@@ -176,7 +181,7 @@ static int deliver(struct call *call)
         moment = AFTER_SCRIPT;
     else if (text_equal(request, "step"))
         moment = AFTER_FIRST_STEP;
-    call->verdict.message = delivery_make(call->job, call->config, moment);
+    call->verdict.message = delivery_make(call->job, call->config, moment, getenv(FAILED_VARIABLE));
     return 0;
 }
 
@@ -214,9 +219,10 @@ static int restore(struct call *call)
     __attribute__((cleanup(config_free))) struct config config = {0};
 
     (void)call;
+    /* slurmd does not start if this fails, and running jobs need it. */
     if (slurm_config_load_to_build(&config) < 0)
-        return -1;
-    slurm_node_restore(&config);
+        log_error();
+    drain_review_in_background(&config);
     return 0;
 }
 
@@ -315,6 +321,7 @@ static int slurm(const struct invocation *invocation)
         log_line("cell %s: %s", job.id, error_text());
     else if (result == 0)
         result = answer(verb, &call);
+    free(call.verdict.tmpdir);
     return result < 0 ? EXIT_NOT_DONE : EXIT_DONE;
 }
 

@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #define PATIENCE (20 * SECOND)
-#define OUR_REASON "jobcell: "
 #define ENDED                                                                                      \
     "COMPLETING COMPLETED CANCELLED FAILED TIMEOUT NODE_FAIL PREEMPTED BOOT_FAIL DEADLINE "        \
     "OUT_OF_MEMORY"
@@ -36,6 +35,11 @@ const char *slurm_conf_path(void)
     if ((site.scheduler_conf || site_read(&site)) && site.scheduler_conf)
         return site.scheduler_conf;
     return access(usual, F_OK) < 0 && access(configless, F_OK) == 0 ? configless : usual;
+}
+
+struct controller controller_of(const struct config *config)
+{
+    return (struct controller){slurm_conf_path(), config->scheduler_bin_dir, config->node};
 }
 
 char *controller_program(const struct controller *controller, const char *name)
@@ -154,6 +158,12 @@ int controller_tmp_request(const struct controller *controller, const char *job,
     return size ? size_parse(size, bytes) : -1;
 }
 
+int controller_gres_request(const struct controller *controller, const char *job, char **list)
+{
+    *list = field_of(controller, job, 'b');
+    return *list ? 0 : -1;
+}
+
 int controller_owner(const struct controller *controller, const char *job, int64_t *uid)
 {
     AUTO_FREE char *number = field_of(controller, job, 'U');
@@ -161,11 +171,6 @@ int controller_owner(const struct controller *controller, const char *job, int64
     if (number)
         *uid = number_read(number, NULL);
     return number ? 0 : -1;
-}
-
-int controller_cancel(const struct controller *controller, const char *job)
-{
-    return controller_ask(controller, (const char *[]){"scancel", job, NULL}, NULL);
 }
 
 int64_t controller_node_index(const struct controller *controller, const char *nodes)
@@ -188,6 +193,9 @@ int controller_add_comment(const struct controller *controller, const char *job,
 
     if (controller_ask(controller, argv, &old) < 0)
         return -1;
+
+    if (old.count && strstr(old.items[0], text))
+        return 0;
 
     bool has_one = old.count && !text_equal(old.items[0], "(null)");
     AUTO_FREE char *id = text_format("jobid=%s", job);
@@ -260,70 +268,4 @@ int controller_ask_nodes_to_deliver(const struct controller *controller, const c
 
     *lines = strings_split(text ? text : "", "\n");
     return child_exit_code(&process.child);
-}
-
-enum service {
-    IN_SERVICE,
-    DRAINED_BY_US,
-    OUT_FOR_OTHERS,
-};
-
-/* sinfo adds a sign to the state of a node that is silent, or is to be rebooted or powered down. */
-static bool is_working(const char *line)
-{
-    AUTO_FREE char *state = text_copy_part(line, strcspn(line, "+-|"));
-
-    return text_has_word("idle mixed allocated completing planned reserved", " ", state);
-}
-
-static int read_service(const struct controller *controller)
-{
-    const char *argv[] = {"sinfo",   "--noheader",     "--all", "--format=%T|%E",
-                          "--nodes", controller->node, NULL};
-    AUTO_STRINGS struct strings lines = {0};
-
-    if (controller_ask(controller, argv, &lines) < 0)
-        return -1;
-    STRINGS_EACH (line, &lines) {
-        const char *reason = strchr(line, '|');
-
-        /* A partition without the node has a line too. */
-        if (!reason || text_after(line, "n/a"))
-            continue;
-        if (text_after(line, "drain"))
-            return text_after(reason + 1, OUR_REASON) ? DRAINED_BY_US : OUT_FOR_OTHERS;
-        /* Some releases keep the reason after a resume. */
-        return text_equal(reason + 1, "none") || is_working(line) ? IN_SERVICE : OUT_FOR_OTHERS;
-    }
-    return OUT_FOR_OTHERS;
-}
-
-/* Changes the node's state if its service is as expected. */
-static int update(const struct controller *controller, enum service expected, const char *state,
-                  const char *reason)
-{
-    AUTO_FREE char *node = text_format("nodename=%s", controller->node);
-    int service = read_service(controller);
-
-    if (service != (int)expected)
-        return service < 0 ? -1 : 0;
-    return controller_ask(controller,
-                          (const char *[]){"scontrol", "update", node, state, reason, NULL},
-                          NULL) < 0
-               ? -1
-               : 1;
-}
-
-int controller_drain(const struct controller *controller, const char *reason, bool temporary)
-{
-    AUTO_FREE char *setting =
-        text_format("reason=%s%.400s", temporary ? OUR_REASON : "jobcell needs help: ", reason);
-    AUTO_FREE char *printable = text_printable(setting);
-
-    return update(controller, IN_SERVICE, "state=drain", printable);
-}
-
-int controller_resume(const struct controller *controller)
-{
-    return update(controller, DRAINED_BY_US, "state=resume", NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "config/config.h"
 #include "linux/user.h"
 
 #include <stdint.h>
@@ -14,6 +15,9 @@ struct controller {
 
 /* $SLURM_CONF, or the one that the plugins have noted, or where Slurm would look. */
 const char *slurm_conf_path(void);
+
+/* For this node. It points into the config. */
+struct controller controller_of(const struct config *config);
 
 /* The path of one of Slurm's commands, or NULL. */
 char *controller_program(const struct controller *controller, const char *name);
@@ -32,11 +36,12 @@ char *controller_version(const struct controller *controller);
 int controller_list_sluids(const struct controller *controller, struct strings *items);
 /* What the job asked for with --tmp, or 0. */
 int controller_tmp_request(const struct controller *controller, const char *job, int64_t *bytes);
+/* What it asked for with --gres. */
+int controller_gres_request(const struct controller *controller, const char *job, char **list);
 int controller_owner(const struct controller *controller, const char *job, int64_t *uid);
-int controller_cancel(const struct controller *controller, const char *job);
 /* This node's place in a list such as n[1-4], from 0. */
 int64_t controller_node_index(const struct controller *controller, const char *nodes);
-/* After what its user has written there. Slurm refuses this for a job that is over. */
+/* After what is there, unless that has it. Slurm refuses this for a job that is over. */
 int controller_add_comment(const struct controller *controller, const char *job, const char *text);
 /* Where a batch job's errors go, or NULL. */
 char *controller_error_file(const struct controller *controller, const char *job);
@@ -45,8 +50,3 @@ char *controller_error_file(const struct controller *controller, const char *job
 int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,
                                     const char *nodes, const struct user *user,
                                     struct strings *lines);
-
-/* Both leave alone a node that is out of service for somebody else's reason, and return 1 if they
- * have changed it. Only a drain that is `temporary` is ever resumed. */
-int controller_drain(const struct controller *controller, const char *reason, bool temporary);
-int controller_resume(const struct controller *controller);

@@ -171,7 +171,7 @@ static void hint_at_missing_sources(const struct cell *cell)
 }
 
 enum message delivery_make(const struct slurm_job *job, const struct config *config,
-                           enum delivery_moment moment)
+                           enum delivery_moment moment, bool job_has_failed)
 {
     AUTO_CELL struct cell *cell = NULL;
 
@@ -187,6 +187,9 @@ enum message delivery_make(const struct slurm_job *job, const struct config *con
     /* The first node has delivered before it asked. */
     if (moment == WHEN_ASKED && ties_of(cell).told)
         return MESSAGE_UNDELIVERED_HERE;
+
+    if (job_has_failed)
+        hold_note_failure(cell);
 
     bool spans_nodes = ties_of(cell).nodes;
     bool failed = deliver_here(job, cell, false) < 0;

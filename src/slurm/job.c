@@ -12,8 +12,10 @@
 #include "linux/event.h"
 #include "record/record.h"
 #include "record/store.h"
+#include "resource/scratch/scratch.h"
 #include "slurm/controller.h"
 #include "slurm/job_cgroup.h"
+#include "slurm/setback.h"
 #include "slurm/stepd.h"
 #include "slurm/ties.h"
 
@@ -80,25 +82,54 @@ static int prepare_under_lock(const struct slurm_job *job, struct cell *cell)
         return 0;
     if (was_delivered_early(cell))
         return hold_arm(cell);
-    if (!awaits_first_task(cell) ||
-        (slurm_request_name_files(job, cell) == 0 && cell_stage_in(cell) == 0))
+    if (!awaits_first_task(cell))
         return 0;
-    return record_annotate(cell, TIE_REFUSAL, error_text());
+    if (slurm_request_name_files(job, cell) < 0)
+        return fail_blaming(BLAME_NODE);
+    if (cell_stage_in(cell) == 0)
+        return 0;
+
+    /* Under the lock, so that no other task tries again. */
+    const struct error cause = *error_current();
+
+    if (cause.blame == BLAME_USER && record_annotate(cell, TIE_REFUSAL, cause.text) == 0)
+        return 0;
+    *error_current() = cause;
+    return -1;
 }
 
-static int prepare_for_task(const struct slurm_job *job, struct cell *cell)
+static int prepare_once(struct attempt *attempt)
 {
-    if (!awaits_first_task(cell) && !was_delivered_early(cell))
-        return 0;
+    struct cell *cell = attempt->context;
+
     /* Whoever has the lock gives up on a copy that stalls. */
     for (struct retry retry = retry_until(NEVER); cell_claim(cell, 0) < 0; retry_wait(&retry))
         if (error_code() != EAGAIN || event_interrupted())
             return -1;
 
-    int result = prepare_under_lock(job, cell);
+    int result = prepare_under_lock(attempt->job, cell);
 
     record_unlock(cell);
     return result;
+}
+
+static int prepare_for_task(const struct slurm_job *job, const struct config *config,
+                            struct cell *cell)
+{
+    if (cell->scratch.why_in_memory && !ties_of(cell).knows_of_memory) {
+        scratch_tell_if_in_memory(cell);
+        ties_mark(cell, TIE_KNOWS_OF_MEMORY, true);
+    }
+    if ((!awaits_first_task(cell) && !was_delivered_early(cell)) ||
+        setback_see_through(&(struct attempt){prepare_once, job, config, .context = cell}) == 0)
+        return 0;
+
+    const struct error cause = *error_current();
+
+    if (awaits_first_task(cell))
+        record_annotate(cell, TIE_REFUSAL, cause.text);
+    *error_current() = cause;
+    return -1;
 }
 
 int slurm_job_enter(const struct slurm_job *job, const struct config *config, bool is_task,
@@ -109,7 +140,7 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
     if (slurm_job_open(job, config, &found) < 0 || slurm_job_note_stepd(job, found) < 0)
         return -1;
     if (!ties_of(found).refusal && !cell_is_closed(found) && is_task &&
-        (cell_reach(found) < 0 || prepare_for_task(job, found) < 0))
+        (cell_reach(found) < 0 || prepare_for_task(job, config, found) < 0))
         return -1;
     if (ties_of(found).refusal && (is_task || found->life.is_placeholder))
         return fail("%s", ties_of(found).refusal);
@@ -173,27 +204,4 @@ bool slurm_job_finish(const struct slurm_job *job, const struct config *config)
     sweep_start_if_due(config, &sweeper);
     child_forget(&sweeper);
     return staging_has_failed(&cell->staging);
-}
-
-static void notice_drain(struct cell *cell, enum cell_state state, void *context)
-{
-    (void)state;
-    *(bool *)context |= ties_of(cell).drained;
-}
-
-void slurm_node_restore(const struct config *config)
-{
-    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir,
-                                          config->node};
-    bool needed = false;
-
-    /* slurmd must not wait for a deletion, or for a controller that waits for slurmd. */
-    if (child_fork() != 0)
-        return;
-    daemon_detach("jobcell-sweep", NULL, 0);
-    if (sweep_all(config, NULL) == 0 && config->drain_after &&
-        survey_cells(config, &(struct survey){.visit = notice_drain, .context = &needed}) == 0 &&
-        !needed && controller_resume(&controller) < 0)
-        log_error();
-    _exit(0);
 }

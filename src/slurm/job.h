@@ -20,6 +20,3 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
 /* Logs its own failures, and leaves them to the warden. Called for a slurmstepd, it first waits for
  * the job's other steps. Returns whether a stage-out has failed. */
 bool slurm_job_finish(const struct slurm_job *job, const struct config *config);
-
-/* When slurmd starts: sweeps, and lifts a drain of ours that has lost its cause in a reboot. */
-void slurm_node_restore(const struct config *config);

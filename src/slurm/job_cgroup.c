@@ -31,12 +31,9 @@ static char *job_part_of(const char *cgroup, const char *job)
     return NULL;
 }
 
-char *job_cgroup_of_self(const char *job)
+static char *job_cgroup_in(const char *process, const char *job)
 {
-    if (getenv(JOB_CGROUP_VARIABLE))
-        return text_copy(getenv(JOB_CGROUP_VARIABLE));
-
-    AUTO_FREE char *membership = file_read("/proc/self/cgroup");
+    AUTO_FREE char *membership = file_read_in(process, "cgroup");
     char *rest = membership;
 
     for (const char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n")) {
@@ -47,6 +44,18 @@ char *job_cgroup_of_self(const char *job)
             return found;
     }
     return NULL;
+}
+
+char *job_cgroup_of(pid_t pid, const char *job)
+{
+    return job_cgroup_in(process_folder(pid).text, job);
+}
+
+char *job_cgroup_of_self(const char *job)
+{
+    const char *given = getenv(JOB_CGROUP_VARIABLE);
+
+    return given ? text_copy(given) : job_cgroup_in("/proc/self", job);
 }
 
 /* To where a slurmstepd goes at its end: on version 2 the cgroup `system` beside the jobs', and on

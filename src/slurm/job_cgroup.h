@@ -11,6 +11,7 @@
 
 /* That path, from this process's own cgroups, or NULL if it is in none of that job's. */
 char *job_cgroup_of_self(const char *job);
+char *job_cgroup_of(pid_t pid, const char *job);
 /* Moves this process out of them, so that it and its children do not keep them. Returns
  * whether it was in them. */
 bool job_cgroup_leave(const char *job);

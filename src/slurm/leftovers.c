@@ -20,6 +20,7 @@
 #include "slurm/job_cgroup.h"
 #include "slurm/stepd.h"
 #include "slurm/stock.h"
+#include "slurm/vitals.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -250,6 +251,16 @@ static bool was_idle(const struct stepds *idle, const struct stepd *stepd)
     return false;
 }
 
+/* Those with a stopped slurmstepd, or that have shut their socket, may be of a job that is over. */
+static bool seems_idle(const struct stepd *stepd)
+{
+    const struct vitals vitals = vitals_take(stepd);
+
+    if (vitals.activity == ACTIVITY_IDLE_IF_OVER)
+        return stepd->kind == STEP_EXTERN && (vitals.is_stopped || !stepd->listens);
+    return vitals.activity == ACTIVITY_IDLE;
+}
+
 /* Every step is idle for a moment at its start and its end, so it takes two looks. */
 static int find_idle_steps(const char *node, struct stepds *idle)
 {
@@ -257,14 +268,22 @@ static int find_idle_steps(const char *node, struct stepds *idle)
         AUTO_STEPDS struct stepds now = {0};
         size_t kept = 0;
 
-        if (stepds_find(node, &now) < 0)
+        if (stepds_find_all(node, &now) < 0)
             return -1;
-        for (size_t i = 0; i < now.count; i++)
-            if (stepd_is_idle(&now.items[i]) && (look == 0 || was_idle(idle, &now.items[i])))
+        for (size_t i = 0; i < now.count; i++) {
+            bool is_kept =
+                seems_idle(&now.items[i]) && (look == 0 || was_idle(idle, &now.items[i]));
+
+            pids_free(&now.items[i].children);
+            if (is_kept)
                 now.items[kept++] = now.items[i];
+        }
         stepds_free(idle);
         *idle = (struct stepds){TAKE(now.items), kept};
-        if (look == 0 && kept)
+        now.count = 0;
+        if (!kept)
+            break;
+        if (look == 0)
             event_wait_readable(-1, clock_now() + 3 * SECOND);
     }
     return 0;

@@ -2,7 +2,8 @@
  * so a message never changes its meaning.
  *
  * Standard error takes lines for Slurm's log. Standard output is a SOCK_SEQPACKET socket that takes
- * messages of one byte. If it ends without a verdict, the call has failed. */
+ * messages of one byte; after `join` and `task`, the verdict has the job's SLURM_TMPDIR behind it.
+ * If it ends without a verdict, the call has failed. */
 #pragma once
 
 enum message {
@@ -61,6 +62,8 @@ enum {
 #define REQUEST_VARIABLE "JOBCELL_REQUEST"
 #define DATA_VARIABLE "JOBCELL_DATA_FD"
 #define STATUS_VARIABLE "JOBCELL_STATUS"
+/* With `deliver` at a step's end, the helper has this if a task has failed. */
+#define FAILED_VARIABLE "JOBCELL_TASK_FAILED"
 /* After `deliver`, such a task's errors have this and a number for each stage-out whose source the
  * node has. */
 #define FOUND_MARK "found stage-out "

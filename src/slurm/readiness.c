@@ -5,11 +5,14 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "cell/fitness.h"
 #include "config/dir_conf.h"
+#include "config/validate.h"
 #include "linux/tool.h"
 #include "linux/trust.h"
 #include "slurm/conf.h"
 #include "slurm/controller.h"
+#include "slurm/gres_lines.h"
 #include "slurm/protocol.h"
 #include "slurm/release.h"
 #include "slurm/settings.h"
@@ -121,55 +124,10 @@ static void plan_spank_alone(struct readiness *readiness)
     check_build(plugin, readiness);
 }
 
-static void check_base(const char *base, struct readiness *readiness)
-{
-    AUTO_FREE char *above = path_parent(base);
-    struct stat status;
-
-    if (*base == '/' && ((trust_path(above) < 0 && error_code() != ENOENT) ||
-                         (stat(base, &status) == 0 && trust_owner(base, &status) < 0)))
-        strings_add(&readiness->obstacles,
-                    text_format("jobcell would refuse a base folder: %s", error_text()));
-}
-
-/* One with a pattern, or that a script may make, cannot be judged without a job. */
-static void check_folder(const struct config *config, const char *dir, struct readiness *readiness)
-{
-    if (!strchr(dir, '%') && !config->init_script && access(dir, F_OK) < 0)
-        strings_add(&readiness->obstacles,
-                    text_format("the private folder %s does not exist", dir));
-}
-
-static void check_folders(const struct config *config, struct readiness *readiness)
-{
-    AUTO_FREE char *base = text_equal(path_name(config->base_path), SHELTER)
-                               ? path_parent(config->base_path)
-                               : text_copy(config->base_path);
-
-    check_base(base, readiness);
-    STRINGS_EACH (dir, &config->dirs)
-        check_folder(config, dir, readiness);
-    STRINGS_EACH (text, &config->dir_confs) {
-        AUTO_DIR_CONF struct dir_conf conf = {0};
-
-        if (dir_conf_parse(text, &conf) < 0)
-            continue;
-        check_folder(config, conf.path, readiness);
-        if (conf.base)
-            check_base(conf.base, readiness);
-        if (conf.base && (config->scratch || config->tmp_as_scratch))
-            strings_add(&readiness->obstacles,
-                        text_format("%s cannot cap %s, which has a base folder of its own",
-                                    config->scratch ? "Scratch" : "TmpAsScratch", conf.path));
-    }
-}
-
 static void check_settings(const struct config *config, const char *type,
                            struct readiness *readiness)
 {
     AUTO_FREE char *yaml = slurm_file_path("namespace.yaml");
-    const char *const scripts[] = {config->init_script, config->clone_script, config->clone_epilog,
-                                   config->prolog, config->epilog};
 
     if (type && !readiness->has_switched && !strstr(type, "linux") && access(yaml, F_OK) == 0)
         strings_add(&readiness->obstacles,
@@ -179,13 +137,6 @@ static void check_settings(const struct config *config, const char *type,
         strings_add(&readiness->obstacles,
                     text_format("%s needs Slurm 24.11.1 or later",
                                 config->private_pids ? "PrivatePIDs" : "EntireStepInNS"));
-    for (size_t i = 0; i < LENGTH(scripts); i++) {
-        AUTO_FREE char *real = NULL;
-
-        if (scripts[i] && trust_program(scripts[i], &real) < 0)
-            strings_add(&readiness->obstacles,
-                        text_format("jobcell would refuse a script: %s", error_text()));
-    }
 }
 
 static void check_idle(const char *node, struct readiness *readiness)
@@ -217,7 +168,14 @@ struct readiness readiness_assess(const struct config *config, const struct stri
         strings_add(&readiness.obstacles, text_copy(error_text()));
     } else {
         check_settings(&ours, type, &readiness);
-        check_folders(&ours, &readiness);
+        STRINGS_EACH (complaint, &ours.complaints)
+            strings_add(&readiness.obstacles, text_copy(complaint));
+        if (!ours.is_last_good)
+            config_validate(&ours, &readiness.obstacles);
+        if (!readiness.obstacles.count && fitness_check(&ours) < 0)
+            strings_add(&readiness.obstacles, text_copy(error_text()));
+        if (ours.scratch_gres && gres_lines_add(&ours, slurm_conf, &readiness.changes) < 0)
+            strings_add(&readiness.obstacles, text_format("ScratchGres: %s", error_text()));
     }
     if (!readiness.has_switched)
         check_idle(config->node, &readiness);

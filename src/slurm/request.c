@@ -7,6 +7,7 @@
 #include "cell/results/staging.h"
 #include "cell/script_variables.h"
 #include "config/dir_conf.h"
+#include "config/gres.h"
 #include "job/variables.h"
 #include "record/record.h"
 #include "record/store.h"
@@ -42,24 +43,55 @@ static bool takes_max_shm(const struct config *config)
     return conf.path ? !dir_conf_size(&conf) : strings_contain(&config->dirs, SHM);
 }
 
+/* The scratch that Slurm has set aside for the job, or 0. Sets `option` to where that is from. */
+static int ask_allotment(const struct slurm_job *job, const struct config *config, int64_t *bytes,
+                         const char **option)
+{
+    const struct controller controller = controller_of(config);
+    AUTO_FREE char *list = NULL;
+    struct gres gres;
+
+    *option = "--gres";
+    if (config->scratch_gres) {
+        if (gres_parse(config->scratch_gres, &gres) < 0 ||
+            controller_gres_request(&controller, job->id, &list) < 0)
+            return fail_in("cannot learn the job's --gres");
+        *bytes = gres_bytes_in(&gres, list);
+    }
+    if (*bytes || !config->tmp_as_scratch)
+        return 0;
+    *option = "--tmp";
+    return controller_tmp_request(&controller, job->id, bytes) < 0
+               ? fail_in("cannot learn the job's --tmp")
+               : 0;
+}
+
+static int check_allotment(const char *option, int64_t bytes, const struct job_options *options,
+                           const struct config *config)
+{
+    if (bytes && bytes < MIB)
+        return fail("%s gives the job only %s of scratch; add a unit, such as G", option,
+                    size_format(bytes).text);
+    if (bytes && options->scratch > bytes)
+        return fail("--scratch is more than the job's %s", option);
+    return check_cap(option, bytes, config->max_scratch, "this node");
+}
+
 static int resolve_options(const struct slurm_job *job, const struct config *config,
                            struct job_options *options)
 {
-    const struct controller controller = {slurm_conf_path(), config->scheduler_bin_dir,
-                                          config->node};
-    int64_t tmp = 0;
+    int64_t allotment = 0;
+    const char *option = NULL;
 
     if (job_options_parse(job->options ? job->options : "", options) < 0 ||
         check_cap("--scratch", options->scratch, config->max_scratch, "this node") < 0 ||
         check_cap("--shm", options->shm, most_shm(config), "this node") < 0)
-        return -1;
-    if (config->tmp_as_scratch && controller_tmp_request(&controller, job->id, &tmp) < 0)
-        return fail_in("cannot learn the job's --tmp");
-    if (check_cap("--tmp", tmp, config->max_scratch, "this node") < 0)
-        return -1;
-    if (tmp && options->scratch > tmp)
-        return fail("--scratch is more than the job's --tmp");
-    options->scratch = options->scratch ? options->scratch : tmp;
+        return fail_blaming(BLAME_USER);
+    if (ask_allotment(job, config, &allotment, &option) < 0)
+        return fail_blaming(BLAME_NODE);
+    if (check_allotment(option, allotment, options, config) < 0)
+        return fail_blaming(BLAME_USER);
+    options->scratch = options->scratch ? options->scratch : allotment;
     return 0;
 }
 
@@ -130,14 +162,6 @@ static struct strings annotations_for(const struct slurm_job *job, const struct 
     return annotations;
 }
 
-static int check_plugin(const struct slurm_job *job, const struct config *config)
-{
-    if (job->stepds_can_join || (!config->entire_step && !config->private_pids))
-        return 0;
-    return fail("%s needs the container plugin, and Slurm 24.11.1 or later",
-                config->private_pids ? "PrivatePIDs (CLONE_NEWPID)" : "EntireStepInNS");
-}
-
 /* A failure in Slurm's prolog, or a path that hangs it, would drain the node. So nothing of the
  * user's is looked at there, and the copying is left to the first task. */
 static struct policies policies_for(const struct slurm_job *job, const struct strings *scopes)
@@ -156,7 +180,7 @@ static struct policies policies_for(const struct slurm_job *job, const struct st
 }
 
 int slurm_request_resolve(const struct slurm_job *job, const struct config *config,
-                          struct cell **cell, bool *users_own)
+                          struct cell **cell)
 {
     AUTO_JOB_OPTIONS struct job_options options = {0};
     AUTO_FREE char *id = text_copy(job->id);
@@ -165,12 +189,8 @@ int slurm_request_resolve(const struct slurm_job *job, const struct config *conf
     AUTO_STRINGS struct strings annotations = annotations_for(job, config);
     struct request request = REQUEST_DEFAULTS;
 
-    if (check_plugin(job, config) < 0)
-        return -1;
-    *users_own = true;
     if (user_of_uid(job->uid, &user) < 0 || resolve_options(job, config, &options) < 0)
         return -1;
-    *users_own = job->options || options.scratch;
     request.id = id;
     request.user = &user;
     request.limits = (struct limits){.scratch = options.scratch, .shm = options.shm};
@@ -178,6 +198,7 @@ int slurm_request_resolve(const struct slurm_job *job, const struct config *conf
         request.limits.shm = config->max_shm;
     request.stage_ins = options.stage_ins;
     request.stage_outs = options.stage_outs;
+    request.can_wait = true;
     request.persistent = request.destinations_are_settled = true;
     request.policies = policies_for(job, &scopes);
     request.annotations = annotations;
@@ -187,8 +208,6 @@ int slurm_request_resolve(const struct slurm_job *job, const struct config *conf
     request.start_dir = job->work_dir;
     if (request_resolve(&request, config, cell) < 0)
         return -1;
-    /* From here on, only a size can make the building fail. */
-    *users_own = options.scratch;
     job_cgroup_prepare_adoption(&(*cell)->adoption);
     return 0;
 }

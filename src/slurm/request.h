@@ -24,10 +24,9 @@ struct slurm_job {
     const char *array_task;
 };
 
-/* As request_resolve. Sets `users_own` if a failure, now or in building the cell, may come
- * from what the job has asked for. */
+/* As request_resolve. */
 int slurm_request_resolve(const struct slurm_job *job, const struct config *config,
-                          struct cell **cell, bool *users_own);
+                          struct cell **cell);
 /* Whether a private folder's path has one such as %u. */
 bool slurm_request_uses_pattern(const struct config *config, const char *pattern);
 /* Whether its cell depends on what only the controller can tell. */

@@ -100,24 +100,21 @@ static int find_settings(struct site *site, const char *node, enum reading readi
                : translate(yaml, &status, node, site->settings, reading != AS_OUR_PLUGIN);
 }
 
-/* If that file is at fault, the config still gets its folders as well as can be. */
-static int load(struct config *config, const char *node, struct site *site, enum reading reading)
+static int load(struct config *config, const char *node, struct site *site, enum reading reading,
+                enum scrutiny scrutiny)
 {
     AUTO_FREE char *of_host = config_node_of_host(machine_name());
     const char *given = node ? node : getenv("JOBCELL_NODE");
     const char *known = given && *given ? given : site->node;
-    int found = find_settings(site, known ? known : of_host, reading);
-    struct error cause = *error_current();
 
-    if (config_load_for_scheduler(config, node, site) < 0)
-        return -1;
-    *error_current() = cause;
-    return found;
+    if (find_settings(site, known ? known : of_host, reading) < 0)
+        site->complaint = text_copy(error_text());
+    return config_load_for_scheduler(config, node, site, scrutiny);
 }
 
 static void look_at_base(struct config *config, struct site *site)
 {
-    if (*config->base_path != '/' || !base_needs_shelter(config->base_path))
+    if (*config->base_path != '/' || !base_needs_shelter(config->base_path, config->kill_timeout))
         return;
     site->open_base = TAKE(config->base_path);
     config->base_path = path_join(site->open_base, SHELTER);
@@ -134,6 +131,9 @@ static void learn_from_plugin(struct site *site)
     text_replace(&site->scheduler_conf, text_copy(slurm_conf_path()));
     if (bin_dir)
         text_replace(&site->scheduler_bin_dir, bin_dir);
+    free_pointer(&site->steps_inside_need);
+    if (geteuid() == 0 && !text_equal(getenv(JOINS_STEPD_VARIABLE), "1"))
+        site->steps_inside_need = text_copy("the container plugin, and Slurm 24.11.1 or later");
 }
 
 int slurm_config_load(struct config *config)
@@ -141,7 +141,8 @@ int slurm_config_load(struct config *config)
     AUTO_SITE struct site site = {0};
 
     learn_from_plugin(&site);
-    return load(config, NULL, &site, AS_OUR_PLUGIN);
+    return load(config, NULL, &site, AS_OUR_PLUGIN,
+                geteuid() == 0 ? SCRUTINY_VALIDATE : SCRUTINY_NONE);
 }
 
 int slurm_config_load_to_build(struct config *config)
@@ -149,16 +150,41 @@ int slurm_config_load_to_build(struct config *config)
     AUTO_SITE struct site site = {0};
 
     learn_from_plugin(&site);
-    free_pointer(&site.open_base);
-    if (load(config, NULL, &site, AS_OUR_PLUGIN) < 0)
-        return -1;
-    look_at_base(config, &site);
+
+    AUTO_FREE char *open_base = TAKE(site.open_base);
+    int result = load(config, NULL, &site, AS_OUR_PLUGIN, SCRUTINY_KEEP);
+    const struct error cause = *error_current();
+
+    /* The note is left all the same, so that the timer knows of Slurm. */
+    if (result < 0)
+        site.open_base = TAKE(open_base);
+    else
+        look_at_base(config, &site);
     /* A slurmd that the controller names does not tell us, but its jobs will. */
     if (getenv("JOBCELL_NODE"))
         text_replace(&site.node, text_copy(config->node));
     if (site_write(&site) < 0)
         log_line("commands may not find this node's cells: %s", error_text());
-    return site.open_base ? base_make_shelter(site.open_base) : 0;
+    *error_current() = cause;
+    if (result == 0 && site.open_base && base_make_shelter(site.open_base) < 0)
+        return fail_blaming(BLAME_NODE);
+    return result;
+}
+
+int slurm_config_load_as_noted(struct config *config, const char *node, enum scrutiny scrutiny)
+{
+    AUTO_SITE struct site site = {0};
+
+    if (!site_read(&site))
+        return config_load_for_scheduler(config, node, &site, scrutiny);
+    return load(config, node, &site, AS_OUR_PLUGIN, scrutiny);
+}
+
+bool slurm_has_switched(void)
+{
+    AUTO_SITE struct site site = {0};
+
+    return site_read(&site);
 }
 
 static int64_t read_slurm_user(void)
@@ -213,8 +239,11 @@ static int discover(struct config *config, const char *node, bool as_slurm)
         text_replace(&site.scheduler_bin_dir, TAKE(running.bin_dir));
     site.trusted = whom_slurm_trusts(read_slurm_user());
     free_pointer(&site.open_base);
+    if (as_slurm)
+        free_pointer(&site.steps_inside_need);
     if ((!node && !getenv("JOBCELL_NODE") && discover_name(&running, &site) < 0) ||
-        load(config, node, &site, as_slurm ? reading_of_plugin_in_use() : AS_OUR_PLUGIN) < 0)
+        load(config, node, &site, as_slurm ? reading_of_plugin_in_use() : AS_OUR_PLUGIN,
+             SCRUTINY_NONE) < 0)
         return -1;
     look_at_base(config, &site);
     return 0;

@@ -4,25 +4,24 @@
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cell/eviction.h"
+#include "cell/fitness.h"
 #include "cell/life.h"
 #include "cell/sweep.h"
 #include "linux/event.h"
+#include "record/bulletin.h"
 #include "record/record.h"
 #include "slurm/facts.h"
 #include "slurm/job.h"
 #include "slurm/protocol.h"
 #include "slurm/release.h"
+#include "slurm/setback.h"
 #include "slurm/settings.h"
 #include "slurm/stepd.h"
 #include "slurm/ties.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static struct controller controller_of(const struct config *config)
-{
-    return (struct controller){slurm_conf_path(), config->scheduler_bin_dir, config->node};
-}
 
 /* A job, with what has been added to the plugin's word on it. */
 struct completed {
@@ -82,18 +81,28 @@ static int complete(const struct slurm_job *given, const struct config *config, 
 }
 
 static int build(const struct slurm_job *given, const struct config *config, const char *parts,
-                 bool *users_own)
+                 int64_t *cap)
 {
     __attribute__((cleanup(completed_free))) struct completed completed = {0};
     const struct slurm_job *job = &completed.job;
     AUTO_CELL struct cell *cell = NULL;
 
-    *users_own = complete(given, config, parts, &completed) < 0;
-    if (*users_own || slurm_request_resolve(job, config, &cell, users_own) < 0 ||
-        sweep_take_id(config, cell) < 0)
+    /* Slurm drains the node and holds the job if we hang. */
+    if (fitness_check_for_job(config) < 0)
         return -1;
-    if (cell_build(cell) == 0 && slurm_job_note_stepd(job, cell) == 0)
+    evict_to_make_room(config, 0);
+    if (complete(given, config, parts, &completed) < 0)
+        return fail_blaming(BLAME_NODE);
+    if (slurm_request_resolve(job, config, &cell) < 0)
+        return -1;
+    *cap = cell->limits.scratch;
+    /* Another has built it, or has left a refusal. */
+    if (sweep_take_id(config, cell) < 0)
+        return error_code() == EEXIST ? 0 : -1;
+    if (cell_build(cell) == 0 && slurm_job_note_stepd(job, cell) == 0) {
+        bulletin_set(config, BULLETIN_FAULT, NULL);
         return 0;
+    }
 
     struct error cause = *error_current();
 
@@ -113,39 +122,39 @@ static void refuse(const struct slurm_job *job, const struct config *config, con
         log_line("cell %s: %s", job->id, error_text());
 }
 
-/* The node would otherwise fail one job after another. */
-static void give_up(const struct slurm_job *job, const struct config *config)
-{
-    const struct controller controller = controller_of(config);
-    AUTO_FREE char *reason = text_format("cell %s cannot be built: %s", job->id, error_text());
+struct building {
+    struct config config;
+    const char *parts;
+};
 
-    log_line("%s", reason);
-    if (config->drain_after && controller_drain(&controller, reason, false) < 0)
-        log_line("cannot drain the node: %s", error_text());
+static int load_and_build(struct attempt *attempt)
+{
+    struct building *building = attempt->context;
+    struct config *config = &building->config;
+
+    config_free(config);
+    if (slurm_config_load_to_build(config) < 0)
+        return -1;
+    if (config->complaints.count)
+        log_line("%s%s", config->complaints.items[0],
+                 config->is_last_good ? "; the last good settings are in force" : "");
+    return text_equal(config->base_path, "none")
+               ? 0
+               : build(attempt->job, config, building->parts, &attempt->cap);
 }
 
 static void build_or_refuse(const struct slurm_job *job, const char *parts)
 {
-    __attribute__((cleanup(config_free))) struct config config = {0};
-    bool users_own = false;
+    struct building building = {.parts = parts};
 
-    if (slurm_config_load_to_build(&config) == 0 &&
-        (text_equal(config.base_path, "none") || build(job, &config, parts, &users_own) == 0 ||
-         error_code() == EEXIST))
-        return;
+    if (setback_see_through(
+            &(struct attempt){load_and_build, job, &building.config, .context = &building}) < 0) {
+        const struct error cause = *error_current();
 
-    struct error cause = *error_current();
-
-    refuse(job, &config, cause.text);
-    *error_current() = cause;
-    /* A folder that is named after a user may be that user's to remove. */
-    users_own |= cause.code == ENOTDIR && (slurm_request_uses_pattern(&config, "%u") ||
-                                           slurm_request_uses_pattern(&config, "%U"));
-    /* A node whose scratch is all promised is busy, not broken. */
-    if (users_own || cause.code == ENOSPC || cause.code == EAGAIN)
-        log_line("cell %s: %s", job->id, error_text());
-    else
-        give_up(job, &config);
+        log_line("cell %s: %s", job->id, cause.text);
+        refuse(job, &building.config, cause.text);
+    }
+    config_free(&building.config);
 }
 
 static bool is_this_run(const struct slurm_job *job, struct cell *cell)

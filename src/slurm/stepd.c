@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "linux/threads.h"
+#include "slurm/slurmd.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -59,25 +61,51 @@ static int list_listeners(struct strings *listeners)
     return 0;
 }
 
-static bool identify(pid_t pid, const char *node, const struct strings *listeners,
-                     struct stepd *stepd)
+static bool identify_by_socket(const struct strings *files, const char *node,
+                               const struct strings *listeners, struct stepd *stepd)
 {
-    AUTO_FREE char *folder = path_join(process_folder(pid).text, "fd");
-    AUTO_STRINGS struct strings fds = {0};
-
-    folder_list(folder, false, &fds);
-    STRINGS_EACH (fd, &fds) {
-        AUTO_FREE char *link = path_join(folder, fd);
-        char target[40] = "";
-
-        if (readlink(link, target, sizeof target - 1) < 0)
-            continue;
-        for (size_t i = 0; i < listeners->count; i += 2)
-            if (text_equal(listeners->items[i], target) &&
-                parse_socket_name(listeners->items[i + 1], node, stepd))
-                return true;
-    }
+    for (size_t i = 0; i < listeners->count; i += 2)
+        if (strings_contain(files, listeners->items[i]) &&
+            parse_socket_name(listeners->items[i + 1], node, stepd))
+            return true;
     return false;
+}
+
+/* On a machine that is several nodes, only the name of its log still says whose it is. */
+static bool may_be_of_node(const struct strings *files, const char *node)
+{
+    __attribute__((cleanup(slurmds_free))) struct slurmds running = {0};
+    size_t others = 0;
+
+    STRINGS_EACH (file, files)
+        if (text_has_word(file, "/.", node))
+            return true;
+    slurmds_find(&running);
+    STRINGS_EACH (name, &running.names)
+        others += !text_equal(name, node);
+    return others == 0;
+}
+
+/* Its title is "slurmstepd: [4711.batch]". One in another network namespace is another cluster's.
+ */
+static bool identify_by_title(pid_t pid, const struct strings *files, const char *node,
+                              struct stepd *stepd)
+{
+    AUTO_FREE char *title = file_read_in(process_folder(pid).text, "cmdline");
+    const char *name = title ? text_after(title, "slurmstepd: [") : NULL;
+    size_t digits = name ? strspn(name, "0123456789") : 0;
+
+    if (!digits || name[digits] != '.' ||
+        process_namespace(pid, "net") != process_namespace(getpid(), "net") ||
+        !may_be_of_node(files, node))
+        return false;
+    snprintf(stepd->job, sizeof stepd->job, "%.*s", (int)digits, name);
+    snprintf(stepd->name, sizeof stepd->name, "%.*s", (int)strcspn(name, " ]"), name);
+    if (text_after(name + digits, ".batch"))
+        stepd->kind = STEP_BATCH;
+    else if (text_after(name + digits, ".extern"))
+        stepd->kind = STEP_EXTERN;
+    return true;
 }
 
 bool stepd_extern_listens(const char *node, const char *job)
@@ -95,36 +123,70 @@ bool stepd_extern_listens(const char *node, const char *job)
     return false;
 }
 
-int stepds_find(const char *node, struct stepds *stepds)
+static int compare_pids(const void *pid, const void *stepd)
+{
+    return (int)(*(const pid_t *)pid - ((const struct stepd *)stepd)->process.pid);
+}
+
+/* The list is in the order of the PIDs. */
+static void give_to_parent(const struct stepds *stepds, pid_t pid,
+                           const struct process_status *status)
+{
+    struct stepd *parent = stepds->count ? bsearch(&status->parent, stepds->items, stepds->count,
+                                                   sizeof *parent, compare_pids)
+                                         : NULL;
+
+    if (!parent)
+        return;
+    pids_add(&parent->children, pid);
+    parent->has_tasks |= !status->exited;
+}
+
+static int find(const char *node, bool only_listening, struct stepds *stepds)
 {
     AUTO_STRINGS struct strings listeners = {0};
     AUTO_PIDS struct pids all = {0};
-    AUTO_PIDS struct pids parents = {0};
+    AUTO_FREE struct process_status *statuses = NULL;
 
     if (list_listeners(&listeners) < 0 || process_list_all(&all) < 0)
         return -1;
+    statuses = memory_zeroed((all.count + 1) * sizeof *statuses);
     for (size_t i = 0; i < all.count; i++) {
         pid_t pid = all.items[i];
-        struct process_status status;
         struct stepd stepd = {0};
 
-        if (process_status(pid, &status) < 0 || status.exited)
+        if (process_status(pid, &statuses[i]) < 0 || statuses[i].exited)
             continue;
-        pids_add(&parents, status.parent);
+
+        const struct process_status status = statuses[i];
+
         /* A task has its parent's name and socket until it becomes the user's program. */
         if (!text_equal(status.command, "slurmstepd") || !process_is_roots(pid, "slurmstepd") ||
-            process_is_roots(status.parent, "slurmstepd") ||
-            !identify(pid, node, &listeners, &stepd))
+            process_is_roots(status.parent, "slurmstepd"))
+            continue;
+
+        AUTO_STRINGS struct strings files = process_open_files(pid);
+
+        stepd.listens = identify_by_socket(&files, node, &listeners, &stepd);
+        if (!stepd.listens && (only_listening || !identify_by_title(pid, &files, node, &stepd)))
             continue;
         stepd.process = (struct process_ref){pid, status.start};
-        stepd.stopped = status.state == 'T' || status.state == 't';
         stepds->items = memory_grow(stepds->items, stepds->count, sizeof stepd);
         stepds->items[stepds->count++] = stepd;
     }
-    pids_sort(&parents);
-    for (size_t i = 0; i < stepds->count; i++)
-        stepds->items[i].has_tasks = pids_contain(&parents, (pid_t)stepds->items[i].process.pid);
+    for (size_t i = 0; i < all.count; i++)
+        give_to_parent(stepds, all.items[i], &statuses[i]);
     return 0;
+}
+
+int stepds_find(const char *node, struct stepds *stepds)
+{
+    return find(node, true, stepds);
+}
+
+int stepds_find_all(const char *node, struct stepds *stepds)
+{
+    return find(node, false, stepds);
 }
 
 bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except)
@@ -135,13 +197,10 @@ bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except)
     return false;
 }
 
-bool stepd_is_idle(const struct stepd *stepd)
-{
-    return stepd->kind == STEP_EXTERN ? stepd->stopped : !stepd->has_tasks;
-}
-
 void stepds_free(struct stepds *stepds)
 {
+    for (size_t i = 0; i < stepds->count; i++)
+        pids_free(&stepds->items[i].children);
     free_pointer(&stepds->items);
     stepds->count = 0;
 }

@@ -14,8 +14,9 @@ struct stepd {
     char name[32]; /* "4711.batch" */
     enum step_kind kind;
     struct process_ref process;
-    bool has_tasks;
-    bool stopped;
+    struct pids children; /* zombies too */
+    bool has_tasks;       /* one of those is alive */
+    bool listens;
 };
 
 struct stepds {
@@ -26,10 +27,9 @@ struct stepds {
 /* It does from before the job's first step until the job ends. */
 bool stepd_extern_listens(const char *node, const char *job);
 int stepds_find(const char *node, struct stepds *stepds);
+/* Also those that have shut their socket, as one does when Slurm has given up on it. */
+int stepds_find_all(const char *node, struct stepds *stepds);
 /* Whether the job has one other than `except`, which may be 0. */
 bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except);
-/* Whether it has nothing left to supervise. The extern step has no task to go by, so it
- * counts only if it is stopped. */
-bool stepd_is_idle(const struct stepd *stepd);
 void stepds_free(struct stepds *stepds);
 #define AUTO_STEPDS __attribute__((cleanup(stepds_free)))

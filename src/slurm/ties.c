@@ -11,8 +11,6 @@ struct strings ties_annotations(const struct config *config, const char *run)
     items_add(&items, "slurm.run", run);
     items_add(&items, "slurm_conf", slurm_conf_path());
     items_add(&items, "slurm.bin_dir", config->scheduler_bin_dir);
-    items_add_number(&items, "slurm.hung_step_after", config->hung_step_after);
-    items_add_number(&items, "slurm.end_hung_steps", config->end_hung_steps);
     items_add_number(&items, "slurm.drain_after", config->drain_after);
     return items;
 }
@@ -39,11 +37,10 @@ struct ties ties_of(const struct cell *cell)
         .is_one_step = items_number(items, TIE_ONE_STEP, 0),
         .has_options = items_number(items, TIE_HAS_OPTIONS, 1),
         .stepds_inside = items_number(items, TIE_STEPDS_INSIDE, 0),
-        .hung_step_after = items_number(items, "slurm.hung_step_after", 0),
-        .end_hung_steps = items_number(items, "slurm.end_hung_steps", 0),
         .drain_after = items_number(items, "slurm.drain_after", 0),
         .used = items_number(items, TIE_USED, 0),
         .told = items_number(items, TIE_TOLD, 0),
+        .knows_of_memory = items_number(items, TIE_KNOWS_OF_MEMORY, 0),
         .refusal = text_of(items, TIE_REFUSAL),
         .drained = items_number(items, TIE_DRAINED, 0),
     };

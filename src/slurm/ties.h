@@ -16,7 +16,7 @@
 #define TIE_TOLD "slurm.told"
 #define TIE_REFUSAL "slurm.refusal"
 #define TIE_DRAINED "slurm.drained"
-#define TIE_IDLE_STEP "slurm.idle_steps" /* see watch.c */
+#define TIE_KNOWS_OF_MEMORY "slurm.knows_of_memory"
 
 /* Its strings point into the cell. */
 struct ties {
@@ -29,14 +29,13 @@ struct ties {
 
     /* As configured when the job started. */
     bool stepds_inside; /* each slurmstepd but the extern one is in the cell: see porter.h */
-    int64_t hung_step_after;
-    bool end_hung_steps;
     int64_t drain_after;
 
-    bool used;           /* a slurmstepd has come to it */
-    bool told;           /* its user, that the stage-out has failed */
-    const char *refusal; /* why its tasks may not start */
-    bool drained;        /* the node, for this cell's sake */
+    bool used;            /* a slurmstepd has come to it */
+    bool told;            /* its user, that the stage-out has failed */
+    bool knows_of_memory; /* its user, that the scratch is in it */
+    const char *refusal;  /* why its tasks may not start */
+    bool drained;         /* the node, for this cell's sake */
 };
 
 /* For a cell that is not recorded yet. `run` may be NULL. */

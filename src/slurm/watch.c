@@ -7,13 +7,19 @@
 #include "cell/life.h"
 #include "cell/survey.h"
 #include "linux/event.h"
+#include "record/bulletin.h"
 #include "record/record.h"
-#include "slurm/stepd.h"
+#include "slurm/autopsy.h"
+#include "slurm/drain.h"
+#include "slurm/node_state.h"
+#include "slurm/settings.h"
+#include "slurm/standing.h"
+#include "slurm/suspects.h"
 #include "slurm/ties.h"
+#include "slurm/vitals.h"
 
-#include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* A slurmstepd that is younger may not have started its tasks yet. */
@@ -24,21 +30,20 @@
 /* What has been found out so far. The controller is asked only when the node cannot tell. */
 struct knowledge {
     const struct watch *watch;
-    int64_t began; /* clock_calendar; a cell that is younger is left alone */
-    bool looked;
-    bool sees_steps;
+    struct config config; /* Slurm's, as it is now */
+    int64_t began;        /* clock_calendar; a cell that is younger is left alone */
     struct stepds stepds;
     bool asked;
     bool answered;
     struct strings runs;
+    struct strings hung_jobs; /* one for each step */
+    bool has_taken_drain;
 };
 
-static bool controller_answers(struct knowledge *known, const struct cell *cell)
+static bool controller_answers(struct knowledge *known, const struct controller *controller)
 {
-    const struct controller controller = ties_of(cell).controller;
-
     if (!known->asked) {
-        known->answered = controller_list_runs(&controller, &known->runs) == 0;
+        known->answered = controller_list_runs(controller, &known->runs) == 0;
         if (!known->answered && known->watch->acts)
             log_line("cannot ask Slurm which jobs are over: %s", error_text());
     }
@@ -46,101 +51,194 @@ static bool controller_answers(struct knowledge *known, const struct cell *cell)
     return known->answered;
 }
 
-static bool run_is_over(struct knowledge *known, const struct cell *cell)
+static bool run_is_over(struct knowledge *known, const struct controller *controller,
+                        const char *job)
 {
-    return controller_answers(known, cell) && !strings_contain(&known->runs, cell->id);
+    return controller_answers(known, controller) && !strings_contain(&known->runs, job);
 }
 
-/* Since when a step has been seen with no task, or 0. The record has "PID START SINCE" for each
- * change, and the last one counts. */
-static int64_t idle_since(struct cell *cell, const struct stepd *stepd, bool idle, bool may_note)
+/* Slurm notices neither that a batch step is gone, nor that a step of tasks is. */
+static int tell_controller(const struct controller *controller, const struct stepd *stepd)
 {
-    AUTO_FREE char *name = text_format(TIE_IDLE_STEP "=%" PRId64 " %" PRId64 " ",
-                                       stepd->process.pid, stepd->process.start);
-    int64_t since = 0;
+    struct standing standing;
 
-    STRINGS_EACH (item, &cell->annotations)
-        if (text_after(item, name))
-            since = strtoll(text_after(item, name), NULL, 10);
-    if (may_note && idle != (since != 0)) {
-        AUTO_FREE char *item = text_format("%s%" PRId64, name, idle ? clock_now() : 0);
+    if (stepd->kind == STEP_EXTERN)
+        return 0;
+    if (standing_ask(controller, stepd->job, &standing) < 0)
+        return -1;
+    if (!standing.is_running)
+        return 0;
 
-        record_add(cell, &cell->annotations, item);
-    }
-    return idle ? since : 0;
+    AUTO_FREE char *step = text_format("%s%s", standing.name, strchr(stepd->name, '.'));
+
+    if (stepd->kind == STEP_OF_TASKS)
+        return controller_ask(controller, (const char *[]){"scancel", step, NULL}, NULL);
+    standing_tell_user(controller, &standing,
+                       "jobcell: cancelled, since its slurmstepd hung after the script had ended");
+    return controller_ask(controller, (const char *[]){"scancel", standing.name, NULL}, NULL);
 }
 
-/* The extern step lasts as long as its job, so only the controller can tell. */
-static bool is_hung(struct knowledge *known, struct cell *cell, const struct stepd *stepd)
+static int end_step(struct knowledge *known, const struct stepd *stepd, bool is_stopped,
+                    const char *problem)
 {
-    int64_t patience = ties_of(cell).hung_step_after;
-    int64_t age = process_age(stepd->process);
-    bool is_extern = stepd->kind == STEP_EXTERN;
-    bool idle = stepd_is_idle(stepd) && age >= MIN(patience, LONGEST_START);
-    int64_t since = patience ? idle_since(cell, stepd, idle, known->watch->acts) : 0;
+    const struct controller controller = controller_of(&known->config);
+    struct retry retry = retry_until(clock_now() + (is_stopped ? WAKING_PATIENCE : 0));
+    /* First, so that whatever befalls us, a sweep resumes the node. */
+    int taken = node_state_take_over(&controller, stepd->job,
+                                     clock_calendar() - process_age(stepd->process), problem);
 
-    return since && clock_now() >= since + patience && (!is_extern || run_is_over(known, cell));
-}
-
-/* Slurm does not notice that a batch step is gone, so its job is cancelled. */
-static int end_step(const struct cell *cell, const struct stepd *stepd)
-{
-    const struct controller controller = ties_of(cell).controller;
-    struct retry retry = retry_until(clock_now() + (stepd->stopped ? WAKING_PATIENCE : 0));
-
+    if (taken < 0)
+        return -1;
+    known->has_taken_drain |= taken;
     process_ref_signal(stepd->process, SIGCONT);
     while (process_ref_alive(stepd->process) && retry_wait(&retry))
         continue;
     if (!process_ref_alive(stepd->process))
         return 0;
-    if (stepd->kind == STEP_BATCH && controller_cancel(&controller, cell->id) < 0)
+    if (tell_controller(&controller, stepd) < 0)
         return -1;
-    return process_ref_end(stepd->process, clock_now() + cell->kill_timeout);
+    return process_ref_end(stepd->process, clock_now() + known->config.kill_timeout);
 }
 
-static void deal_with_hung_step(struct knowledge *known, struct cell *cell,
-                                const struct stepd *stepd)
+/* While the controller is away, a step waits to deliver its exit status. */
+static bool may_end(struct knowledge *known, const struct stepd *stepd)
 {
-    AUTO_FREE char *problem = text_format(
-        "the slurmstepd of step %s (pid %d) has hung for over %s with no task left", stepd->name,
-        (int)stepd->process.pid, duration_format(ties_of(cell).hung_step_after).text);
+    const struct config *config = &known->config;
+    const struct controller controller = controller_of(config);
 
-    /* While the controller is away, a step waits to deliver its exit status. */
-    if (known->watch->acts && ties_of(cell).end_hung_steps && controller_answers(known, cell)) {
-        log_line("cell %s: %s; ending it", cell->id, problem);
-        if (end_step(cell, stepd) == 0)
-            return;
-        log_line("cell %s: %s", cell->id, error_text());
-    }
-    known->watch->report(cell, problem, known->watch->context);
+    if (!known->watch->acts || config->is_broken || !controller_answers(known, &controller))
+        return false;
+    return config_sets(config, "EndHungSteps") ? config->end_hung_steps
+                                               : run_is_over(known, &controller, stepd->job);
 }
 
-static void examine(struct cell *cell, enum cell_state state, void *context)
+/* Returns whether it is still there. */
+static bool deal_with_hung_step(struct knowledge *known, const struct stepd *stepd,
+                                const struct vitals *vitals, struct suspect *suspect)
+{
+    AUTO_FREE char *problem =
+        text_format("the slurmstepd of step %s (pid %d) has hung for over %s with %s", stepd->name,
+                    (int)stepd->process.pid, duration_format(known->config.hung_step_after).text,
+                    vitals->activity == ACTIVITY_IDLE ? "no task left" : "its job over");
+
+    if (known->watch->acts && !TAKE_AND_LEAVE(suspect->is_documented, true))
+        autopsy_keep(&known->config, stepd, problem);
+    if (may_end(known, stepd)) {
+        log_line("cell %s: %s; ending it", stepd->job, problem);
+        if (end_step(known, stepd, vitals->is_stopped, problem) == 0) {
+            bulletin_count(&known->config, BULLETIN_ENDED_STEPS);
+            return false;
+        }
+        log_line("cell %s: %s", stepd->job, error_text());
+    }
+    strings_add(&known->hung_jobs, text_copy(stepd->job));
+    known->watch->report(stepd->job, problem, known->watch->context);
+    return true;
+}
+
+static bool is_idle(struct knowledge *known, const struct stepd *stepd, const struct vitals *vitals)
+{
+    const struct controller controller = controller_of(&known->config);
+
+    if (vitals->activity == ACTIVITY_AT_WORK ||
+        process_age(stepd->process) < MIN(known->config.hung_step_after, LONGEST_START))
+        return false;
+    if (vitals->activity == ACTIVITY_IDLE)
+        return true;
+    /* Nearly every extern step gets here, and one whose job has other steps is no suspect yet. */
+    if (stepd->kind == STEP_EXTERN && !vitals->is_stopped &&
+        stepds_have_job(&known->stepds, stepd->job, (pid_t)stepd->process.pid))
+        return false;
+    return run_is_over(known, &controller, stepd->job);
+}
+
+static void watch_steps(struct knowledge *known)
+{
+    const struct config *config = &known->config;
+    AUTO_STRINGS struct strings before = suspects_read(config);
+    AUTO_STRINGS struct strings after = {0};
+
+    for (size_t i = 0; config->hung_step_after && i < known->stepds.count; i++) {
+        const struct stepd *stepd = &known->stepds.items[i];
+        const struct vitals vitals = vitals_take(stepd);
+        struct suspect suspect = suspects_find(&before, stepd->process, vitals.pulse);
+
+        if (is_idle(known, stepd, &vitals) &&
+            (clock_now() < suspect.since + config->hung_step_after ||
+             deal_with_hung_step(known, stepd, &vitals, &suspect)))
+            suspects_add(&after, &suspect);
+    }
+    if (!known->watch->acts)
+        return;
+    suspects_write(config, &after);
+    bulletin_set_number(config, BULLETIN_HUNG_STEPS, (int64_t)known->hung_jobs.count);
+}
+
+static bool has_step_left(const struct knowledge *known, const char *job)
+{
+    for (size_t i = 0; i < known->stepds.count; i++)
+        if (text_equal(known->stepds.items[i].job, job) && known->stepds.items[i].listens &&
+            process_ref_alive(known->stepds.items[i].process))
+            return true;
+    return false;
+}
+
+static void attend_cell(struct cell *cell, enum cell_state state, void *context)
 {
     struct knowledge *known = context;
+    bool is_hung = strings_contain(&known->hung_jobs, cell->id);
 
     if (!ties_of(cell).is_job || state != CELL_LIVE || cell->created >= known->began)
         return;
-    if (!known->looked)
-        known->sees_steps = stepds_find(cell->node, &known->stepds) == 0;
-    known->looked = true;
-    if (!known->sees_steps)
-        return;
-    for (size_t i = 0; i < known->stepds.count; i++)
-        if (text_equal(known->stepds.items[i].job, cell->id) &&
-            is_hung(known, cell, &known->stepds.items[i]))
-            deal_with_hung_step(known, cell, &known->stepds.items[i]);
-    /* Every job is in this state for a moment, so it is nothing for a check to report. */
-    if (known->watch->acts && !stepds_have_job(&known->stepds, cell->id, 0) &&
-        run_is_over(known, cell))
+    if (cell->life.is_hung != is_hung) {
+        cell->life.is_hung = is_hung;
+        record_note(cell, &cell->life.is_hung);
+    }
+
+    const struct controller controller = ties_of(cell).controller;
+
+    if (!has_step_left(known, cell->id) && run_is_over(known, &controller, cell->id))
         cell_close(cell, ENDING_NONE);
+}
+
+static void notice_job(struct cell *cell, enum cell_state state, void *context)
+{
+    (void)state;
+    *(bool *)context |= ties_of(cell).is_job;
+}
+
+/* Returns whether this is one of Slurm's nodes, with jobcell. A cell of an earlier release may be
+ * the only sign of that. */
+static bool load_settings(const struct config *callers, struct config *config)
+{
+    bool has_jobs = false;
+
+    if (slurm_has_switched()) {
+        slurm_config_load_as_noted(config, callers->node, SCRUTINY_VALIDATE);
+    } else {
+        survey_cells(callers,
+                     &(struct survey){.quiet = true, .visit = notice_job, .context = &has_jobs});
+        if (has_jobs)
+            slurm_config_discover(config, callers->node);
+    }
+    return config->state_dir;
 }
 
 void watch_slurm_jobs(const struct config *config, const struct watch *watch)
 {
     struct knowledge known = {.watch = watch, .began = clock_calendar()};
 
-    survey_cells(config, &(struct survey){.quiet = true, .visit = examine, .context = &known});
+    if (load_settings(config, &known.config) && stepds_find_all(config->node, &known.stepds) == 0) {
+        watch_steps(&known);
+        /* Every job has no step for a moment, so that is nothing for a check to report. */
+        if (watch->acts)
+            survey_cells(config,
+                         &(struct survey){.quiet = true, .visit = attend_cell, .context = &known});
+        if (known.has_taken_drain)
+            drain_review(&known.config);
+    }
     stepds_free(&known.stepds);
     strings_free(&known.runs);
+    strings_free(&known.hung_jobs);
+    config_free(&known.config);
 }

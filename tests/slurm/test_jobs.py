@@ -122,24 +122,13 @@ def test_a_sites_job_container_conf_works(start_cluster):
     assert cluster.root("cat hooks") == "".join(f"{key} 1 nobody\n" for key in keys)
 
 
-@each_plugin
-def test_a_cell_that_cannot_be_built_fails_the_launch_with_its_reason(start_cluster, mode):
-    cluster = start_cluster(mode, "InitScript=/bin/false")
-    said = cluster.user(f"srun -w n1 {'--shm=1M' * (mode == 'spank')} touch ran; ! ls ran")
-    assert "the InitScript failed" in cluster.root("cat $BED/log/n1.log")
-    assert "the InitScript failed" in said
-    assert "jobcell needs help: cell 1 cannot be built: the InitScript" in cluster.node_state()
-    cluster.root("scontrol update nodename=n1 state=resume")
-
-
 def test_a_key_that_cannot_be_honoured_is_refused_by_name(start_cluster):
     cluster = start_cluster("spank")
     running = cluster.start_job("touch /tmp/kept", "srun ls /tmp")
     cluster.root("echo EntireStepInNS=yes >>$BED/job_container.conf")
-    assert "EntireStepInNS needs" in cluster.user("! srun -w n1 touch ran && ! ls ran")
+    assert "EntireStepInNS needs" in cluster.root("jobcell config --check", 1)
     cluster.release(running)
     assert cluster.output(running) == "kept\n"
-    cluster.root("scontrol update nodename=n1 state=resume")
 
 
 @pytest.mark.parametrize("mode", ["both"])

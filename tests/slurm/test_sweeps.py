@@ -1,4 +1,4 @@
-"""Cleaning up after Slurm: hung steps and drains."""
+"""Cleaning up after Slurm: stopped steps, jobs that ended unseen, and drains."""
 
 import pytest
 
@@ -6,9 +6,6 @@ from support import scenarios
 from support.cluster import CUT_OFF, RECONNECT
 
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
-
-# Unlike STOP, this is not undone by CONT.
-HANG = "strace -f -qq -o /dev/null -e inject=all:delay_enter=600s -p"
 
 
 @each_plugin
@@ -21,20 +18,6 @@ def test_row_11_a_hung_step_is_reported_and_only_ended_when_that_is_wanted(start
     assert f"step {job}.batch (pid {stepd})" in cluster.wait("jobcell sweep")
     assert "has hung" in cluster.root("jobcell check", 1)
     assert cluster.root(f"ps -o state= {stepd}; kill -CONT {stepd}") == "T\n"
-
-
-@each_plugin
-def test_row_11_a_step_that_cannot_be_woken_is_killed_and_the_slot_comes_back(start_cluster, mode):
-    cluster = start_cluster(mode, *scenarios.SETTINGS, "KillTimeout=1s")
-    job = cluster.start_job()
-    stepd = cluster.stepd(job, "batch")
-    cluster.root(f"{HANG} {stepd} >/dev/null 2>&1 & echo $! >tracer")
-    cluster.wait(f"grep 'TracerPid:.[1-9]' /proc/{stepd}/status")
-    cluster.release(job)
-    cluster.wait("jobcell sweep 2>&1 | grep 'ending it'")
-    cluster.root("kill -KILL $(cat tracer)", None)
-    cluster.output(job)
-    assert cluster.root(f"squeue -h -t all -j {job} -o %T") == "CANCELLED\n"
 
 
 @pytest.mark.parametrize("mode, contain", [("container", True), ("spank", False)])

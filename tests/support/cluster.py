@@ -38,6 +38,15 @@ STOCK = {"stock": "tmpfs", "linux": "linux"}
 # the backfill scheduler comes first.
 EAGER = "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1"
 
+# A requeued job waits for as long as its credential lasts, which is two minutes by default.
+QUICK_REQUEUE = "AuthInfo=cred_expire=5"
+
+# Points a process's main thread at a mutex that is taken, as happens in the field. For x86-64.
+DEADLOCK = """gdb -q -batch -iex 'set auto-solib-add off' -ex 'sharedlibrary libc.so' \\
+    -ex 'set $mutex = ((long) $sp - 4096) & ~63' -ex 'set {long[6]} $mutex = {1, 0, 0, 0, 0, 0}' \\
+    -ex 'set $sp = $mutex - 136' -ex 'set $rdi = $mutex' -ex 'set $orig_rax = -1' \\
+    -ex 'set $pc = pthread_mutex_lock' -p"""
+
 # Scripts that take the controller away from Slurm's commands, and bring it back.
 CUT_OFF = "echo SlurmctldPort=1 MessageTimeout=1 >>$BED/slurm.conf"
 RECONNECT = "sed -i '$d' $BED/slurm.conf"
@@ -87,13 +96,14 @@ class Cluster(contextlib.ExitStack):
     """`mode` is one of MODES, or of STOCK. `settings` go in job_container.conf, and `yaml` in
     namespace.yaml; in both, {base} is the base folder. `before` is a script that runs in the
     cluster's folder before it starts. `installed` is a prefix to take jobcell from, instead of the
-    build folder."""
+    build folder. `n1` is more for that node's line in slurm.conf."""
 
     def __init__(self, mode, *settings, slurm=(), contain=True, **more):
         super().__init__()
         self.mode = mode
         self.yaml, self.before = more.pop("yaml", None), more.pop("before", "")
         self.cgroup_conf, installed = more.pop("cgroup_conf", []), more.pop("installed", None)
+        self.gres, self.n1 = more.pop("gres", []), more.pop("n1", "")
         assert not more
         self.folder = Path(tempfile.mkdtemp(prefix="jobcell-test.", dir="/var/tmp"))
         self.callback(subprocess.run, ["rm", "-rf", "--one-file-system", self.folder], check=True)
@@ -131,11 +141,13 @@ class Cluster(contextlib.ExitStack):
         files = {
             "job_container.conf": [*base, *ours, *settings],
             "plugstack.conf": spank,
+            "gres.conf": self.gres,
         }
         if self.yaml:
             files["namespace.yaml"] = [self.yaml]
             del files["job_container.conf"]
         words = [SOURCE / "tests/beds/slurm-bed", *(w for line in lines for w in ("-c", line))]
+        words += ["-n", self.n1]
         words += [word for line in self.cgroup_conf for word in ("-g", line)]
         if self.yaml:
             (folder / "jobcell.conf").write_text("".join(f"{line}\n" for line in ours))
@@ -199,6 +211,28 @@ class Cluster(contextlib.ExitStack):
     def stepd(self, job, step):
         return self.wait(f"pgrep -f '^slurmstepd: .{job}.{step}'").split()[0]
 
+    def deadlock(self, job, step):
+        """Returns the slurmstepd's PID. Its other threads go on."""
+        pid = self.stepd(job, step)
+        self.root(f"{DEADLOCK} {pid}")
+        self.wait(f"grep '^202 [^ ]* 0x80 0x2 ' /proc/{pid}/syscall")
+        return pid
+
+    def sweep_until(self, script):
+        """As the timer would. Returns what the script prints."""
+        return self.wait(f"jobcell sweep >>$BED/log/sweep.log 2>&1; {script}")
+
+    def small_base(self, size="64M"):
+        self.root(f"mount -t tmpfs -o size={size},mode=755 small $BASE")
+
+    def states(self):
+        """Of all the jobs that the controller remembers."""
+        return dict(map(str.split, self.root("squeue -hr -t all -o '%A %T'").splitlines()))
+
+    def await_states(self):
+        self.wait("squeue -h | grep -q . || echo over")
+        return self.states()
+
     def stop_slurmd(self, signal="TERM"):
         pid = self.root("cat $BED/n1.pid").strip()
         self.root(f"kill -{signal} {pid}")
@@ -224,4 +258,4 @@ class Cluster(contextlib.ExitStack):
         assert self.leaks() == []
 
     def logs(self):
-        return self.root("tail -n 40 $BED/log/{n?,slurmctld}.log; tail *.out; sinfo -R", None)
+        return self.root("tail -n 40 $BED/log/{n?,slurmctld,sweep}.log; tail *.out; sinfo -R", None)

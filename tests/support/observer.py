@@ -14,7 +14,8 @@ from . import linux
 
 # An idle node keeps its base and state folders, each with an empty folder for a node's name.
 IDLE = re.compile(r"(base|state)[^/]*(/[^/@]+(/\.swept)?)?")
-QUEUES_SOCKET = re.compile(r".*/state/\.queue/[^/]+")
+# And the queue's socket, and the counts of what has befallen the node.
+KEPT_FILES = re.compile(r".*/state/(\.queue/|\.bulletin-)[^/]+")
 # Part of the test's own wrapper.
 OUR_PROCESSES = {"old-kernel-open"}
 
@@ -37,6 +38,10 @@ class Observer:
             *self.loop_devices(),
             *(found for look in self.extras for found in look()),
         }
+
+    def accept_disks(self):
+        """Those that the test itself has mounted by now."""
+        self.before |= {*self.mounts(), *self.loop_devices()}
 
     def leaks(self):
         return sorted(self.look() - self.before)
@@ -66,7 +71,7 @@ class Observer:
         for top in [self.home, *self.shared_folders]:
             for path in entries(top):
                 idle = top == self.home and IDLE.fullmatch(os.path.relpath(path, top))
-                if not (idle and os.path.isdir(path)) and not QUEUES_SOCKET.fullmatch(path):
+                if not (idle and os.path.isdir(path)) and not KEPT_FILES.fullmatch(path):
                     yield f"file {path}"
 
     def ipc_objects(self):

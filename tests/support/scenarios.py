@@ -1,12 +1,14 @@
-"""Eight ways for a Slurm job to end. Each returns once it has done its part."""
+"""Twelve ways for a Slurm job to end. Each returns once it has done its part."""
 
-from .cluster import RELEASE, STOCK
+from .cluster import QUICK_REQUEUE, RELEASE, STOCK
 
 MESS = "echo data >/tmp/file; echo data >/dev/shm/file; setsid sleep 600 &"
 # From 24.11, a slurmd that restarts before a job's first step waits for ever for its prolog, with
 # any plugin or none.
 REMEMBER = "srun true"
+STEP = "srun sh -c 'touch up; exec sleep 600' & until [ -e up ]; do sleep 0.05; done"
 SETTINGS = ["HungStepAfter=1s", "EndHungSteps=yes", "Grace=1s"]
+SLURM_SETTINGS = [QUICK_REQUEUE, "UnkillableStepTimeout=10"]
 
 
 def plain_job(cluster):
@@ -54,6 +56,22 @@ def batch_stepd_stopped(cluster):
         cluster.wait("jobcell sweep 2>&1 | grep 'ending it'")
 
 
+def deadlocked(cluster, step):
+    job = cluster.start_job(f"echo data >/tmp/file; {STEP if step == '0' else ''}")
+    pid = cluster.deadlock(job, step)
+    cluster.release(job)
+    if cluster.mode not in STOCK:
+        cluster.sweep_until(f"ps -o stat= {pid} | grep -qv Z || echo gone")
+
+
+def full_disk(cluster):
+    cluster.small_base()
+    filler = cluster.start_job("cat /dev/zero >/tmp/fill")
+    cluster.submit("echo data >/tmp/file")
+    cluster.wait("squeue -h -t all -o %T | grep FAILED || sinfo -h -t drain -o %N")
+    cluster.release(filler)
+
+
 SCENARIOS = {
     "plain job": plain_job,
     "slurmd restarted": lambda cluster: restart_slurmd(cluster, "TERM"),
@@ -63,4 +81,8 @@ SCENARIOS = {
     "kill -9 of the batch slurmstepd, then scancel": batch_stepd_killed,
     "a child cgroup under the step's": child_cgroup,
     "kill -STOP of the batch slurmstepd": batch_stepd_stopped,
+    "the extern slurmstepd deadlocks": lambda cluster: deadlocked(cluster, "extern"),
+    "the batch slurmstepd deadlocks": lambda cluster: deadlocked(cluster, "batch"),
+    "a task's slurmstepd deadlocks": lambda cluster: deadlocked(cluster, "0"),
+    "a job fills the disk, and another comes": full_disk,
 }

@@ -3,6 +3,7 @@ unit_support = static_library('support', 'support.c', 'forest.c', dependencies: 
 
 foreach area : [
   'cpus',
+  'gres',
   'hostlist',
   'job_options',
   'json',

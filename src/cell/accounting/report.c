@@ -215,10 +215,11 @@ int report_open(const char *path, const struct user *job_user)
     return geteuid() == 0 && job_user ? create_for(job_user, path) : create(path, 0);
 }
 
-int report_refusal(int fd, const struct cell *cell)
+int report_refusal(int fd, const struct cell *cell, const char *fault)
 {
     struct report report = report_new();
 
+    report.fault = fault;
     report_failure(&report, cell);
     report_write(fd, cell, &report);
     return report.exit_code;
@@ -268,6 +269,8 @@ void report_write(int fd, const struct cell *cell, const struct report *report)
     json_string(&json, "held", held);
     json_bool(&json, "deleting", report->deleting);
     json_string(&json, "error", *report->error ? report->error : NULL);
+    if (report->fault)
+        json_string(&json, "fault", report->fault);
     json_close(&json, '}');
     fclose(json.out);
     if (write_patiently(fd, text, length) < 0)

@@ -29,6 +29,7 @@ struct report {
     bool clean;
     bool held;
     bool deleting;
+    const char *fault; /* a constant: "node" or "passing" if the job is to be started again */
     char error[sizeof((struct error){0}.text)];
 };
 
@@ -54,7 +55,7 @@ void report_teardown(struct report *report, const struct cell *cell,
 /* Opened before the job starts, so that a bad path costs no job. `job_user` may be NULL. */
 int report_open(const char *path, const struct user *job_user);
 /* For a job that never got a cell of its own: logs and reports the current error, and returns the
- * exit status. `cell` may be NULL. */
-int report_refusal(int fd, const struct cell *cell);
+ * exit status. `cell` and `fault` may be NULL. */
+int report_refusal(int fd, const struct cell *cell, const char *fault);
 /* Does nothing if `fd` is -1, and logs a failure. */
 void report_write(int fd, const struct cell *cell, const struct report *report);

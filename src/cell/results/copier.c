@@ -202,7 +202,9 @@ int copier_main(const struct cell *cell, const struct step *step)
     cancel_on_signals(&copier->outcome->state);
     AUTO_CLOSE int in_cell = open_in_cell(cell, copier);
 
-    if (in_cell < 0 && error_code() == ENOENT && may_find_nothing(cell, copier)) {
+    copier->outcome->has_no_source =
+        copier->direction == TRANSFER_OUT && in_cell < 0 && error_code() == ENOENT;
+    if (copier->outcome->has_no_source && may_find_nothing(cell, copier)) {
         copier->outcome->skipped = true;
         copier->outcome->succeeded = true;
         return 0;

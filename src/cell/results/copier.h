@@ -11,6 +11,7 @@ struct copier_outcome {
     _Atomic int64_t total; /* bytes; 0 if unknown */
     _Atomic bool succeeded;
     _Atomic bool skipped;
+    _Atomic bool has_no_source;
     struct error error;
 };
 

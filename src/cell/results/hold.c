@@ -41,6 +41,19 @@ void hold_disarm(struct cell *cell)
     record_note(cell, &cell->hold.armed);
 }
 
+void hold_note_failure(struct cell *cell)
+{
+    /* Without the note, the scratch is only kept for longer. */
+    cell->hold.step_failed = true;
+    record_note(cell, &cell->hold.step_failed);
+}
+
+bool hold_is_expendable(const struct cell *cell)
+{
+    return cell->staging.out == STAGE_OUT_FAILED && cell->staging.lacks_only_sources &&
+           cell->hold.step_failed && !cell->hold.on_failure;
+}
+
 const char *hold_reason(const struct cell *cell)
 {
     if (cell->staging.out != STAGE_OUT_NONE)
@@ -181,9 +194,14 @@ char *hold_describe(const struct cell *cell)
     AUTO_FREE char *address = hold_address(cell);
     AUTO_FREE char *end = describe_end(cell);
 
+    const char *caveat = hold_is_expendable(cell)
+                             ? "; the job failed with no result, so they are the first to go if "
+                               "the node is short of space"
+                             : "";
+
     return text_format("cell %s is held because %s: its files are in %s and `jobcell fetch %s "
-                       "held-%s` gets them, until `jobcell destroy %s`%s",
-                       cell->id, hold_reason(cell), path, address, cell->id, address, end);
+                       "held-%s` gets them, until `jobcell destroy %s`%s%s",
+                       cell->id, hold_reason(cell), path, address, cell->id, address, end, caveat);
 }
 
 int hold_begin(struct cell *cell, bool user_is_listening)

@@ -69,8 +69,10 @@ int staging_copy_in(struct cell *cell)
                                      : pattern_fill(staging->ins.items[i], &staging->values);
         AUTO_FREE char *destination = pattern_fill(staging->ins.items[i + 1], &staging->values);
 
-        if (transfer(cell, &(struct transfer){TRANSFER_IN, source, destination}) < 0)
-            return fail_in("--stage-in");
+        if (transfer(cell, &(struct transfer){TRANSFER_IN, source, destination}) < 0) {
+            error_prefix("--stage-in");
+            return error_blame_users_file();
+        }
     }
     return 0;
 }
@@ -172,7 +174,7 @@ static void note_found(struct cell *cell, size_t index)
 
 bool staging_try_out(struct cell *cell)
 {
-    const struct staging *staging = &cell->staging;
+    struct staging *staging = &cell->staging;
     AUTO_STRINGS struct strings paths = paths_out(cell);
     bool spans_nodes = cell->policies.results_may_be_elsewhere;
     bool may_clash = own_copies_overlap(&paths) || shares_a_destination(cell);
@@ -181,6 +183,7 @@ bool staging_try_out(struct cell *cell)
     AUTO_FREE char *suffix =
         spans_nodes ? text_format("%s.%s", cell->id, cell->node) : text_copy(cell->id);
     bool succeeded = true;
+    bool has_undelivered = false;
 
     for (size_t i = 0; i < paths.count; i += 2) {
         AUTO_FREE char *who = text_format("%s %zu", suffix, i / 2);
@@ -196,8 +199,10 @@ bool staging_try_out(struct cell *cell)
         if (result < 0) {
             log_line("cell %s: --stage-out to %s: %s", cell->id, copy.destination, error_text());
             succeeded = false;
+            has_undelivered |= result != TRANSFER_NO_SOURCE;
         }
     }
+    staging->lacks_only_sources = !has_undelivered;
     return succeeded;
 }
 
@@ -211,5 +216,5 @@ void staging_copy_out(struct cell *cell)
     cell->staging.out =
         !cell->rebooted && staging_try_out(cell) ? STAGE_OUT_NONE : STAGE_OUT_FAILED;
     /* Without the note, whoever comes next only copies again. */
-    record_note(cell, &cell->staging.out);
+    record_note(cell, &cell->staging.lacks_only_sources, &cell->staging.out);
 }

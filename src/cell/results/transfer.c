@@ -133,6 +133,8 @@ int transfer(struct cell *cell, const struct transfer *wanted)
 
     if (result == 0 && copier.outcome->skipped)
         result = TRANSFER_SKIPPED;
+    else if (result < 0 && copier.outcome->has_no_source)
+        result = TRANSFER_NO_SOURCE;
     tell_of_changes(cell, &copier);
     if (killed) {
         copier.only_tidies = true;

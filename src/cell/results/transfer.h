@@ -21,7 +21,8 @@ struct transfer {
 };
 
 enum {
-    TRANSFER_SKIPPED = 1 /* its source may be on another node */
+    TRANSFER_NO_SOURCE = -2, /* on the way out: a failure, with nothing to copy */
+    TRANSFER_SKIPPED = 1     /* its source may be on another node */
 };
 
 /* A source of "-" is standard input. As with cp, a destination that is a folder, or ends in a

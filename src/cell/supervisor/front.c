@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cell/eviction.h"
+#include "cell/fault.h"
 #include "cell/supervisor/relay.h"
 #include "cell/supervisor/supervision.h"
 #include "cell/sweep.h"
@@ -206,7 +208,7 @@ static void supervise(struct front *front, const struct config *config)
     struct child sweeper = {0};
 
     if (relay_start(&front->relay) < 0 || start_keeper(front) < 0) {
-        report_failure(&supervision->shared->report, supervision->cell);
+        supervision_fail(supervision);
         supervision_conclude(supervision);
     } else {
         watch_keeper(front, config, &sweeper);
@@ -230,10 +232,16 @@ int front_run(const struct request *request, const struct config *config, step_b
     AUTO_CELL struct cell *cell = NULL;
 
     if (!shared || request_resolve(request, config, &cell) < 0 || sweep_take_id(config, cell) < 0) {
-        report.exit_code = report_refusal(report_fd, cell);
+        report.exit_code =
+            report_refusal(report_fd, cell, request->can_wait ? fault_for_report(config, 0) : NULL);
     } else {
         struct front front = {
-            .supervision = {.cell = cell, .shared = shared, .report_fd = report_fd, .line = -1},
+            .supervision = {.cell = cell,
+                            .config = config,
+                            .can_wait = request->can_wait,
+                            .shared = shared,
+                            .report_fd = report_fd,
+                            .line = -1},
             .job_pidfd = -1,
         };
         front.supervision.job = (struct step){.leaf = JOB_LEAF,
@@ -244,6 +252,8 @@ int front_run(const struct request *request, const struct config *config, step_b
                                               .channel = -1};
         shared->report = report;
         shared->deadline = NEVER;
+        if (request->can_wait)
+            evict_to_make_room(config, 0);
         supervise(&front, config);
         report = shared->report;
     }

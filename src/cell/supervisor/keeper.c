@@ -121,7 +121,7 @@ void keeper_main(struct supervision *supervision, int signal_fd)
         .fds = {signal_fd, supervision->line}, .pulse = true, .attend = attend, .context = &keeper};
     event_set_duty(&supervision->duty);
     if (start_job(&keeper) < 0)
-        report_failure(&supervision->shared->report, supervision->cell);
+        supervision_fail(supervision);
     if (supervision->shared->phase != PHASE_RUNNING)
         step_abort(&supervision->job);
     supervision_let_go_of_pipes(supervision);

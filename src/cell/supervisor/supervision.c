@@ -4,11 +4,14 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cell/accounting/account.h"
+#include "cell/fault.h"
 #include "cell/life.h"
 #include "cell/results/hold.h"
 #include "linux/signals.h"
 #include "record/record.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -114,9 +117,33 @@ static int end_cell(struct supervision *supervision, enum cell_ending ending,
         return -1;
     if (shared->report.exit_code == 0)
         hold_disarm(cell);
+    else if (cell->staging.outs.count)
+        hold_note_failure(cell);
     /* Reading a gauge is a step, and may have left a process. */
     teardown->has_killed_all = result == 0 && !cell->cgroups.has_aside;
     return result < 0 ? cell_mark_stuck(cell) : cell_teardown(cell, teardown);
+}
+
+void supervision_fail(const struct supervision *supervision)
+{
+    supervision->shared->failure = *error_current();
+    report_failure(&supervision->shared->report, supervision->cell);
+}
+
+static void judge_false_start(const struct supervision *supervision)
+{
+    struct shared_run *shared = supervision->shared;
+    struct report *report = &shared->report;
+
+    if (!supervision->can_wait || shared->started || shared->interrupt ||
+        supervision->cell->life.ending != ENDING_NONE)
+        return;
+    *error_current() = shared->failure;
+    if (!*error_text())
+        error_set(EINTR, "its keeper died or hung");
+    report->fault = fault_for_report(supervision->config, supervision->cell->limits.scratch);
+    if (report->fault)
+        snprintf(report->error, sizeof report->error, "%s", error_text());
 }
 
 void supervision_conclude(struct supervision *supervision)
@@ -136,6 +163,7 @@ void supervision_conclude(struct supervision *supervision)
         cell_log_stuck(supervision->cell);
     report_teardown(&shared->report, supervision->cell, &teardown, result);
     record_unlock(supervision->cell);
+    judge_false_start(supervision);
     report_write(supervision->report_fd, supervision->cell, &shared->report);
     shared->phase = PHASE_DONE;
 }

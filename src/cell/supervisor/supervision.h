@@ -5,6 +5,7 @@
 
 #include "cell/accounting/report.h"
 #include "cell/steps/step.h"
+#include "config/config.h"
 #include "linux/event.h"
 
 enum phase {
@@ -20,7 +21,8 @@ struct shared_run {
     struct child job;
     int64_t started; /* 0 if the job never did */
     _Atomic int64_t deadline;
-    int interrupt; /* the signal that cancelled the run before the job started */
+    int interrupt;        /* the signal that cancelled the run before the job started */
+    struct error failure; /* why the job did not start, if a supervisor lived to see it */
     bool judged;
     struct report report;
 
@@ -32,6 +34,8 @@ struct shared_run {
 
 struct supervision {
     struct cell *cell;
+    const struct config *config;
+    bool can_wait; /* as in the request */
     struct shared_run *shared;
     struct step job;
     struct duty duty;
@@ -50,6 +54,8 @@ void supervision_deliver_signals(struct supervision *supervision);
 /* As step_let_go_of_pipes. An epilog needs the output. */
 void supervision_let_go_of_pipes(const struct supervision *supervision);
 
+/* Logs and keeps the current error, which keeps the job from starting. */
+void supervision_fail(const struct supervision *supervision);
 /* From wherever the run stands: waits for the job, tears the cell down and writes the report. */
 void supervision_conclude(struct supervision *supervision);
 

@@ -109,7 +109,7 @@ static int write_metrics(const struct snapshot *snapshot)
     size_t length = 0;
     FILE *out = memory_checked(open_memstream(&text, &length));
 
-    prometheus_write(out, snapshot);
+    prometheus_write(out, snapshot, clock_now());
     if (snapshot->config->influx_url) {
         prometheus_single(out, "export_waiting_bytes", "Points that InfluxDB has yet to take",
                           (double)outbox.bytes);

@@ -21,7 +21,7 @@ static int metrics(const struct invocation *invocation)
 
     FILE *out = memory_checked(open_memstream(&text, &length));
 
-    prometheus_write(out, &snapshot);
+    prometheus_write(out, &snapshot, clock_now() + 30 * SECOND);
     fclose(out);
     if (!invocation->output)
         fputs(text, stdout);
@@ -35,5 +35,6 @@ const struct command metrics_command = {
     .synopsis = "[--output FILE]",
     .summary = "Print this node's figures in Prometheus's text format",
     .options = {options},
+    .bears_bad_config = true,
     .main = metrics,
 };

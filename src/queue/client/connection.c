@@ -129,7 +129,8 @@ int connection_open(int64_t patience)
     __attribute__((cleanup(config_free))) struct config config = {0};
     struct child daemon = {0};
 
-    if (config_load(&config, NULL) < 0)
+    /* The daemon may be running on with the last good one. */
+    if (config_load(&config, NULL) < 0 && !config.is_broken)
         return -1;
 
     int fd = connect_or_start(choose_state_dir(&config), config.node, patience, &daemon);

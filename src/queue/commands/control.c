@@ -45,6 +45,7 @@ const struct command wait_command = {
     .synopsis = "[ID...]",
     .summary = "Wait for these jobs, or for all of yours; exit 0 if they succeed",
     .takes_job_ids = true,
+    .bears_bad_config = true,
     .load_config = config_load,
     .main = wait_for_jobs,
 };
@@ -55,6 +56,7 @@ const struct command cancel_command = {
     .summary = "Cancel jobs, arrays, or tasks such as 12_3",
     .operands = 1,
     .takes_job_ids = true,
+    .bears_bad_config = true,
     .load_config = config_load,
     .main = cancel,
 };
@@ -65,6 +67,7 @@ const struct command drain_command = {
     .summary = "Start no more jobs, and let those that run finish",
     .operands = 1,
     .takes_job_ids = true,
+    .bears_bad_config = true,
     .load_config = config_load,
     .main = drain,
 };
@@ -73,6 +76,7 @@ const struct command resume_command = {
     .name = "resume",
     .synopsis = "",
     .summary = "Start jobs again",
+    .bears_bad_config = true,
     .load_config = config_load,
     .main = drain,
 };

@@ -103,6 +103,7 @@ const struct command logs_command = {
     .options = {options},
     .operands = 1,
     .takes_job_ids = true,
+    .bears_bad_config = true,
     .load_config = config_load,
     .main = logs,
 };

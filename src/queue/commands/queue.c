@@ -80,6 +80,7 @@ const struct command queue_command = {
     .synopsis = "[--all] [--json]",
     .summary = "List the jobs that wait or run",
     .options = {options},
+    .bears_bad_config = true,
     .load_config = config_load,
     .main = list,
 };

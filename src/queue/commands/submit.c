@@ -89,6 +89,7 @@ const struct command submit_command = {
     .options = {cell_options, options},
     .runs_job = true,
     .is_queued = true,
+    .bears_bad_config = true,
     .load_config = config_load,
     .main = submit,
 };

@@ -9,6 +9,7 @@
 #include "queue/daemon/events.h"
 #include "queue/model/array.h"
 #include "queue/policy/share.h"
+#include "queue/store/database.h"
 #include "queue/store/jobs.h"
 #include "queue/store/submissions.h"
 
@@ -136,6 +137,8 @@ static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const s
 
     if (id)
         return id;
+    if (database_check_room() < 0)
+        return -1;
     id = insert(spec, user, job, array.indexes ? &array : &single);
     return events_add_dependencies(id, &dependencies) < 0 ? -1 : id;
 }

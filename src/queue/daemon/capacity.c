@@ -2,13 +2,16 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cell/holdings.h"
+#include "linux/disk.h"
 #include "linux/gpu.h"
 #include "linux/mount.h"
 #include "linux/tool.h"
+#include "queue/daemon/home.h"
 #include "queue/store/jobs.h"
 
 #include <jansson.h>
-#include <sys/statvfs.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static const json_t *find_check(const json_t *findings, const char *name)
@@ -21,24 +24,52 @@ static const json_t *find_check(const json_t *findings, const char *name)
     return NULL;
 }
 
-/* 0 without an answer. */
-static int64_t free_scratch(const struct daemon *daemon)
+/* Zeros without an answer. */
+static struct disk base_disk(const struct daemon *daemon)
 {
-    struct statvfs disk;
+    struct disk disk = {0};
 
-    return statvfs(daemon->config->base_path, &disk) < 0 ? 0
-                                                         : (int64_t)(disk.f_bavail * disk.f_frsize);
+    disk_look(daemon->config->base_path, &disk);
+    return disk;
+}
+
+static int ask_doctor(struct daemon *daemon)
+{
+    struct machine *machine = &daemon->machine;
+    AUTO_FREE char *output = NULL;
+
+    if (tool_run(&(struct tool){(const char *const[]){daemon->jobcell, "doctor", "--json", NULL},
+                                MINUTE, &output}) < 0)
+        return fail("no cell can be built here; see `jobcell doctor`");
+
+    json_auto_t *findings = json_loads(output, 0, NULL);
+
+    machine->enforces_memory = json_is_true(json_object_get(find_check(findings, "--mem"), "ok"));
+    machine->enforces_cpus = json_is_true(json_object_get(find_check(findings, "--cpus"), "ok"));
+    machine->enforces_gpus = json_is_true(json_object_get(find_check(findings, "--gpus"), "ok"));
+    daemon->is_measured = true;
+    return 0;
 }
 
 /* What jobs were using when the daemon started is the queue's too, once they have gone. */
 void capacity_review(struct daemon *daemon)
 {
+    if (!daemon->trouble.reason && !daemon->is_measured && ask_doctor(daemon) < 0)
+        trouble_begin(daemon, error_text());
+    if (daemon->trouble.reason)
+        return;
+
     int64_t *scratch = &daemon->machine.capacity.of[SCRATCH];
     /* A server may hang, so it is asked only when a job depends on the answer. */
     bool looks = daemon->watches_disk &&
                  (daemon->has_set_aside || !mount_seems_remote(daemon->config->base_path));
-    int64_t now_free = looks ? free_scratch(daemon) : 0;
+    const struct disk disk = looks ? base_disk(daemon) : (struct disk){0};
+    int64_t now_free = disk.free;
 
+    if (disk.size)
+        daemon->machine.most_scratch = disk.size;
+    if (looks && daemon->has_set_aside)
+        now_free += holdings_add_up(daemon->config).expendable_bytes;
     if (now_free <= *scratch)
         return;
     *scratch = now_free;
@@ -48,23 +79,15 @@ void capacity_review(struct daemon *daemon)
 
 int capacity_measure(struct daemon *daemon, struct amounts wanted)
 {
-    AUTO_FREE char *output = NULL;
-
-    if (tool_run(&(struct tool){(const char *const[]){daemon->jobcell, "doctor", "--json", NULL},
-                                MINUTE, &output}) < 0)
-        return fail("no cell can be built here; see `jobcell doctor`");
-
-    json_auto_t *findings = json_loads(output, 0, NULL);
-
-    daemon->machine.enforces_memory =
-        json_is_true(json_object_get(find_check(findings, "--mem"), "ok"));
-    daemon->machine.enforces_cpus =
-        json_is_true(json_object_get(find_check(findings, "--cpus"), "ok"));
-
     AUTO_STRINGS struct strings gpus = gpu_find(&daemon->config->devices);
 
-    daemon->machine.enforces_gpus =
-        json_is_true(json_object_get(find_check(findings, "--gpus"), "ok"));
+    if (ask_doctor(daemon) < 0) {
+        /* A queue that has jobs must be there to cancel them. It starts none until it knows. */
+        if (!home_exists(daemon))
+            return -1;
+        trouble_begin(daemon, error_text());
+        daemon->machine.enforces_memory = true;
+    }
     if (daemon->machine.enforces_gpus && wanted.of[GPUS] > (int64_t)gpus.count)
         return fail("--gpus: this node has %zu", gpus.count);
 
@@ -73,12 +96,15 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
     int64_t cpus =
         daemon->topology ? CPU_COUNT(&daemon->topology->allowed) : sysconf(_SC_NPROCESSORS_ONLN);
 
-    const struct amounts present = {{cpus, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-                                     (int64_t)gpus.count, free_scratch(daemon)}};
+    const struct disk disk = daemon->is_measured ? base_disk(daemon) : (struct disk){0};
+    const struct amounts present = {
+        {cpus, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), (int64_t)gpus.count, disk.free}};
 
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
         daemon->machine.capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
     daemon->watches_disk = !wanted.of[SCRATCH];
+    if (daemon->watches_disk)
+        daemon->machine.most_scratch = daemon->is_measured ? disk.size : INT64_MAX;
     daemon->machine.has_cores = daemon->topology && daemon->machine.capacity.of[CPUS] <= cpus;
     return 0;
 }

@@ -139,6 +139,22 @@ static void end_as_lost(struct job *job, const char *held)
     events_apply(job, submission.requeue ? EVENT_INTERRUPTED : EVENT_LOST);
 }
 
+/* The job has not run, and keeps its place. */
+static void put_back(struct daemon *daemon, struct job *job, const char *fault, const char *reason)
+{
+    events_apply(job, EVENT_FALSE_START);
+    if (job->state != PENDING)
+        return;
+    if (text_equal(fault, "node")) {
+        trouble_begin(daemon, reason);
+        return;
+    }
+    job->wait_reasons |= WAIT_RETRY;
+    job->note = text_format("to be tried again: %s", reason);
+    jobs_update(job);
+    trouble_plan_retry(daemon);
+}
+
 void conclude_run(struct daemon *daemon, struct run *run)
 {
     AUTO_JOB struct job job = {0};
@@ -155,7 +171,13 @@ void conclude_run(struct daemon *daemon, struct run *run)
     if (!json_is_true(json_object_get(report, "clean")) && cell_remains(daemon, &job, &held))
         return;
     free_pointer(&job.note);
-    if (report && !was_cut_off(report, rebooted))
+
+    const char *fault = json_string_value(json_object_get(report, "fault"));
+    const char *error = json_string_value(json_object_get(report, "error"));
+
+    if (fault)
+        put_back(daemon, &job, fault, error ? error : fault);
+    else if (report && !was_cut_off(report, rebooted))
         end_as_reported(&job, report);
     else if (after_pid || rebooted) /* after a power cut, an empty run file proves nothing */
         end_as_lost(&job, held);

@@ -84,7 +84,9 @@ static int start_supervisors(struct loop *loop, struct run *run)
     }
     run->warn_at = runs_warning_time(&spec, 0);
     loop->next_round = MIN(loop->next_round, run->warn_at);
-    return launch(&loop->service.daemon, &spec, run->id, spec.attached ? client->fds : NULL);
+    if (launch(&loop->service.daemon, &spec, run->id, spec.attached ? client->fds : NULL) < 0)
+        return fail_blaming(BLAME_NODE);
+    return 0;
 }
 
 static void pause_after_failure(struct loop *loop)
@@ -117,6 +119,13 @@ static void do_round(struct loop *loop)
     daemon->has_news = false;
     database_begin();
     loop->next_round = runs_attend(daemon);
+
+    int64_t next_retry = trouble_retry_jobs(daemon);
+
+    loop->next_round = MIN(loop->next_round, next_retry);
+    /* So that a personal daemon stays. */
+    if (daemon->trouble.reason && any_job_is_ready())
+        loop->next_round = MIN(loop->next_round, clock_now() + MINUTE);
     capacity_review(daemon);
     if (outsiders_count(daemon) && any_job_is_ready())
         loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
@@ -129,6 +138,7 @@ static void do_round(struct loop *loop)
     if (daemon->has_set_aside && daemon->watches_disk)
         loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
     if (database_commit() < 0) {
+        trouble_begin(daemon, error_text());
         pause_after_failure(loop);
         loop->must_reload = true;
         return;
@@ -136,6 +146,8 @@ static void do_round(struct loop *loop)
     runs_drop_ended(daemon);
     EACH_RUN (run, daemon) {
         if (TAKE_AND_LEAVE(run->is_new, false) && start_supervisors(loop, run) < 0) {
+            if (error_current()->blame == BLAME_NODE)
+                trouble_begin(daemon, error_text());
             error_prefix("job %lld", (long long)run->id);
             pause_after_failure(loop);
             run->unsupervised = true;
@@ -154,6 +166,7 @@ static int load(struct loop *loop)
     database_begin();
     runs_load(daemon);
     jobs_drop_wait_reason(WAIT_TOO_LARGE);
+    jobs_drop_wait_reason(WAIT_RETRY);
     if (database_commit() < 0 || folder_list(folder, false, &names) < 0)
         return -1;
     STRINGS_EACH (name, &names) {
@@ -170,6 +183,7 @@ static void do_upkeep(struct loop *loop)
 {
     loop->next_upkeep = clock_now() + MINUTE;
     runs_check_supervisors(&loop->service.daemon);
+    database_keep_room();
     database_begin();
     if (clock_now() >= loop->began + MINUTE)
         requests_cancel_abandoned(&loop->service);
@@ -236,6 +250,8 @@ static void serve(struct loop *loop, int64_t idle_exit)
         if (loop->must_reload && clock_now() >= loop->paused_until && load(loop) < 0)
             pause_after_failure(loop);
 
+        trouble_attend(daemon);
+
         int64_t deadline = server_attend(&loop->service.server);
 
         hear_of_ended_runs(loop);
@@ -249,6 +265,7 @@ static void serve(struct loop *loop, int64_t idle_exit)
         /* A client that has had its answer is freed in the next turn. */
         if (idle_exit && loop->service.server.clients)
             deadline = MIN(deadline, clock_now() + idle_exit);
+        deadline = MIN(deadline, trouble_next_look(&daemon->trouble));
         deadline = MIN(MIN(deadline, exit_at), MIN(loop->next_round, loop->next_upkeep));
         event_wait(loop->both, POLLIN, daemon->has_news && !loop->must_reload ? 0 : deadline);
     }
@@ -278,6 +295,7 @@ int daemon_serve(const struct config *config, const char *jobcell, struct amount
     }
     server_close(&loop.service.server);
     runs_free(&loop.service.daemon);
+    trouble_free(&loop.service.daemon.trouble);
     database_close();
     ids_free(&loop.service.daemon.turns);
     free_pointer(&loop.service.daemon.topology);

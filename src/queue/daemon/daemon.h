@@ -3,6 +3,7 @@
 
 #include "config/config.h"
 #include "linux/cpus.h"
+#include "queue/daemon/trouble.h"
 #include "queue/model/job.h"
 #include "queue/model/machine.h"
 
@@ -34,6 +35,9 @@ struct daemon {
     char *folder;       /* DATA/NAME: see wire_queue_name */
     bool watches_disk;  /* its scratch is what is free in the base folder, which may grow */
     bool has_set_aside; /* some job has WAIT_TOO_LARGE */
+
+    struct trouble trouble;
+    bool is_measured; /* `machine` says what a real cell could enforce */
 
     struct run *runs;
     size_t run_count;

@@ -52,3 +52,8 @@ int home_open(const struct daemon *daemon)
     return wire_keep_queue_name(daemon->config->data_dir, daemon->config->node,
                                 path_name(daemon->folder));
 }
+
+bool home_exists(const struct daemon *daemon)
+{
+    return has_runs_folder(daemon->folder);
+}

@@ -8,3 +8,5 @@
 char *home_find(const struct config *config);
 /* Opens the database. Fails if there has been one, and it is gone or empty. */
 int home_open(const struct daemon *daemon);
+/* Whether a daemon has served this queue before. */
+bool home_exists(const struct daemon *daemon);

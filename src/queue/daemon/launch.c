@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "job/variables.h"
 #include "linux/lock.h"
 #include "queue/daemon/run_file.h"
@@ -17,6 +18,8 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#define ROOM_FOR_REPORT (8 * KIB)
 
 static struct strings variables_of(const struct daemon *daemon, const struct job *job,
                                    const struct submission *submission)
@@ -143,6 +146,9 @@ int launch(const struct daemon *daemon, const struct spec *spec, int64_t id, con
 
     if (run_file < 0 || lock_try(run_file, 0) < 0)
         return fail_errno("cannot make %s", path);
+    /* A job whose report could not be written would count as lost. */
+    if (file_reserve_room(run_file, ROOM_FOR_REPORT) < 0)
+        return fail_in("%s", path);
     for (int i = 0; attached && i < ATTACHED_FDS; i++)
         fds[FIRST_ATTACHED_FD + i] = attached[i];
     return spawn(daemon, "queued", NULL, fds, attached ? (int)LENGTH(fds) : FIRST_ATTACHED_FD);

@@ -110,7 +110,7 @@ void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,
                const struct strings *request, struct strings *answer)
 {
     AUTO_FREE char *pause = marks_read_pause();
-    struct page page = {daemon, uid, .is_paused = pause, .items = answer};
+    struct page page = {daemon, uid, .is_paused = pause || daemon->trouble.reason, .items = answer};
     struct id_range range = {.last = INT64_MAX};
     int64_t after = items_number(request, "after", 0);
 
@@ -132,5 +132,5 @@ void describe_node(const struct daemon *daemon, struct strings *answer)
     items_add_number(answer, "free_cpus", schedule_free_amounts(daemon).of[CPUS]);
     items_add_number(answer, "memory", capacity->of[MEMORY]);
     items_add_number(answer, "gpus", capacity->of[GPUS]);
-    items_add(answer, "drain", pause);
+    items_add(answer, "drain", pause ? pause : daemon->trouble.reason);
 }

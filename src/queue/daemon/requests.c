@@ -25,6 +25,7 @@ struct call {
     struct target target;
     struct id_range jobs; /* of the target, once the client is known to own them */
     struct strings answer;
+    bool cancels;
 };
 
 static int submit(struct call *call)
@@ -54,6 +55,8 @@ static int pause_or_resume(struct call *call)
     if (call->client->uid != geteuid())
         return fail("only the queue's administrator can drain it or resume it");
     marks_write_pause(reason);
+    if (!reason)
+        trouble_dismiss(call->daemon);
     return 0;
 }
 
@@ -65,6 +68,7 @@ static void tell_job(struct daemon *daemon, int64_t id, enum event event)
 
 static int cancel(struct call *call, int64_t id)
 {
+    call->cancels = true;
     tell_job(call->daemon, id, EVENT_CANCEL);
     return 0;
 }
@@ -193,6 +197,24 @@ static int dispatch(struct call *call)
     return fail("the daemon does not know the request '%.40s'", name);
 }
 
+/* A running job can be ended without the database, and its report will say that it was cancelled.
+ * Returns whether that covers the whole request. */
+static bool cancel_unrecorded(const struct call *call)
+{
+    const struct error cause = *error_current();
+    int64_t ended = 0;
+
+    EACH_RUN (run, call->daemon) {
+        if (call->cancels && !run->is_new && run->id >= call->jobs.first &&
+            run->id <= call->jobs.last) {
+            runs_push_to_end(call->daemon, run->id);
+            ended++;
+        }
+    }
+    *error_current() = cause;
+    return ended == call->jobs.last - call->jobs.first + 1;
+}
+
 void requests_handle(struct client *client, const struct strings *request, void *context)
 {
     struct service *service = context;
@@ -202,7 +224,7 @@ void requests_handle(struct client *client, const struct strings *request, void 
     if (dispatch(&call) < 0) {
         database_rollback();
         server_refuse(&service->server, client);
-    } else if (database_commit() < 0) {
+    } else if (database_commit() < 0 && !cancel_unrecorded(&call)) {
         server_refuse(&service->server, client);
     } else if (!client->waits) {
         server_answer(&service->server, client, &call.answer);

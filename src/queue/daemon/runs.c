@@ -116,8 +116,7 @@ void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience
         members_signal(cell, audience == TO_STEPS ? "srun" : NULL, number);
 }
 
-/* As `destroy` does, but without waiting. */
-static void push_to_end(const struct daemon *daemon, int64_t id)
+void runs_push_to_end(const struct daemon *daemon, int64_t id)
 {
     AUTO_CELL struct cell *cell = open_cell(daemon, id);
 
@@ -164,7 +163,7 @@ static int64_t attend(struct daemon *daemon, struct run *run)
         conclude_run(daemon, run);
     } else if (run->must_end && clock_now() >= run->push_at) {
         run->push_at = clock_now() + POLL_INTERVAL;
-        push_to_end(daemon, run->id);
+        runs_push_to_end(daemon, run->id);
     } else if (clock_now() >= run->warn_at) {
         warn(daemon, run);
     }

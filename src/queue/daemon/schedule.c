@@ -146,6 +146,7 @@ void schedule(struct daemon *daemon)
     AUTO_FREE char *pause = marks_read_pause();
 
     /* A start can make a dependent job ready, and a plan has only so much room. */
-    if (!pause && plan_once(daemon) && schedule_free_amounts(daemon).of[CPUS] > 0)
+    if (!pause && !daemon->trouble.reason && plan_once(daemon) &&
+        schedule_free_amounts(daemon).of[CPUS] > 0)
         daemon->has_news = true;
 }

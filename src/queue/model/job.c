@@ -12,6 +12,7 @@ static const struct {
     {WAIT_HELD, "JobHeldUser"},        {WAIT_DOOMED, "DependencyNeverSatisfied"},
     {WAIT_DEPENDENCY, "Dependency"},   {WAIT_THROTTLE, "JobArrayTaskLimit"},
     {WAIT_CLIENT, "WaitingForClient"}, {WAIT_TOO_LARGE, "BadConstraints"},
+    {WAIT_RETRY, "Resources"},
 };
 
 void job_free(struct job *job)
@@ -40,6 +41,7 @@ bool job_advance(struct job *job, enum event event, int64_t now)
     job->state = next;
     if (next == RUNNING) {
         job->started = now;
+        free_pointer(&job->note);
     } else if (state_is_final(next)) {
         job->ended = now;
     } else if (next == PENDING) {

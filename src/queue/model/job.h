@@ -13,6 +13,7 @@ enum wait_reason {
     WAIT_DOOMED = 8, /* a dependency can never be met */
     WAIT_CLIENT = 16,
     WAIT_TOO_LARGE = 32, /* for what the machine has at present */
+    WAIT_RETRY = 64,     /* its start has failed for a reason that may pass */
 };
 
 enum {
@@ -46,7 +47,7 @@ struct job {
     int64_t started;
     int64_t ended;
     struct outcome outcome;
-    char *note; /* how it ended; or while it is active, why its cell is not gone yet */
+    char *note; /* how it ended, why it could not start, or why its cell is not gone yet */
 };
 
 void job_free(struct job *job);

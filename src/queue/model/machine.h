@@ -5,7 +5,8 @@
 
 struct machine {
     struct amounts capacity;
-    bool has_cores; /* a real CPU for each that it hands out */
+    int64_t most_scratch; /* that a job may ask for; the capacity may grow to it */
+    bool has_cores;       /* a real CPU for each that it hands out */
     bool enforces_memory;
     bool enforces_cpus;
     bool enforces_gpus; /* or else they are only counted */

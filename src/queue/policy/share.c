@@ -16,6 +16,7 @@ int share_for(const struct spec *spec, const struct machine *machine, const stru
         (struct amounts){{spec->whole_node ? most.of[CPUS] : 0, limits->memory, spec->request.gpus,
                           limits->scratch ? limits->scratch : config->scratch}};
     share->of[CPUS] = MAX(share->of[CPUS], limits_whole_cpus(limits));
+    most.of[SCRATCH] = MAX(most.of[SCRATCH], machine->most_scratch);
     if (config->max_scratch)
         most.of[SCRATCH] = MIN(most.of[SCRATCH], config->max_scratch);
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++) {

@@ -2,9 +2,13 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "linux/disk.h"
 #include "queue/store/statement.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 static const char schema_1[] = {
 #include "schema-1.sql.inc"
@@ -12,6 +16,9 @@ static const char schema_1[] = {
 
 /* Each takes the database from one version to the next. */
 static const char *const migrations[] = {schema_1};
+
+/* A checkpoint is due at 4 MiB. The rest is for cancelling and ending jobs on a full disk. */
+#define LOG_ROOM (8 * MIB)
 
 static sqlite3 *database;
 static struct error spoiled;
@@ -61,7 +68,37 @@ int database_open(const char *path)
         if (execute(migrations[version]) == 0)
             execute(stamp);
     }
-    return database_commit();
+    if (database_commit() < 0)
+        return -1;
+    database_keep_room();
+    return 0;
+}
+
+static struct disk look_at_disk(void)
+{
+    struct disk disk = {.free_inodes = -1};
+
+    disk_look(sqlite3_db_filename(database, "main"), &disk);
+    return disk;
+}
+
+/* Commits only add to the log, which SQLite writes from its start again after each checkpoint. It
+ * has no lock on that file, so we may open and close it. */
+void database_keep_room(void)
+{
+    AUTO_FREE char *log = text_format("%s-wal", sqlite3_db_filename(database, "main"));
+    AUTO_CLOSE int fd = open(log, O_WRONLY | O_CLOEXEC);
+    const struct disk disk = look_at_disk();
+
+    if (fd >= 0)
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, MIN(LOG_ROOM, disk.free / 4));
+}
+
+int database_check_room(void)
+{
+    const struct disk disk = look_at_disk();
+
+    return disk_check_room("the disk of the queue's database", &disk);
 }
 
 void database_close(void)

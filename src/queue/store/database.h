@@ -11,3 +11,9 @@ void database_begin(void);
 /* On disk when it returns. After a failure, nothing of the transaction remains. */
 int database_commit(void);
 void database_rollback(void);
+
+/* Sets room aside on its disk, as far as it can, for the commits that must work when that is full.
+ */
+void database_keep_room(void);
+/* Fails if what is added now would eat into that room. */
+int database_check_room(void);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "config/site.h"
+#include "linux/errand.h"
 #include "linux/machine.h"
 #include "linux/mount.h"
 
@@ -16,12 +17,20 @@ enum {
 };
 
 /* On NFS, root may be able to write only where everybody can, and the folder is used as it is. */
-bool base_needs_shelter(const char *base)
+static int is_open(const void *base, progress_count *progress)
 {
     struct stat status;
 
+    (void)progress;
     return stat(base, &status) == 0 && trust_is_open(&status) &&
            !(status.st_mode & S_ISVTX && mount_is_nfs(base));
+}
+
+bool base_needs_shelter(const char *base, int64_t patience)
+{
+    if (mount_seems_remote(base))
+        return errand_run(&(struct errand){base, is_open, base, patience}) > 0;
+    return is_open(base, NULL);
 }
 
 /* Without the sticky bit, whoever can write to a folder can replace anything in it. */

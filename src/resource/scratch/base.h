@@ -4,7 +4,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
-bool base_needs_shelter(const char *base);
+/* A server that does not answer in time is for whoever builds a cell to report. */
+bool base_needs_shelter(const char *base, int64_t patience);
 /* Makes the base too if it is missing. */
 int base_make_shelter(const char *base);

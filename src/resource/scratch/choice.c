@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "linux/disk.h"
 #include "linux/event.h"
 #include "record/record.h"
 #include "record/store.h"
@@ -59,6 +60,13 @@ static const struct backend *best_for_cap(struct cell *cell)
     for (; *backend && probe(*backend, cell) < 0; backend++)
         strings_add(&reasons, text_format("not %s: %s", (*backend)->name, error_text()));
     cell->scratch.passed_over = strings_join(&reasons, "; ");
+    /* Without root, or for a cap that is too small for a volume, nobody expects a disk. */
+    if (*backend == &tmpfs_backend && cell->scratch.base_is_remote)
+        cell->scratch.why_in_memory = text_format("%s is on a server", cell->scratch.base);
+    else if (*backend == &tmpfs_backend && geteuid() == 0 &&
+             cell->limits.scratch >= image_backend.smallest)
+        cell->scratch.why_in_memory =
+            text_copy("no back end on disk works here; see `jobcell doctor`");
     return *backend;
 }
 
@@ -97,6 +105,7 @@ struct promises {
     const struct cell *cell;
     enum supply supply;
     int64_t bytes;
+    int64_t caps;
     bool some_is_coming_back;
 };
 
@@ -110,11 +119,50 @@ static void add_promise(const struct cell *other, void *context)
          !text_equal(other->scratch.base, promises->cell->scratch.base)))
         return;
     promises->some_is_coming_back |= cell_is_handed_over(other);
+    promises->caps += other->scratch.granted ? other->limits.scratch : 0;
     /* The files of a cell that has ended are on the disk, whose free space shows them. */
     if (other->scratch.granted &&
         (backend->supply == SUPPLY_VOLUME_GROUP || !(other->life.deleting || other->hold.since)))
         promises->bytes +=
             MAX(other->limits.scratch - (backend->taken ? backend->taken(other) : 0), 0);
+}
+
+int scratch_capacity(const struct cell *cell, int64_t *bytes)
+{
+    const struct backend *backend = backend_of(&cell->scratch);
+    struct promises promises = {cell, backend->supply};
+    struct disk disk;
+
+    if (backend->supply == SUPPLY_BASE_DISK) {
+        if (disk_look(cell->scratch.base, &disk) < 0)
+            return -1;
+        *bytes = disk.size;
+        return 0;
+    }
+    if (backend->room(cell, bytes) < 0 || store_each_neighbour(cell, add_promise, &promises) < 0)
+        return -1;
+    if (backend->supply == SUPPLY_VOLUME_GROUP)
+        *bytes += promises.caps;
+    return 0;
+}
+
+static int refuse_cap(const struct cell *cell, const struct promises *promises, int64_t room)
+{
+    int64_t capacity = 0;
+
+    if (scratch_capacity(cell, &capacity) < 0)
+        return -1;
+
+    bool may_fit = cell->limits.scratch <= capacity;
+    int code = promises->some_is_coming_back ? EAGAIN : ENOSPC;
+
+    error_set(may_fit ? code : EFBIG,
+              "--scratch %s cannot be honoured: the %s back end has room for %s, of which %s "
+              "is promised to other cells",
+              size_format(cell->limits.scratch).text, cell->scratch.backend, size_format(room).text,
+              size_format(promises->bytes).text);
+    error_advise("ask for less, or set Overcommit=yes");
+    return fail_blaming(may_fit ? BLAME_CROWD : BLAME_UNCLEAR);
 }
 
 /* Fails with EAGAIN if the deletions that are under way may make room. */
@@ -129,14 +177,8 @@ static int try_to_grant(struct cell *cell)
         return -1;
     if (store_each_neighbour(cell, add_promise, &promises) < 0 || backend->room(cell, &room) < 0)
         return -1;
-    if (cell->limits.scratch > room - promises.bytes) {
-        error_set(promises.some_is_coming_back ? EAGAIN : ENOSPC,
-                  "--scratch %s cannot be honoured: the %s back end has room for %s, of which %s "
-                  "is promised to other cells",
-                  size_format(cell->limits.scratch).text, backend->name, size_format(room).text,
-                  size_format(promises.bytes).text);
-        return fail_advising("ask for less, or set Overcommit=yes");
-    }
+    if (cell->limits.scratch > room - promises.bytes)
+        return refuse_cap(cell, &promises, room);
     cell->scratch.granted = true;
     return record_note(cell, &cell->scratch.granted);
 }

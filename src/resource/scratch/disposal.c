@@ -224,7 +224,8 @@ static int keep_files(const void *context, progress_count *progress)
     if (cell_is_for_other_user(cell) && hand_over(fd, &cell->user) < 0)
         return fail_errno("cannot hand over %s", path);
     if (label_note(cell, &cell->hold.armed, &cell->staging.out, &cell->hold.since,
-                   &cell->hold.bytes) < 0)
+                   &cell->hold.bytes, &cell->hold.step_failed,
+                   &cell->staging.lacks_only_sources) < 0)
         return -1;
     return label_sync(cell);
 }

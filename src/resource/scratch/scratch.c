@@ -2,8 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/units.h"
+#include "linux/disk.h"
 #include "linux/mount.h"
 #include "linux/trust.h"
 #include "record/record.h"
@@ -36,6 +39,27 @@ int scratch_reach_base(struct cell *cell)
     if (!cell->scratch.base_is_remote)
         return 0;
     return errand_run(&(struct errand){what, touch_base, cell->scratch.base, cell->kill_timeout});
+}
+
+int scratch_check_disk(const struct config *config, bool needs_room)
+{
+    const char *base = config->base_path;
+    struct disk disk;
+
+    if (*base != '/' || (!needs_room && !config->base_is_mount && !config->min_free))
+        return 0;
+    if (disk_look(base, &disk) < 0)
+        return -1;
+    if (config->base_is_mount && disk.is_root)
+        return fail("the disk of %s is not mounted: BaseIsMount is set, and that is on the root "
+                    "file system",
+                    base);
+    if (needs_room && disk_check_room(base, &disk) < 0)
+        return fail_in("base folder");
+    if (disk.free < config->min_free)
+        return fail_with(ENOSPC, "base folder: %s has %s free, and MinFree is %s", base,
+                         size_format(disk.free).text, size_format(config->min_free).text);
+    return 0;
 }
 
 int scratch_prepare_base(const struct config *config)
@@ -77,6 +101,13 @@ dev_t scratch_device(const struct cell *cell)
     const struct backend *backend = backend_of(&cell->scratch);
 
     return backend && backend->device ? backend->device(cell) : 0;
+}
+
+void scratch_tell_if_in_memory(const struct cell *cell)
+{
+    if (cell->scratch.why_in_memory)
+        log_line("cell %s: its %s of scratch is in memory, and counts as that, because %s",
+                 cell->id, size_format(cell->limits.scratch).text, cell->scratch.why_in_memory);
 }
 
 int scratch_confine(const struct scratch *scratch)
@@ -168,6 +199,8 @@ static int acquire(struct cell *cell)
         scratch_lock(cell) < 0 || annexes_make(cell) < 0)
         return -1;
     cell->scratch.we_made_it = true;
+    if (!cell->life.is_trial)
+        scratch_tell_if_in_memory(cell);
     return backend->create ? backend->create(cell) : 0;
 }
 

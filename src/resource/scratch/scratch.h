@@ -13,10 +13,17 @@ extern const struct resource scratch_resource;
 
 /* Fails if the base folder is on a server that does not answer. Sets `base_is_remote`. */
 int scratch_reach_base(struct cell *cell);
+/* Refuses a disk that BaseIsMount or MinFree rule out, and with `needs_room` one that is full. */
+int scratch_check_disk(const struct config *config, bool needs_room);
 /* Makes BASE/NODE if need be. Refuses one that another user could tamper with. */
 int scratch_prepare_base(const struct config *config);
 /* choice.c: sets `backend`, or says why the wanted one will not do. `wanted` may be NULL. */
 int scratch_choose_backend(struct cell *cell, const char *wanted, const struct config *config);
+
+/* The most that the caps of cells with this one's back end can add up to. */
+int scratch_capacity(const struct cell *cell, int64_t *bytes);
+/* Logs it if the scratch is in memory for want of a better back end. */
+void scratch_tell_if_in_memory(const struct cell *cell);
 
 char *scratch_path(const struct cell *cell);
 /* Whether the files can be seen there from the host. */

@@ -1,0 +1,8 @@
+/* Finds the settings that can be read, but with which no job could start on this machine. It
+ * changes nothing. The state of the disks is for cell/fitness.h to judge. */
+#pragma once
+
+#include "config/config.h"
+
+/* Adds a sentence for each, which starts with its key. */
+void config_validate(const struct config *config, struct strings *problems);

@@ -1,0 +1,21 @@
+/* Slurm's side of cell/fault.h: what becomes of a job that this node cannot start now.
+ *
+ * Slurm's own answer, to a prolog that fails, is to hold the job. So the plugins never fail there.
+ * A batch job is requeued, and any other waits where it is, for as long as its allocation lasts. */
+#pragma once
+
+#include "slurm/request.h"
+
+struct attempt {
+    /* Does the work, with settings that it may load afresh into `config`. Sets `cap` to the job's
+     * scratch once that is known. */
+    int (*make)(struct attempt *attempt);
+    const struct slurm_job *job;
+    const struct config *config;
+    int64_t cap;
+    void *context;
+};
+
+/* Makes attempts until one succeeds. Fails if the user is to blame, or the job has been requeued or
+ * has ended; the error is then for its tasks. */
+int setback_see_through(struct attempt *attempt);

@@ -1,0 +1,104 @@
+#include "slurm/standing.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum column {
+    ID,
+    NAME,
+    STATE,
+    BATCH_FLAG,
+    BATCH_HOST,
+    REQUEUE,
+    TIME_USED,
+    LEADER,
+    COLUMNS
+};
+
+static struct standing standing_in(char *const *row, const char *node)
+{
+    bool is_heterogeneous = !text_equal(row[LEADER], "N/A");
+    struct standing standing = {
+        .is_running = text_has_word("RUNNING SUSPENDED CONFIGURING STOPPED", " ", row[STATE]),
+        .is_batch = !text_equal(row[BATCH_FLAG], "0"),
+        .script_is_here = text_equal(row[BATCH_HOST], node) &&
+                          (!is_heterogeneous || text_equal(row[LEADER], row[ID])),
+        .may_requeue = text_equal(row[REQUEUE], "1"),
+        .is_young = text_after(row[TIME_USED], "0:"),
+    };
+
+    snprintf(standing.name, sizeof standing.name, "%s", row[is_heterogeneous ? ID : NAME]);
+    snprintf(standing.whole, sizeof standing.whole, "%s", row[is_heterogeneous ? LEADER : NAME]);
+    return standing;
+}
+
+/* By the node, since squeue fails for an id that has been forgotten just as it does for no answer.
+ */
+int standing_ask(const struct controller *controller, const char *job, struct standing *standing)
+{
+    static const char format[] = "--Format=JobID:|,JobArrayID:|,State:|,BatchFlag:|,BatchHost:|,"
+                                 "Requeue:|,TimeUsed:|,HetJobID:|";
+    const char *argv[] = {"squeue",         "--noheader", "--all", "--nodelist",
+                          controller->node, format,       NULL};
+    AUTO_STRINGS struct strings lines = {0};
+
+    *standing = (struct standing){0};
+    if (controller_ask(controller, argv, &lines) < 0)
+        return -1;
+    STRINGS_EACH (line, &lines) {
+        AUTO_STRINGS struct strings row = strings_split(line, "|");
+
+        if (row.count == COLUMNS && text_equal(row.items[ID], job))
+            *standing = standing_in(row.items, controller->node);
+    }
+    return 0;
+}
+
+static int update(const struct controller *controller, const char *job, const char *setting)
+{
+    AUTO_FREE char *id = text_format("jobid=%s", job);
+
+    return controller_ask(controller, (const char *[]){"scontrol", "update", id, setting, NULL},
+                          NULL);
+}
+
+int standing_requeue(const struct controller *controller, const struct standing *standing)
+{
+    /* Without "incomplete", a job that has been cancelled meanwhile would come back. */
+    const char *argv[] = {"scontrol", "requeue", "incomplete", standing->whole, NULL};
+
+    if (!standing->may_requeue && update(controller, standing->whole, "requeue=1") < 0)
+        return -1;
+
+    int result = controller_ask(controller, argv, NULL);
+    const struct error cause = *error_current();
+
+    if (!standing->may_requeue)
+        update(controller, standing->whole, "requeue=0");
+    *error_current() = cause;
+    return result;
+}
+
+int standing_extend(const struct controller *controller, const struct standing *standing,
+                    int64_t waited)
+{
+    int64_t minutes = (waited + MINUTE / 2) / MINUTE;
+    AUTO_FREE char *setting = text_format("timelimit=+%" PRId64, minutes);
+
+    return minutes ? update(controller, standing->name, setting) : 0;
+}
+
+void standing_tell_user(const struct controller *controller, const struct standing *standing,
+                        const char *text)
+{
+    AUTO_FREE char *line = text_printable(text);
+
+    if (standing->is_batch)
+        controller_add_comment(controller, standing->name, line);
+    else
+        controller_ask(controller,
+                       (const char *[]){"scontrol", "notify", standing->name, line, NULL}, NULL);
+}

@@ -1,0 +1,25 @@
+/* Where a job stands with the controller, and the few ways in which a node changes that. */
+#pragma once
+
+#include "slurm/controller.h"
+
+struct standing {
+    bool is_running; /* on this node, or suspended there; the rest is known only then */
+    char name[48];   /* stands for it alone, where its id might for a whole array */
+    char whole[48];  /* the same, with all the parts of a heterogeneous job */
+    bool is_batch;
+    bool script_is_here;
+    bool may_requeue;
+    bool is_young; /* it has run for less than a minute */
+};
+
+int standing_ask(const struct controller *controller, const char *job, struct standing *standing);
+
+/* Also one that has asked not to be, which is as before afterwards. It is not held. */
+int standing_requeue(const struct controller *controller, const struct standing *standing);
+/* Gives it back the time that it has waited, to the minute. */
+int standing_extend(const struct controller *controller, const struct standing *standing,
+                    int64_t waited);
+/* In its comment, and on the terminal of its srun or salloc. */
+void standing_tell_user(const struct controller *controller, const struct standing *standing,
+                        const char *text);
