@@ -41,21 +41,28 @@ Every command takes *--help*, and *--verbose* to trace a cell's life.
 	List the scratch that is kept for you, here, in the machine's queue or on a
 	Slurm cluster's nodes, and copy it into a folder.
 
+*scratch* [*--json*]
+	Inside a job: show how much of its scratch is used.
+
 *list* [*--json*], *show* _ID_ [*--json*]
 	Describe cells, and what holds one that is stuck.
 
 *sweep* [*--dry-run*] [*--slurm*]
-	Finish every dead or stuck cell. *--slurm* looks for Slurm's settings.
+	Finish every dead or stuck cell, and take the node out of service or put it
+	back. *--slurm* looks for Slurm's settings.
 
 *check*
-	Change nothing, and exit 1 with a list if a cell is dead or stuck.
+	Change nothing, and exit 1 with a list if a cell is dead, stuck or hung,
+	the config is bad, or the node can take no job.
 
-*doctor* [*--json*] [*--slurm* [*--fix*]]
+*doctor* [*--json*] [*--slurm* [*--fix*|*--count*]]
 	Say what this node can enforce. With *--slurm*, list what Slurm has leaked,
-	and say if the node is ready to switch; with *--fix*, remove the leaks.
+	and say if the node is ready to switch; with *--fix*, remove the leaks,
+	and with *--count* only count them.
 
-*config* [*--node* _NAME_] [*--slurm*] [*--json*]
-	Print the settings in force.
+*config* [*--check*] [*--node* _NAME_] [*--slurm*] [*--json*]
+	Print the settings in force. With *--check*, exit 0 only if a job could
+	start with them, and name each that is wrong.
 
 The other commands are in *jobcell-queue*(1) and *jobcell-metrics*(1).
 

@@ -13,12 +13,17 @@ settings in force.
 The grammar is Slurm's: lines of Key=Value in any letter case, # for comments,
 Include, and NodeName=gpu[01-10] in front of the keys for some nodes. A site's
 job\_container.conf is a valid file. One that another user can change is refused.
+A node whose file turns bad runs on with the last good settings.
 
 # FOLDERS
 
 *BasePath*, *AutoBasePath*
 	Scratch goes in BasePath/NODE (/var/tmp/jobcell), which is made if need be.
 	none turns cells off. %h and %n are the host's and the node's name.
+
+*BaseIsMount*, *MinFree*
+	Take no job while the base folder is on the root file system (no), or has
+	less than this free.
 
 *StateDir*, *DataDir*
 	Records (/run/jobcell), and the history and the queue (/var/lib/jobcell).
@@ -92,9 +97,12 @@ job\_container.conf is a valid file. One that another user can change is refused
 *MaxScratch*, *MaxShm*, *TmpAsScratch*
 	The most that a user may ask for, and whether *--tmp* is a hard cap (no).
 
+*ScratchGres*=_NAME_[:_UNIT_]
+	A job's count of this GRES, times the unit (a byte), is its hard cap.
+
 *HungStepAfter*, *EndHungSteps*
-	When a slurmstepd with no process is reported (5m), and whether it is ended
-	(no).
+	When an idle slurmstepd is reported (5m), and whether it is ended (only if
+	its job is over).
 
 *DrainAfter*, *SlurmBinDir*
 	When a stuck cell drains the node (5m), and where Slurm's commands are.

@@ -19,7 +19,6 @@
 #include "slurm/vitals.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/param.h>
 
 /* A slurmstepd that is younger may not have started its tasks yet. */
@@ -57,8 +56,9 @@ static bool run_is_over(struct knowledge *known, const struct controller *contro
     return controller_answers(known, controller) && !strings_contain(&known->runs, job);
 }
 
-/* Slurm notices neither that a batch step is gone, nor that a step of tasks is. */
-static int tell_controller(const struct controller *controller, const struct stepd *stepd)
+/* The controller never hears that a step is gone unless its slurmstepd says so. It would keep the
+ * step's CPUs for as long as the job lasts, and a cancelled srun would claim success. */
+static int cancel_its_job(const struct controller *controller, const struct stepd *stepd)
 {
     struct standing standing;
 
@@ -69,12 +69,9 @@ static int tell_controller(const struct controller *controller, const struct ste
     if (!standing.is_running)
         return 0;
 
-    AUTO_FREE char *step = text_format("%s%s", standing.name, strchr(stepd->name, '.'));
+    AUTO_FREE char *reason = text_format("jobcell: cancelled, since its slurmstepd hung at the end of step %s", stepd->name);
 
-    if (stepd->kind == STEP_OF_TASKS)
-        return controller_ask(controller, (const char *[]){"scancel", step, NULL}, NULL);
-    standing_tell_user(controller, &standing,
-                       "jobcell: cancelled, since its slurmstepd hung after the script had ended");
+    standing_tell_user(controller, &standing, reason);
     return controller_ask(controller, (const char *[]){"scancel", standing.name, NULL}, NULL);
 }
 
@@ -95,7 +92,7 @@ static int end_step(struct knowledge *known, const struct stepd *stepd, bool is_
         continue;
     if (!process_ref_alive(stepd->process))
         return 0;
-    if (tell_controller(&controller, stepd) < 0)
+    if (cancel_its_job(&controller, stepd) < 0)
         return -1;
     return process_ref_end(stepd->process, clock_now() + known->config.kill_timeout);
 }

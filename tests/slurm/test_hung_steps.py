@@ -78,15 +78,16 @@ def test_the_hung_step_of_a_cancelled_job_is_ended_by_default(start_cluster):
     assert cluster.sweep_until("cat out 2>/dev/null") == "result"
 
 
-def test_a_job_goes_on_after_its_hung_task_step_is_ended(start_cluster):
+def test_a_hung_task_step_is_ended_with_its_job(start_cluster):
     cluster = start_cluster("container", *scenarios.SETTINGS)
     step = "srun sh -c 'touch up; until [ -e go ]; do sleep 0.05; done'"
-    job = cluster.submit(f"{step}; echo $? >status; srun echo next")
+    job = cluster.submit(f"{step} && touch succeeded")
     cluster.wait("ls up 2>/dev/null")
     pid = cluster.deadlock(job, "0")
     cluster.root("touch go")
     cluster.sweep_until(gone(pid))
-    assert cluster.output(job).endswith("next\n") and cluster.root("cat status") != "0\n"
+    assert cluster.await_states() == {job: "CANCELLED"}
+    assert f"hung at the end of step {job}.0" in cluster.root("squeue -t all -o %k; ! ls succeeded")
 
 
 def test_only_the_hung_task_of_an_array_is_cancelled(start_cluster):
@@ -123,7 +124,7 @@ def test_long_epilogs_and_debuggers_are_left_alone(start_cluster):
     cluster.release(debugged)
     assert cluster.root(SWEEPS) == ""
     cluster.root("touch go")
-    assert cluster.output(slow) == cluster.output(debugged) == "done\n"
+    assert cluster.await_states() == dict.fromkeys([slow, debugged], "COMPLETED")
 
 
 def test_a_step_with_a_process_that_is_not_its_child_is_left_alone(start_cluster):

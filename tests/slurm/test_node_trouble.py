@@ -15,7 +15,7 @@ WRITE = "echo data >/tmp/file && cat /tmp/file"
 @pytest.fixture
 def start(start_cluster):
     def start(mode, *settings, slurm=(), **more):
-        return start_cluster(mode, *settings, slurm=[QUICK_REQUEUE, *slurm], **more)
+        return start_cluster(mode, *settings, slurm=[*QUICK_REQUEUE, *slurm], **more)
 
     return start
 
@@ -48,7 +48,7 @@ def test_jobs_that_follow_one_that_fills_the_disk_all_run(start, mode, disk):
     array = cluster.submit(WRITE, "-a 1-30")
     assert await_drain(cluster).startswith("jobcell: base folder: ")
     assert "is full" in cluster.root("jobcell check", 1)
-    assert "requeued by node n1" in cluster.wait("squeue -h -o %k | grep requeued")
+    assert "requeued by node n1" in cluster.wait("squeue -hr -o %k | grep requeued")
     cluster.release(filler)
     assert list(cluster.await_states().values()) == ["COMPLETED"] * 31
     assert cluster.output(array).endswith("data\n")

@@ -38,8 +38,9 @@ STOCK = {"stock": "tmpfs", "linux": "linux"}
 # the backfill scheduler comes first.
 EAGER = "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1"
 
-# A requeued job waits for as long as its credential lasts, which is two minutes by default.
-QUICK_REQUEUE = "AuthInfo=cred_expire=5"
+# A requeued job waits for as long as its credential lasts, which is two minutes by default, and
+# then for the scheduler's next round.
+QUICK_REQUEUE = ["AuthInfo=cred_expire=5", f"{EAGER},sched_interval=1"]
 
 # Points a process's main thread at a mutex that is taken, as happens in the field. For x86-64.
 DEADLOCK = """gdb -q -batch -iex 'set auto-solib-add off' -ex 'sharedlibrary libc.so' \\

@@ -8,7 +8,7 @@ MESS = "echo data >/tmp/file; echo data >/dev/shm/file; setsid sleep 600 &"
 REMEMBER = "srun true"
 STEP = "srun sh -c 'touch up; exec sleep 600' & until [ -e up ]; do sleep 0.05; done"
 SETTINGS = ["HungStepAfter=1s", "EndHungSteps=yes", "Grace=1s"]
-SLURM_SETTINGS = [QUICK_REQUEUE, "UnkillableStepTimeout=10"]
+SLURM_SETTINGS = [*QUICK_REQUEUE, "UnkillableStepTimeout=10"]
 
 
 def plain_job(cluster):
