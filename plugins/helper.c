@@ -75,7 +75,7 @@ static struct strings make_arguments(const struct call *call)
     return words;
 }
 
-/* From the daemon's environment, and never the job's. Slurm sets all but the first for a prolog. */
+/* From the daemon's environment, and never the job's. Slurm sets most of them for a prolog. */
 static struct strings make_environment(const struct call *call)
 {
     static const char *const passed[] = {"SLURM_CONF",
@@ -83,6 +83,8 @@ static struct strings make_environment(const struct call *call)
                                          "SLURM_JOB_WORK_DIR",
                                          "SLURM_NODELIST",
                                          "SLURM_HET_JOB_ID",
+                                         PARTS_VARIABLE,
+                                         LATE_SUBMISSION_VARIABLE,
                                          ("SPANK_" OPTIONS_VARIABLE),
                                          ("SPANK_" SUBMISSION_VARIABLE)};
 
@@ -166,16 +168,20 @@ static int await_verdict(const struct call *call, int line, struct verdict *verd
     return 0;
 }
 
-/* One that cannot die is left as a zombie to be, which is better than a thread that hangs. */
-static void reap(pid_t pid, bool hangs)
+/* One that cannot die is left as a zombie to be, which is better than a thread that hangs. Returns
+ * whether somebody else has ended it. */
+static bool reap(pid_t pid, bool hangs)
 {
+    int status = 0;
     int64_t deadline = clock_now() + 5 * SECOND;
 
     if (hangs)
         kill(pid, SIGKILL);
-    for (useconds_t pause = 50; waitpid(pid, NULL, WNOHANG) == 0 && clock_now() < deadline;
+    for (useconds_t pause = 50; waitpid(pid, &status, WNOHANG) == 0 && clock_now() < deadline;
          pause += pause / 2)
         usleep(pause);
+    return !hangs && WIFSIGNALED(status) &&
+           (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
 }
 
 /* Returns whether there was anything. */
@@ -219,11 +225,12 @@ static int converse(const struct call *call, struct verdict *verdict)
 
     int result = pid < 0 ? -1 : await_verdict(call, line, verdict);
     bool hangs = result < 0 && error_code() == ETIMEDOUT;
-
     bool is_unwanted = result < 0 && error_code() == ECANCELED;
+    bool was_killed = pid > 0 && reap(pid, hangs || is_unwanted);
 
-    if (pid > 0)
-        reap(pid, hangs || is_unwanted);
+    /* Slurm would drain the node and hold the job. Its first task does the work instead. */
+    if (was_killed && text_equal(call->verb, "start"))
+        return 0;
     if (is_unwanted || (result < 0 && call->is_optional))
         return -1;
     if ((!pass_on(call, log, result < 0 || verdict->message == MESSAGE_REFUSED) && result < 0) ||

@@ -119,11 +119,24 @@ static int stand_in_for_prolog(spank_t spank)
     return 0;
 }
 
+/* The other plugin enters before this one, and builds the cell if the prolog could not. */
+static void pass_options_to_container(spank_t spank)
+{
+    AUTO_STRINGS struct strings variables = {0};
+
+    add_from_step(spank, PARTS_VARIABLE, &variables);
+    add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
+    STRINGS_EACH (variable, &variables)
+        putenv(text_copy(variable));
+}
+
 HOOK(init_post_opt)
 {
-    if (spank_context() == S_CTX_REMOTE)
-        return node_skips_spank_prolog(node_conf()) ? stand_in_for_prolog(spank) : 0;
-    return spank_options_send(spank);
+    if (spank_context() != S_CTX_REMOTE)
+        return spank_options_send(spank);
+    if (node_has_our_container())
+        pass_options_to_container(spank);
+    return node_skips_spank_prolog(node_conf()) ? stand_in_for_prolog(spank) : 0;
 }
 
 /* The job that this srun has made, if it is no step of another. */

@@ -67,7 +67,7 @@ def test_options_override_the_environment_which_overrides_the_file(node):
         ("Dirs=tmp", "Dirs: 'tmp' is not an absolute path"),
         ("PrivatePIDs=maybe", "PrivatePIDs: 'maybe' is neither"),
         ("NodeName=n[3-1] Shared=no", "NodeName: 'n[3-1]' is not a list of nodes"),
-        ("NodeName=other Grace=soon", "Grace: 'soon' is not a duration"),
+        ("NodeName=n1 Grace=soon", "Grace: 'soon' is not a duration"),
         ("Include jobcell.conf", "Include is nested more than 8 deep"),
         ("\x1b[2J", "expected Key=Value, found '\\x1b[2J'"),
     ],

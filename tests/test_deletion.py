@@ -35,8 +35,8 @@ def test_the_id_is_free_at_once_and_the_record_stays_until_the_last_file_is_gone
         assert job.release().err == ""
         assert node.states() == {"job": "stopping"}
         assert not [leak for leak in node.observer.leaks() if leak.startswith("cgroup")]
-        node.jobcell("check")
         elsewhere = {"JOBCELL_BASE_DIR": str(node.base)}
+        node.jobcell("check", env=elsewhere)
         assert node.sh("ls /tmp", "--id", "job", env=elsewhere).out == ""
 
 

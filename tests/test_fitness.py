@@ -70,6 +70,22 @@ def test_config_check_names_each_setting_that_is_wrong(node):
     assert [sum(word in line for line in lines) for word in wrong] == [1] * len(lines)
 
 
+def test_check_misses_no_hook_that_has_been_removed(node):
+    hook = node.script("prolog", "true")
+    node.configure(f"Prolog={hook}")
+    node.jobcell("sweep")
+    hook.unlink()
+    assert "takes no jobs: Prolog" in node.jobcell("check", status=1).out
+
+
+@pytest.mark.parametrize(
+    "line", ["Scratch=1G", "MinFree=1G", "SlurmBinDir=/nonesuch", "MetricsFile=/nonesuch/x"]
+)
+def test_config_check_knows_the_machine(node, disk, line):
+    node.configure(line)
+    assert node.jobcell("config", "--check", status=1).out.startswith(line.split("=")[0] + ": ")
+
+
 def test_config_check_builds_a_cell(node):
     node.configure("CgroupParent=/nonesuch/at/all")
     assert "no cell can be built" in node.jobcell("config", "--check", status=1).out

@@ -11,6 +11,7 @@ enum blame {
     BLAME_UNCLEAR,
     BLAME_USER,
     BLAME_NODE,
+    BLAME_HOOK,  /* one of the administrator's */
     BLAME_CROWD, /* the node is sound, but other jobs have what this one needs */
 };
 

@@ -12,6 +12,13 @@
 static bool tracing;
 static bool unattended;
 
+static void send_to_syslog(int priority, const char *line)
+{
+    openlog("jobcell", LOG_PID, LOG_DAEMON);
+    syslog(priority, "%s", line);
+    closelog();
+}
+
 __attribute__((format(printf, 2, 0))) static void emit(int priority, const char *format,
                                                        va_list arguments)
 {
@@ -25,11 +32,8 @@ __attribute__((format(printf, 2, 0))) static void emit(int priority, const char 
 
     if (writable)
         fprintf(stderr, "jobcell: %s\n", line);
-    if (unattended || !writable) {
-        openlog("jobcell", LOG_PID, LOG_DAEMON);
-        syslog(priority, "%s", line);
-        closelog();
-    }
+    if (unattended || !writable)
+        send_to_syslog(priority, line);
 }
 
 void log_line(const char *format, ...)
@@ -39,6 +43,17 @@ void log_line(const char *format, ...)
     va_start(arguments, format);
     emit(LOG_WARNING, format, arguments);
     va_end(arguments);
+}
+
+void log_for_system(const char *format, ...)
+{
+    char line[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    send_to_syslog(LOG_NOTICE, line);
 }
 
 void log_error(void)

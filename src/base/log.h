@@ -8,6 +8,8 @@
 void log_line(const char *format, ...) PRINTF_LIKE(1);
 /* Logs the current error. */
 void log_error(void);
+/* To syslog alone, for what is no business of whoever reads standard error. */
+void log_for_system(const char *format, ...) PRINTF_LIKE(1);
 /* Printed only after log_set_verbose. */
 void log_trace(const char *format, ...) PRINTF_LIKE(1);
 

@@ -23,6 +23,7 @@ struct candidates {
         int64_t bytes;
     } * items;
     size_t count;
+    int64_t bytes;
 };
 
 static void add_candidate(struct cell *cell, enum cell_state state, void *context)
@@ -32,6 +33,7 @@ static void add_candidate(struct cell *cell, enum cell_state state, void *contex
     if (state != CELL_HELD || !hold_is_expendable(cell) ||
         !text_equal(cell->scratch.base, all->config->base_path))
         return;
+    all->bytes += cell->hold.bytes;
     all->items = memory_grow(all->items, all->count, sizeof *all->items);
     all->items[all->count++] =
         (struct candidate){text_copy(cell->name), cell->hold.since, cell->hold.bytes};
@@ -68,8 +70,8 @@ static int evict(const struct config *config, const char *name)
     /* Another has made the room that we want too. */
     if (record_is_gone(cell) || cell->state != CELL_HELD)
         return 0;
-    log_trace("cell %s: its %s of held scratch makes way for other jobs", cell->name,
-              size_format(cell->hold.bytes).text);
+    log_for_system("cell %s: its %s of held scratch makes way for other jobs", cell->name,
+                   size_format(cell->hold.bytes).text);
     if (hold_release(cell) < 0 || cell_teardown(cell, &(struct teardown){.unattended = true}) < 0)
         return -1;
     bulletin_count(config, BULLETIN_EVICTED);
@@ -86,6 +88,8 @@ bool evict_to_make_room(const struct config *config, int64_t wanted)
     survey_cells(config,
                  &(struct survey){
                      .only_retired = true, .quiet = true, .visit = add_candidate, .context = &all});
+    if (wanted > all.bytes)
+        wanted = 0;
     if (all.count)
         qsort(all.items, all.count, sizeof *all.items, oldest_first);
     for (size_t i = 0; i < all.count; i++) {

@@ -3,6 +3,6 @@
 
 #include "config/config.h"
 
-/* Deletes some if the base folder's disk is short of space, and in any case `wanted` bytes. It may
- * block on a disk that hangs. Returns whether anything went. */
+/* Deletes some if the base folder's disk is short of space, and `wanted` bytes if there are so
+ * many. It may block on a disk that hangs. Returns whether anything went. */
 bool evict_to_make_room(const struct config *config, int64_t wanted);

@@ -16,10 +16,10 @@ static bool may_have_passed(const struct error *cause)
     for (size_t i = 0; i < LENGTH(codes); i++)
         if (cause->code == codes[i])
             return true;
-    return cause->blame == BLAME_NODE;
+    return cause->blame == BLAME_NODE || cause->blame == BLAME_HOOK;
 }
 
-enum fault fault_judge(const struct config *config, int64_t cap)
+enum fault fault_judge(const struct config *config, int64_t shortfall)
 {
     const struct error cause = *error_current();
     enum fault fault = FAULT_PASSING;
@@ -27,8 +27,9 @@ enum fault fault_judge(const struct config *config, int64_t cap)
     if (cause.blame == BLAME_USER)
         return FAULT_USERS;
     if (cause.blame == BLAME_CROWD)
-        evict_to_make_room(config, cap);
-    else if (fitness_review(config, true) != FIT)
+        evict_to_make_room(config, shortfall);
+    else if (fitness_review(config, cause.blame == BLAME_HOOK ? SUSPECTS_HOOKS : SUSPECTS_CELLS) !=
+             FIT)
         return FAULT_NODES;
     else if (!may_have_passed(&cause))
         fault = FAULT_USERS;
@@ -44,9 +45,9 @@ void fault_count(const struct config *config, enum fault fault)
         bulletin_count(config, BULLETIN_REFUSED_FOR_NOW);
 }
 
-const char *fault_for_report(const struct config *config, int64_t cap)
+const char *fault_for_report(const struct config *config, int64_t shortfall)
 {
-    enum fault fault = fault_judge(config, cap);
+    enum fault fault = fault_judge(config, shortfall);
 
     fault_count(config, fault);
     if (fault == FAULT_USERS)

@@ -14,10 +14,10 @@ enum fault {
     FAULT_NODES,   /* the same, and the node takes no more jobs until it is fit: fitness.h */
 };
 
-/* Judges the current error, once what was built has been torn down. `cap` is the job's scratch, or
+/* Judges the current error, once what was built has been torn down. `shortfall` is the cell's, or
  * 0. The error that is left is the one to tell. */
-enum fault fault_judge(const struct config *config, int64_t cap);
+enum fault fault_judge(const struct config *config, int64_t shortfall);
 /* For the metrics: once for each start that is refused. */
 void fault_count(const struct config *config, enum fault fault);
 /* Both, for a job with one try. Returns the word for its report, or NULL if the job fails. */
-const char *fault_for_report(const struct config *config, int64_t cap);
+const char *fault_for_report(const struct config *config, int64_t shortfall);

@@ -1,6 +1,7 @@
 #include "cell/fitness.h"
 
 #include "base/clock.h"
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
@@ -8,10 +9,10 @@
 #include "cell/holdings.h"
 #include "cell/life.h"
 #include "cell/sweep.h"
+#include "config/validate.h"
 #include "linux/disk.h"
 #include "linux/errand.h"
 #include "linux/machine.h"
-#include "linux/mount.h"
 #include "linux/trust.h"
 #include "record/bulletin.h"
 #include "resource/scratch/scratch.h"
@@ -36,25 +37,12 @@ static int check_folder(const char *folder, const char *node, bool takes_turns)
     return disk_touch(own, takes_turns);
 }
 
-static int check_default_cap(const struct config *config)
-{
-    struct disk disk;
-
-    if (!config->scratch || config->overcommit || config->volume_group ||
-        text_equal(config->backend, "tmpfs") || geteuid() != 0 ||
-        mount_seems_remote(config->base_path) || disk_look(config->base_path, &disk) < 0 ||
-        config->scratch <= disk.size)
-        return 0;
-    return fail("Scratch is %s, and the disk of %s has only %s", size_format(config->scratch).text,
-                config->base_path, size_format(disk.size).text);
-}
-
 static int check_base(const void *context, progress_count *progress)
 {
     const struct config *config = context;
 
     (void)progress;
-    if (scratch_check_disk(config, true) < 0 || check_default_cap(config) < 0)
+    if (scratch_check_disk(config, true) < 0 || config_check_sizes(config) < 0)
         return -1;
     if (!config->auto_base_path && access(config->base_path, F_OK) < 0)
         return fail_errno("AutoBasePath is off, and BasePath %s", config->base_path);
@@ -76,6 +64,15 @@ static int check_data(const void *context, progress_count *progress)
 
     (void)progress;
     return check_folder(config->data_dir, config->node, true) < 0 ? fail_in("data folder") : 0;
+}
+
+static int check_scripts(const void *config, progress_count *progress)
+{
+    AUTO_STRINGS struct strings problems = {0};
+
+    (void)progress;
+    config_validate_scripts(config, &problems);
+    return problems.count ? fail("%s", problems.items[0]) : 0;
 }
 
 static int check_in_errand(const struct config *config, const char *folder,
@@ -114,6 +111,9 @@ int fitness_check(const struct config *config)
         return fail("%s", config->complaints.items[0]);
     if (text_equal(config->base_path, "none"))
         return 0;
+    if (errand_run(&(struct errand){"looking at the hooks", check_scripts, config,
+                                    config->kill_timeout}) < 0)
+        return -1;
     if (fitness_check_for_job(config) == 0)
         return config->data_dir ? check_in_errand(config, config->data_dir, check_data) : 0;
     if (error_code() == ENOSPC)
@@ -197,7 +197,7 @@ int fitness_try_bare(const struct config *config)
     return try_with_hooks(&bare);
 }
 
-static enum fitness judge(const struct config *config, bool needs_trial)
+static enum fitness judge(const struct config *config, enum suspicion suspicion)
 {
     int result = fitness_check(config);
 
@@ -212,14 +212,23 @@ static enum fitness judge(const struct config *config, bool needs_trial)
     }
     if (result < 0)
         return UNFIT;
-    return needs_trial && try_with_hooks(config) < 0 ? UNPROVEN : FIT;
+    if (suspicion == SUSPECTS_NOTHING)
+        return FIT;
+    result = suspicion == SUSPECTS_HOOKS ? try_with_hooks(config) : fitness_try_bare(config);
+    return result < 0 ? UNPROVEN : FIT;
 }
 
-enum fitness fitness_review(const struct config *config, bool is_suspect)
+enum fitness fitness_review(const struct config *config, enum suspicion suspicion)
 {
-    AUTO_FREE char *former_fault = bulletin_fault(config);
-    enum fitness fitness = judge(config, is_suspect || former_fault);
+    AUTO_STRINGS struct strings posted = bulletin_read(config);
 
+    if (items_text(&posted, BULLETIN_FAULT, NULL))
+        suspicion = MAX(suspicion, items_number(&posted, BULLETIN_HOOK_FAILS, 0) ? SUSPECTS_HOOKS
+                                                                                 : SUSPECTS_CELLS);
+
+    enum fitness fitness = judge(config, suspicion);
+
+    bulletin_set_number(config, BULLETIN_HOOK_FAILS, fitness != FIT && suspicion == SUSPECTS_HOOKS);
     bulletin_set(config, BULLETIN_FAULT, fitness == FIT ? NULL : error_text());
     bulletin_set_number(config, BULLETIN_CONFIG_ERRORS, (int64_t)config->complaints.count);
     return fitness;

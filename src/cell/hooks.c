@@ -203,7 +203,10 @@ int hook_begin(struct cell *cell, enum hook_kind prolog)
     }
     if (!cell->hooks.of[prolog].command || run_hook(cell, prolog, false) == 0)
         return 0;
-    return fail_blaming(kinds[prolog].users ? BLAME_USER : BLAME_NODE);
+    if (kinds[prolog].users)
+        return fail_blaming(BLAME_USER);
+    error_advise("it is %s", cell->hooks.of[prolog].command);
+    return fail_blaming(BLAME_HOOK);
 }
 
 void hook_end(struct cell *cell, enum hook_kind epilog, const struct teardown *teardown)

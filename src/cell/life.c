@@ -151,6 +151,8 @@ int cell_stage_out(struct cell *cell, bool is_final)
             cell->staging.out = event_interrupted() ? STAGE_OUT_DUE : STAGE_OUT_FAILED;
         else if (is_final)
             cell->staging.out = STAGE_OUT_NONE;
+        /* What is still running may yet make the source. */
+        cell->staging.lacks_only_sources &= is_final && cell->staging.out == STAGE_OUT_FAILED;
         /* Without the note, the teardown only copies again. */
         record_note(cell, &cell->staging.lacks_only_sources, &cell->staging.out);
     }

@@ -1,16 +1,21 @@
 #include "base/clock.h"
+#include "base/items.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/units.h"
 #include "cell/fitness.h"
 #include "cli/commands.h"
 #include "command/describe.h"
 #include "command/options.h"
+#include "config/gres.h"
 #include "config/keys.h"
 #include "config/validate.h"
+#include "slurm/conf.h"
 #include "slurm/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct setting options[] = {
     {OPTION("node", VALUE_TEXT, node), .check = config_check_name, .argument = "NAME",
@@ -125,11 +130,37 @@ static int print_settings(const struct invocation *invocation)
     return EXIT_DONE;
 }
 
+/* Jobs would start, but the node could not drain, be watched or have its scratch counted. */
+static void check_surroundings(const struct config *config, struct strings *problems)
+{
+    AUTO_FREE char *squeue =
+        config->scheduler_bin_dir ? path_join(config->scheduler_bin_dir, "squeue") : NULL;
+    AUTO_FREE char *metrics = config->metrics_file ? path_parent(config->metrics_file) : NULL;
+    AUTO_STRINGS struct strings slurm_conf = {0};
+    struct gres gres;
+
+    if (squeue && access(squeue, X_OK) < 0)
+        strings_add(problems, text_format("SlurmBinDir: there is no %s", squeue));
+    if (metrics && access(metrics, F_OK) < 0)
+        strings_add(problems, text_format("MetricsFile: there is no folder %s", metrics));
+    if (config->scratch_gres && gres_parse(config->scratch_gres, &gres) == 0 &&
+        slurm_conf_read(&slurm_conf) == 0 &&
+        !text_has_word(items_text(&slurm_conf, "grestypes", ""), ",", gres.name))
+        strings_add(
+            problems,
+            text_format("ScratchGres: slurm.conf's GresTypes lacks %s; see `jobcell doctor`",
+                        gres.name));
+}
+
 static struct strings find_problems(const struct invocation *invocation)
 {
     const struct config *config = &invocation->config;
     struct strings problems = strings_copy(&config->complaints);
 
+    if (invocation->slurm && geteuid() != 0) {
+        strings_add(&problems, text_copy("--check with --slurm needs root"));
+        return problems;
+    }
     /* In both cases the loader has validated them as they are written. */
     if (config->is_broken || config->is_last_good)
         return problems;
@@ -138,6 +169,7 @@ static struct strings find_problems(const struct invocation *invocation)
     if (!problems.count && !invocation->node &&
         (fitness_check(config) < 0 || fitness_try_bare(config) < 0))
         strings_add(&problems, text_copy(error_text()));
+    check_surroundings(config, &problems);
     return problems;
 }
 

@@ -36,8 +36,8 @@ static int sweep_own_base(const struct invocation *invocation)
 /* An unfit node is for `check` to count as a problem. */
 static void review_node(const struct config *config)
 {
-    bool is_fit =
-        slurm_has_switched() ? drain_review(config) == 0 : fitness_review(config, false) == FIT;
+    bool is_fit = slurm_has_switched() ? drain_review(config) == 0
+                                       : fitness_review(config, SUSPECTS_NOTHING) == FIT;
 
     if (!is_fit)
         log_line("node %s takes no jobs: %s", config->node, error_text());

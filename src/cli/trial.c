@@ -17,7 +17,8 @@ static int load_config(struct config *config, const char *node)
 
 static int trial(const struct invocation *invocation)
 {
-    if (fitness_review(&invocation->config, !invocation->check) != FIT)
+    if (fitness_review(&invocation->config,
+                       invocation->check ? SUSPECTS_NOTHING : SUSPECTS_CELLS) != FIT)
         fputs(error_text(), stdout);
     return EXIT_DONE;
 }

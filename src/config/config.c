@@ -352,7 +352,8 @@ int config_load_as_the_site(struct config *config, const char *node)
     AUTO_SITE struct site site = {0};
     bool has_scheduler = site_read(&site);
 
-    return load(config, &(struct loading){node, &site, has_scheduler});
+    return load(config, &(struct loading){node, &site, has_scheduler,
+                                          has_scheduler ? SCRUTINY_VALIDATE : SCRUTINY_NONE});
 }
 
 int config_load_for_scheduler(struct config *config, const char *node, const struct site *site,

@@ -4,11 +4,13 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "config/dir_conf.h"
+#include "linux/disk.h"
 #include "linux/mount.h"
 #include "linux/trust.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,7 +77,7 @@ static void validate_folders(const struct config *config, struct strings *proble
         add_if_failed(problems, "DirConf", check_dir_conf(config, text));
 }
 
-static void validate_scripts(const struct config *config, struct strings *problems)
+void config_validate_scripts(const struct config *config, struct strings *problems)
 {
     const char *const scripts[][2] = {
         {"InitScript", config->init_script},
@@ -93,12 +95,32 @@ static void validate_scripts(const struct config *config, struct strings *proble
     }
 }
 
+int config_check_sizes(const struct config *config)
+{
+    bool caps_take_disk = geteuid() == 0 && !config->overcommit && !config->volume_group &&
+                          !text_equal(config->backend, "tmpfs");
+    int64_t scratch = caps_take_disk ? config->scratch : 0;
+    AUTO_FREE char *folder = path_join(config->base_path, config->node);
+    struct disk disk;
+
+    if ((!scratch && !config->min_free) || mount_seems_remote(folder) ||
+        disk_look(folder, &disk) < 0 || (config->base_is_mount && disk.is_root) ||
+        MAX(scratch, config->min_free) <= disk.size)
+        return 0;
+    return fail("%s: %s is more than the disk of %s has, %s",
+                scratch > disk.size ? "Scratch" : "MinFree",
+                size_format(MAX(scratch, config->min_free)).text, config->base_path,
+                size_format(disk.size).text);
+}
+
 void config_validate(const struct config *config, struct strings *problems)
 {
     if (text_equal(config->base_path, "none"))
         return;
     validate_folders(config, problems);
-    validate_scripts(config, problems);
+    config_validate_scripts(config, problems);
+    if (config_check_sizes(config) < 0)
+        strings_add(problems, text_copy(error_text()));
     if (config->max_scratch && config->scratch > config->max_scratch)
         strings_add(problems, text_format("Scratch: %s is more than MaxScratch, %s",
                                           size_format(config->scratch).text,

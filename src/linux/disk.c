@@ -62,9 +62,11 @@ int disk_touch(const char *folder, bool takes_turns)
     static const struct timespec only_access[] = {{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}};
     AUTO_FREE char *path = nearest_existing(folder);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct stat status;
 
-    /* Anybody could lock a folder that is not ours. */
-    if (fd >= 0 && takes_turns && text_equal(path, folder))
+    /* Whoever can read a folder can lock it. */
+    if (takes_turns && fstat(fd, &status) == 0 && text_equal(path, folder) &&
+        !(status.st_mode & (S_IRGRP | S_IROTH)))
         flock(fd, LOCK_EX);
     if ((fd >= 0 && futimens(fd, only_access) == 0) || errno == EPERM || errno == EACCES)
         return 0;

@@ -55,6 +55,12 @@ static enum thread_wait wait_in(const char *line)
     case SYS_sendto:
     case SYS_sendmsg:
         return WAITS_TO_WRITE;
+    /* On FUSE or Lustre, these may sleep as for anything else. */
+    case SYS_openat:
+    case SYS_close:
+    case SYS_fsync:
+    case SYS_fdatasync:
+        return WAITS_FOR_DISK;
     default:
         return WAITS_UNKNOWN;
     }
@@ -70,7 +76,7 @@ static int read_thread(pid_t pid, struct thread *thread)
     if (!state)
         return -1;
     thread->state = state[strlen("\nState:\t")];
-    thread->wait = thread->state == 'D' ? WAITS_FOR_DISK : wait_in(call ? call : "");
+    thread->wait = strchr("DI", thread->state) ? WAITS_FOR_DISK : wait_in(call ? call : "");
     thread->sleeps = file_read_number(folder, "status", "voluntary_ctxt_switches:");
     thread->tracer = (pid_t)file_read_number(folder, "status", "TracerPid:");
     return 0;
@@ -148,7 +154,7 @@ struct strings process_open_files(pid_t pid)
 static bool table_has_unsent_data(pid_t pid, const char *name, const struct strings *files)
 {
     enum {
-        QUEUES = 4,
+        UNSENT = 4,
         INODE = 9
     };
     AUTO_FREE char *table = file_read_in(process_folder(pid).text, name);
@@ -160,7 +166,7 @@ static bool table_has_unsent_data(pid_t pid, const char *name, const struct stri
     for (const char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n")) {
         AUTO_STRINGS struct strings words = strings_split(line, " ");
 
-        if (words.count <= INODE || strtoul(words.items[QUEUES], NULL, 16) == 0)
+        if (words.count <= INODE || strtoul(words.items[UNSENT], NULL, 16) == 0)
             continue;
 
         AUTO_FREE char *socket = text_format("socket:[%s]", words.items[INODE]);

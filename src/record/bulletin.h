@@ -5,7 +5,8 @@
 
 #include "config/config.h"
 
-#define BULLETIN_FAULT "fault" /* why the node takes no jobs */
+#define BULLETIN_FAULT "fault"           /* why the node takes no jobs */
+#define BULLETIN_HOOK_FAILS "hook_fails" /* if that is why */
 #define BULLETIN_CONFIG_ERRORS "config_errors"
 #define BULLETIN_HUNG_STEPS "hung_steps"
 /* Counts since the node started. */

@@ -114,6 +114,7 @@ struct scratch {
     int lock;
     bool base_is_remote;
     bool we_made_it;
+    int64_t shortfall; /* after BLAME_CROWD: what the base folder's disk lacks */
     char *passed_over; /* why better back ends were not chosen */
 };
 

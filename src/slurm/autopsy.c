@@ -26,9 +26,10 @@ static int store(const void *context, progress_count *progress)
 {
     const struct autopsy *autopsy = context;
     AUTO_STRINGS struct strings names = {0};
+    AUTO_FREE char *node = path_parent(autopsy->folder);
 
     (void)progress;
-    if (trust_make_folder(autopsy->folder, 0700) < 0 ||
+    if (trust_make_folder(node, 0700) < 0 || trust_make_folder(autopsy->folder, 0700) < 0 ||
         folder_list(autopsy->folder, false, &names) < 0)
         return -1;
     strings_sort(&names);

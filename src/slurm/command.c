@@ -124,7 +124,7 @@ static int enter(struct call *call, bool is_task)
     slurm_job_provide(job, call->config, parts);
     if (slurm_job_enter(job, call->config, is_task, &cell) == 0) {
         /* It would run without its stage-out, and be called a success. */
-        if (parts && !ties_of(cell).has_options)
+        if (parts && !ties_of(cell).has_options && !ties_of(cell).refusal)
             return fail("the job's options could not be recorded on this node");
         call->verdict.message = cell->scratch.project ? MESSAGE_DONE_CONFINED : MESSAGE_DONE;
         call->verdict.tmpdir = namespace_tmpdir(cell);

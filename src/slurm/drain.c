@@ -96,14 +96,14 @@ static bool review(const struct config *config, bool is_suspect, enum fitness *f
 {
     const struct controller controller = controller_of(config);
 
-    *fitness = fitness_review(config, is_suspect);
+    *fitness = fitness_review(config, is_suspect ? SUSPECTS_CELLS : SUSPECTS_NOTHING);
 
     const struct error finding = *error_current();
 
     if (config->drain_after && *fitness == UNFIT)
         drain(&controller, finding.text);
     if (*fitness == FIT)
-        return !config->drain_after || resume_unless_needed(config, &controller) == 0;
+        return resume_unless_needed(config, &controller) == 0;
     *error_current() = finding;
     return false;
 }
@@ -121,16 +121,13 @@ int drain_review(const struct config *config)
 static _Noreturn void nurse(const char *node, bool is_suspect)
 {
     enum fitness fitness = FIT;
-
-    daemon_detach("jobcell-sweep", NULL, 0);
-
     AUTO_CLOSE int turn = turn_take(node, TURN_OF_NURSE, 0);
 
     for (int64_t pause = SECOND / 2; turn != TURN_IS_TAKEN;
          pause = MIN(pause + pause / 2, LONGEST_PAUSE)) {
         __attribute__((cleanup(config_free))) struct config config = {0};
 
-        if (slurm_config_load_as_noted(&config, node, SCRUTINY_KEEP) == 0 && !is_suspect)
+        if (slurm_config_load_as_noted(&config, node, SCRUTINY_KEEP) == 0 && fitness != FIT)
             sweep_all(&config, NULL);
         if (review(&config, is_suspect, &fitness))
             break;
@@ -150,6 +147,7 @@ void drain_for_fault(const struct config *config, const char *job)
         drain(&controller, fault.text);
     if (child_fork() == 0) {
         job_cgroup_leave(job);
+        daemon_detach("jobcell-sweep", NULL, 0);
         nurse(config->node, true);
     }
     *error_current() = fault;
@@ -158,6 +156,11 @@ void drain_for_fault(const struct config *config, const char *job)
 /* slurmd must not wait for a deletion, or for a controller that waits for slurmd. */
 void drain_review_in_background(const struct config *config)
 {
-    if (child_fork() == 0)
-        nurse(config->node, false);
+    if (child_fork() != 0)
+        return;
+    /* What the node needs may still be on its way, so only the timer or a job finds fault. */
+    daemon_detach("jobcell-sweep", NULL, 0);
+    if (!config->is_broken && (sweep_all(config, NULL) < 0 || fitness_check(config) < 0))
+        _exit(1);
+    nurse(config->node, false);
 }

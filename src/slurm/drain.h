@@ -19,5 +19,5 @@ int drain_lift(struct cell *cell);
 void drain_for_fault(const struct config *config, const char *job);
 /* Looks at the node's fitness, and drains or resumes it. Fails if it is unfit. */
 int drain_review(const struct config *config);
-/* When slurmd starts: sweeps in the background, and reviews the node until it is fit. */
+/* When slurmd starts: sweeps in the background, and lifts a drain that has lost its cause. */
 void drain_review_in_background(const struct config *config);

@@ -109,6 +109,7 @@ static int prepare_once(struct attempt *attempt)
 
     int result = prepare_under_lock(attempt->job, cell);
 
+    attempt->shortfall = cell->scratch.shortfall;
     record_unlock(cell);
     return result;
 }

@@ -285,7 +285,7 @@ int slurm_request_name_files(const struct slurm_job *job, struct cell *cell)
 }
 
 int slurm_request_refuse(const struct slurm_job *job, const struct config *config,
-                         const char *reason, struct cell **cell)
+                         const char *reason, bool is_for_now, struct cell **cell)
 {
     const struct policies policies = policies_for(job, &(struct strings){0});
     AUTO_CELL struct cell *refusal = cell_new();
@@ -296,6 +296,7 @@ int slurm_request_refuse(const struct slurm_job *job, const struct config *confi
     refusal->policies = policies_copy(&policies);
     refusal->annotations = ties_annotations(config, job->run);
     items_add(&refusal->annotations, TIE_REFUSAL, reason);
+    items_add(&refusal->annotations, TIE_DEFERRED, is_for_now ? "1" : NULL);
     job_cgroup_prepare_adoption(&refusal->adoption);
     refusal->scratch.backend = text_copy("dir");
     refusal->persistent = refusal->life.is_placeholder = true;

@@ -39,4 +39,4 @@ int slurm_request_add_options(const struct slurm_job *job, struct cell *cell);
 int slurm_request_name_files(const struct slurm_job *job, struct cell *cell);
 /* A cell that is only there to tell the job's tasks why they cannot start. */
 int slurm_request_refuse(const struct slurm_job *job, const struct config *config,
-                         const char *reason, struct cell **cell);
+                         const char *reason, bool is_for_now, struct cell **cell);

@@ -11,19 +11,25 @@
 #include "slurm/stepd.h"
 #include "slurm/turns.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 /* Slurm keeps a requeued job waiting for two minutes, so a short wait here is the better deal. */
 #define SHORT_WAIT MINUTE
 /* For a job that has been at work on its other nodes, which a requeue would undo. */
 #define LONG_WAIT (30 * MINUTE)
+/* After this its own time limit runs, and ends the wait. */
+#define MOST_MADE_UP HOUR
 #define LONGEST_PAUSE (5 * SECOND)
 
 struct setback {
     const struct slurm_job *job;
     int64_t began;
-    enum fault worst; /* of those that have been counted */
+    bool may_wait;
+    enum fault worst;
     struct standing standing;
+    bool has_work_elsewhere; /* as it stood when the wait began */
+    int64_t made_up;         /* the time that it has been given back */
     bool is_told;
 };
 
@@ -55,20 +61,24 @@ static bool should_requeue(const struct setback *setback, enum fault fault, cons
     /* --no-requeue means that a script must not run twice. */
     if (!standing->may_requeue)
         return waited >= SHORT_WAIT && !script_may_have_begun(setback, node);
-    if (!standing->is_young && !standing->script_is_here)
+    if (setback->has_work_elsewhere)
         return waited >= LONG_WAIT;
-    return fault == FAULT_NODES || waited >= SHORT_WAIT;
+    /* Its tasks on other nodes would have to wait too. */
+    return fault == FAULT_NODES || standing->spans_nodes || waited >= SHORT_WAIT;
 }
 
-static void tell_user(struct setback *setback, const struct controller *controller,
-                      const char *what, const char *reason)
+static void tell_user(struct setback *setback, const struct config *config, const char *what,
+                      const char *reason)
 {
-    AUTO_FREE char *text =
-        text_format("jobcell: %s node %s: %.200s", what, controller->node, reason);
+    const struct controller controller = controller_of(config);
+    AUTO_FREE char *text = text_format("jobcell: %s node %s: %.200s", what, config->node, reason);
 
     log_line("cell %s: %s this node: %s", setback->job->id, what, reason);
-    standing_tell_user(controller, &setback->standing, text);
+    if (setback->is_told)
+        return;
     setback->is_told = true;
+    fault_count(config, setback->worst);
+    standing_tell_user(&controller, &setback->standing, text);
 }
 
 /* Returns 0 if the job is to wait. Without an answer from the controller, it is. */
@@ -82,31 +92,39 @@ static int consult_controller(struct setback *setback, const struct config *conf
         return 0;
     if (!setback->standing.is_running)
         return fail("%s", cause.text);
+    if (!setback->is_told)
+        setback->has_work_elsewhere =
+            !setback->standing.is_young && !setback->standing.script_is_here;
     if (should_requeue(setback, fault, config->node)) {
         if (standing_requeue(&controller, &setback->standing) == 0) {
-            tell_user(setback, &controller, "requeued by", cause.text);
+            tell_user(setback, config, "requeued by", cause.text);
             return fail("the job is requeued, since this node cannot start it: %s", cause.text);
         }
         log_line("cell %s: cannot requeue it: %s", setback->job->id, error_text());
     }
+    if (!setback->may_wait)
+        return 0;
     if (!setback->is_told)
-        tell_user(setback, &controller, "delayed by", cause.text);
+        tell_user(setback, config, "delayed by", cause.text);
+    if (setback->made_up < MOST_MADE_UP &&
+        clock_now() - setback->began >= setback->made_up + MINUTE / 2) {
+        standing_extend(&controller, &setback->standing);
+        setback->made_up += MINUTE;
+    }
     return 0;
 }
 
 static void note_fault(struct setback *setback, const struct config *config, enum fault fault)
 {
-    if (fault > setback->worst)
-        fault_count(config, fault);
-    setback->worst = MAX(setback->worst, fault);
-    if (fault == FAULT_NODES)
+    if (fault == FAULT_NODES && setback->worst != FAULT_NODES)
         drain_for_fault(config, setback->job->id);
+    setback->worst = MAX(setback->worst, fault);
 }
 
 static int wait_for_node(struct attempt *attempt, struct setback *setback)
 {
     for (int64_t pause = 0;; pause = MIN(MAX(pause + pause / 2, SECOND / 4), LONGEST_PAUSE)) {
-        enum fault fault = fault_judge(attempt->config, attempt->cap);
+        enum fault fault = fault_judge(attempt->config, attempt->shortfall);
         const struct error cause = *error_current();
 
         if (fault == FAULT_USERS)
@@ -116,6 +134,8 @@ static int wait_for_node(struct attempt *attempt, struct setback *setback)
             note_fault(setback, attempt->config, fault);
             if (consult_controller(setback, attempt->config, fault) < 0)
                 return -1;
+            if (!setback->may_wait)
+                return fail_with(ETIME, "%s", cause.text);
         }
         event_wait_readable(-1, clock_now() + pause);
         if (event_interrupted())
@@ -127,7 +147,7 @@ static int wait_for_node(struct attempt *attempt, struct setback *setback)
 
 int setback_see_through(struct attempt *attempt)
 {
-    struct setback setback = {attempt->job, clock_now()};
+    struct setback setback = {attempt->job, clock_now(), !attempt->is_in_prolog};
 
     if (attempt->make(attempt) == 0)
         return 0;
@@ -141,12 +161,5 @@ int setback_see_through(struct attempt *attempt)
 
     (void)turn;
     *error_current() = cause;
-    if (wait_for_node(attempt, &setback) < 0)
-        return -1;
-
-    const struct controller controller = controller_of(attempt->config);
-
-    if (setback.standing.is_running)
-        standing_extend(&controller, &setback.standing, clock_now() - setback.began);
-    return 0;
+    return wait_for_node(attempt, &setback);
 }

@@ -3,8 +3,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 
 enum column {
     ID,
@@ -15,6 +16,8 @@ enum column {
     REQUEUE,
     TIME_USED,
     LEADER,
+    NODES,
+    TIME_LIMIT,
     COLUMNS
 };
 
@@ -28,6 +31,10 @@ static struct standing standing_in(char *const *row, const char *node)
                           (!is_heterogeneous || text_equal(row[LEADER], row[ID])),
         .may_requeue = text_equal(row[REQUEUE], "1"),
         .is_young = text_after(row[TIME_USED], "0:"),
+        .spans_nodes = is_heterogeneous || !text_equal(row[NODES], "1"),
+        /* The backfill scheduler gives a year to a job that has no limit. */
+        .has_time_limit =
+            isdigit((unsigned char)*row[TIME_LIMIT]) && !text_after(row[TIME_LIMIT], "365-"),
     };
 
     snprintf(standing.name, sizeof standing.name, "%s", row[is_heterogeneous ? ID : NAME]);
@@ -40,7 +47,7 @@ static struct standing standing_in(char *const *row, const char *node)
 int standing_ask(const struct controller *controller, const char *job, struct standing *standing)
 {
     static const char format[] = "--Format=JobID:|,JobArrayID:|,State:|,BatchFlag:|,BatchHost:|,"
-                                 "Requeue:|,TimeUsed:|,HetJobID:|";
+                                 "Requeue:|,TimeUsed:|,HetJobID:|,NumNodes:|,TimeLimit:|";
     const char *argv[] = {"squeue",         "--noheader", "--all", "--nodelist",
                           controller->node, format,       NULL};
     AUTO_STRINGS struct strings lines = {0};
@@ -54,6 +61,21 @@ int standing_ask(const struct controller *controller, const char *job, struct st
         if (row.count == COLUMNS && text_equal(row.items[ID], job))
             *standing = standing_in(row.items, controller->node);
     }
+    return 0;
+}
+
+int standing_has_step(const struct controller *controller, const struct standing *standing,
+                      const char *step)
+{
+    const char *argv[] = {"squeue",      "--noheader", "--all",        "--steps",
+                          "--format=%i", "--jobs",     standing->name, NULL};
+    AUTO_STRINGS struct strings lines = {0};
+
+    if (controller_ask(controller, argv, &lines) < 0)
+        return -1;
+    STRINGS_EACH (line, &lines)
+        if (text_equal(strchr(line, '.'), step))
+            return 1;
     return 0;
 }
 
@@ -82,13 +104,10 @@ int standing_requeue(const struct controller *controller, const struct standing 
     return result;
 }
 
-int standing_extend(const struct controller *controller, const struct standing *standing,
-                    int64_t waited)
+int standing_extend(const struct controller *controller, const struct standing *standing)
 {
-    int64_t minutes = (waited + MINUTE / 2) / MINUTE;
-    AUTO_FREE char *setting = text_format("timelimit=+%" PRId64, minutes);
-
-    return minutes ? update(controller, standing->name, setting) : 0;
+    /* "No limit" is the largest number, and one more is none. */
+    return standing->has_time_limit ? update(controller, standing->name, "timelimit=+1") : 0;
 }
 
 void standing_tell_user(const struct controller *controller, const struct standing *standing,

@@ -10,16 +10,20 @@ struct standing {
     bool is_batch;
     bool script_is_here;
     bool may_requeue;
+    bool spans_nodes;
+    bool has_time_limit;
     bool is_young; /* it has run for less than a minute */
 };
 
 int standing_ask(const struct controller *controller, const char *job, struct standing *standing);
+/* Whether the controller takes a step, such as ".0", for running. Fails without an answer. */
+int standing_has_step(const struct controller *controller, const struct standing *standing,
+                      const char *step);
 
 /* Also one that has asked not to be, which is as before afterwards. It is not held. */
 int standing_requeue(const struct controller *controller, const struct standing *standing);
-/* Gives it back the time that it has waited, to the minute. */
-int standing_extend(const struct controller *controller, const struct standing *standing,
-                    int64_t waited);
+/* Adds a minute to its time limit. */
+int standing_extend(const struct controller *controller, const struct standing *standing);
 /* In its comment, and on the terminal of its srun or salloc. */
 void standing_tell_user(const struct controller *controller, const struct standing *standing,
                         const char *text);

@@ -81,7 +81,7 @@ static int complete(const struct slurm_job *given, const struct config *config, 
 }
 
 static int build(const struct slurm_job *given, const struct config *config, const char *parts,
-                 int64_t *cap)
+                 int64_t *shortfall)
 {
     __attribute__((cleanup(completed_free))) struct completed completed = {0};
     const struct slurm_job *job = &completed.job;
@@ -95,7 +95,6 @@ static int build(const struct slurm_job *given, const struct config *config, con
         return fail_blaming(BLAME_NODE);
     if (slurm_request_resolve(job, config, &cell) < 0)
         return -1;
-    *cap = cell->limits.scratch;
     /* Another has built it, or has left a refusal. */
     if (sweep_take_id(config, cell) < 0)
         return error_code() == EEXIST ? 0 : -1;
@@ -106,6 +105,7 @@ static int build(const struct slurm_job *given, const struct config *config, con
 
     struct error cause = *error_current();
 
+    *shortfall = cell->scratch.shortfall;
     cell->adoption.superseded = true;
     slurm_job_end_cell(cell);
     *error_current() = cause;
@@ -113,11 +113,12 @@ static int build(const struct slurm_job *given, const struct config *config, con
 }
 
 /* If the refusal cannot be recorded, the tasks still find no cell. */
-static void refuse(const struct slurm_job *job, const struct config *config, const char *reason)
+static void refuse(const struct slurm_job *job, const struct config *config, const char *reason,
+                   bool is_for_now)
 {
     AUTO_CELL struct cell *refusal = NULL;
 
-    if (slurm_request_refuse(job, config, reason, &refusal) < 0 ||
+    if (slurm_request_refuse(job, config, reason, is_for_now, &refusal) < 0 ||
         sweep_take_id(config, refusal) < 0)
         log_line("cell %s: %s", job->id, error_text());
 }
@@ -140,19 +141,23 @@ static int load_and_build(struct attempt *attempt)
                  config->is_last_good ? "; the last good settings are in force" : "");
     return text_equal(config->base_path, "none")
                ? 0
-               : build(attempt->job, config, building->parts, &attempt->cap);
+               : build(attempt->job, config, building->parts, &attempt->shortfall);
 }
 
-static void build_or_refuse(const struct slurm_job *job, const char *parts)
+static void build_or_refuse(const struct slurm_job *job, const char *parts, bool is_in_prolog)
 {
     struct building building = {.parts = parts};
+    struct attempt attempt = {load_and_build, job, &building.config, .context = &building};
 
-    if (setback_see_through(
-            &(struct attempt){load_and_build, job, &building.config, .context = &building}) < 0) {
+    attempt.is_in_prolog = is_in_prolog;
+    if (setback_see_through(&attempt) < 0) {
         const struct error cause = *error_current();
 
         log_line("cell %s: %s", job->id, cause.text);
-        refuse(job, &building.config, cause.text);
+        /* The job's first task takes up the wait. Until then nobody may build without its options.
+         */
+        if (cause.code != ETIME || job->options)
+            refuse(job, &building.config, cause.text, cause.code == ETIME);
     }
     config_free(&building.config);
 }
@@ -166,6 +171,14 @@ static bool is_this_run(const struct slurm_job *job, struct cell *cell)
     return !ties_of(cell).used || slurm_job_has_other_steps(job, cell->node);
 }
 
+/* Its cgroups are its successor's. */
+static void supersede(struct cell *cell)
+{
+    cell->adoption.superseded = true;
+    record_note(cell, &cell->adoption.superseded);
+    slurm_job_end_cell(cell);
+}
+
 void slurm_job_start(const struct slurm_job *job, const struct config *config)
 {
     AUTO_CELL struct cell *former = NULL;
@@ -175,12 +188,10 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config)
             slurm_job_note_stepd(job, former);
             return;
         }
-        former->adoption.superseded = true;
-        record_note(former, &former->adoption.superseded);
-        slurm_job_end_cell(former);
+        supersede(former);
     }
     if (job->uid >= 0)
-        build_or_refuse(job, NULL);
+        build_or_refuse(job, NULL, true);
 }
 
 static void add_options(const struct slurm_job *job, const struct config *config, const char *parts,
@@ -200,6 +211,19 @@ static void add_options(const struct slurm_job *job, const struct config *config
     record_unlock(cell);
 }
 
+/* slurmd may take a requeued run for the one before, and give it no prolog and no extern step. */
+static bool is_called_by_live_step(const struct slurm_job *job, const char *node)
+{
+    AUTO_STEPDS struct stepds stepds = {0};
+
+    if (job->stepd)
+        stepds_find(node, &stepds);
+    for (size_t i = 0; i < stepds.count; i++)
+        if (stepds.items[i].process.pid == job->stepd)
+            return text_equal(stepds.items[i].job, job->id);
+    return false;
+}
+
 /* Slurm also joins for its own scripts, as root, before a job and after it. */
 static void build_if_job_is_here(const struct slurm_job *given, const struct config *config,
                                  const char *parts)
@@ -207,12 +231,12 @@ static void build_if_job_is_here(const struct slurm_job *given, const struct con
     const struct controller controller = controller_of(config);
     struct slurm_job job = *given;
 
-    if (!stepd_extern_listens(config->node, job.id))
+    if (!stepd_extern_listens(config->node, job.id) && !is_called_by_live_step(&job, config->node))
         return;
     if (job.uid <= 0 && controller_owner(&controller, job.id, &job.uid) < 0)
         log_line("cell %s: cannot learn the job's user: %s", job.id, error_text());
     if (job.uid >= 0)
-        build_or_refuse(&job, parts);
+        build_or_refuse(&job, parts, false);
 }
 
 /* Returns NULL if there is none. A builder gives up by itself on what hangs. */
@@ -240,6 +264,10 @@ void slurm_job_provide(const struct slurm_job *job, const struct config *config,
     /* Its record may have been lost. */
     if (!cell && sweep_restore_record(config, job->id))
         cell = await_builder(job, config);
+    if (cell && parts && ties_of(cell).is_deferred) {
+        supersede(cell);
+        cell_free(&cell);
+    }
     /* Whoever loses the race to build it may come back just as the winner has failed. */
     for (int tries = 0; !cell && tries < 2 && !text_equal(config->base_path, "none"); tries++) {
         build_if_job_is_here(job, config, parts);

@@ -6,6 +6,7 @@
 #include "linux/threads.h"
 #include "slurm/slurmd.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,6 +68,15 @@ static bool identify_by_socket(const struct strings *files, const char *node,
     for (size_t i = 0; i < listeners->count; i += 2)
         if (strings_contain(files, listeners->items[i]) &&
             parse_socket_name(listeners->items[i + 1], node, stepd))
+            return true;
+    return false;
+}
+
+static bool listens_for_other_node(const struct strings *files, const struct strings *listeners)
+{
+    for (size_t i = 0; i < listeners->count; i += 2)
+        if (strings_contain(files, listeners->items[i]) &&
+            fnmatch("*_[0-9]*.[0-9]*", path_name(listeners->items[i + 1]), 0) == 0)
             return true;
     return false;
 }
@@ -168,7 +178,8 @@ static int find(const char *node, bool only_listening, struct stepds *stepds)
         AUTO_STRINGS struct strings files = process_open_files(pid);
 
         stepd.listens = identify_by_socket(&files, node, &listeners, &stepd);
-        if (!stepd.listens && (only_listening || !identify_by_title(pid, &files, node, &stepd)))
+        if (!stepd.listens && (only_listening || listens_for_other_node(&files, &listeners) ||
+                               !identify_by_title(pid, &files, node, &stepd)))
             continue;
         stepd.process = (struct process_ref){pid, status.start};
         stepds->items = memory_grow(stepds->items, stepds->count, sizeof stepd);

@@ -35,6 +35,7 @@ struct ties ties_of(const struct cell *cell)
                        cell->node},
         .nodes = text_of(items, TIE_NODES),
         .is_one_step = items_number(items, TIE_ONE_STEP, 0),
+        .is_deferred = items_number(items, TIE_DEFERRED, 0),
         .has_options = items_number(items, TIE_HAS_OPTIONS, 1),
         .stepds_inside = items_number(items, TIE_STEPDS_INSIDE, 0),
         .drain_after = items_number(items, "slurm.drain_after", 0),

@@ -10,6 +10,7 @@
 #define TIE_NODES "slurm.nodes"
 #define TIE_HAS_OPTIONS "slurm.has_options"
 #define TIE_STEPDS_INSIDE "slurm.stepds_inside"
+#define TIE_DEFERRED "slurm.deferred"
 #define TIE_ONE_STEP "slurm.one_step"
 /* The annotations that change while the job runs. */
 #define TIE_USED "slurm.used"
@@ -25,6 +26,7 @@ struct ties {
     struct controller controller;
     const char *nodes; /* all the job's, if there are several */
     bool is_one_step;  /* srun made the job, which ends with its first step */
+    bool is_deferred;  /* a refusal, which whoever has the options replaces with a cell */
     bool has_options;  /* its user's have been applied, as they are in any record without the key */
 
     /* As configured when the job started. */

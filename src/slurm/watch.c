@@ -1,6 +1,7 @@
 #include "slurm/watch.h"
 
 #include "base/clock.h"
+#include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -19,6 +20,7 @@
 #include "slurm/vitals.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* A slurmstepd that is younger may not have started its tasks yet. */
@@ -36,7 +38,7 @@ struct knowledge {
     bool answered;
     struct strings runs;
     struct strings hung_jobs; /* one for each step */
-    bool has_taken_drain;
+    struct strings ended;     /* items: JOB=when its hung step began, by clock_calendar */
 };
 
 static bool controller_answers(struct knowledge *known, const struct controller *controller)
@@ -62,31 +64,36 @@ static int cancel_its_job(const struct controller *controller, const struct step
 {
     struct standing standing;
 
-    if (stepd->kind == STEP_EXTERN)
+    /* It shuts its socket only after it has said so, and no later run starts here before that. */
+    if (stepd->kind == STEP_EXTERN || !stepd->listens)
         return 0;
     if (standing_ask(controller, stepd->job, &standing) < 0)
         return -1;
     if (!standing.is_running)
         return 0;
 
-    AUTO_FREE char *reason = text_format("jobcell: cancelled, since its slurmstepd hung at the end of step %s", stepd->name);
+    int is_listed = stepd->kind == STEP_BATCH
+                        ? 1
+                        : standing_has_step(controller, &standing, strchr(stepd->name, '.'));
+
+    if (is_listed <= 0)
+        return is_listed;
+
+    AUTO_FREE char *reason = text_format(
+        "jobcell: cancelled, since its slurmstepd hung at the end of step %s", stepd->name);
 
     standing_tell_user(controller, &standing, reason);
     return controller_ask(controller, (const char *[]){"scancel", standing.name, NULL}, NULL);
 }
 
-static int end_step(struct knowledge *known, const struct stepd *stepd, bool is_stopped,
-                    const char *problem)
+static int end_step(struct knowledge *known, const struct stepd *stepd, const struct vitals *vitals)
 {
     const struct controller controller = controller_of(&known->config);
-    struct retry retry = retry_until(clock_now() + (is_stopped ? WAKING_PATIENCE : 0));
-    /* First, so that whatever befalls us, a sweep resumes the node. */
-    int taken = node_state_take_over(&controller, stepd->job,
-                                     clock_calendar() - process_age(stepd->process), problem);
+    struct retry retry = retry_until(clock_now() + (vitals->is_stopped ? WAKING_PATIENCE : 0));
 
-    if (taken < 0)
-        return -1;
-    known->has_taken_drain |= taken;
+    /* The controller may have been slow to answer. */
+    if (process_ref_alive(stepd->process) && vitals_take(stepd).pulse != vitals->pulse)
+        return fail("it has moved after all");
     process_ref_signal(stepd->process, SIGCONT);
     while (process_ref_alive(stepd->process) && retry_wait(&retry))
         continue;
@@ -95,6 +102,44 @@ static int end_step(struct knowledge *known, const struct stepd *stepd, bool is_
     if (cancel_its_job(&controller, stepd) < 0)
         return -1;
     return process_ref_end(stepd->process, clock_now() + known->config.kill_timeout);
+}
+
+struct rivals {
+    const struct strings *ended;
+    bool found;
+};
+
+static void notice_other_cause(struct cell *cell, enum cell_state state, void *context)
+{
+    struct rivals *rivals = context;
+
+    rivals->found |= (state == CELL_STUCK ||
+                      (state == CELL_STOPPING && cell->life.kill_at && !cell->life.deleting)) &&
+                     !items_text(rivals->ended, cell->id, NULL);
+}
+
+/* Most releases do not say which step they could not kill, so no other may be in question. */
+static void lift_slurms_drain(const struct knowledge *known)
+{
+    const struct controller controller = controller_of(&known->config);
+    struct rivals rivals = {&known->ended};
+
+    if (known->hung_jobs.count ||
+        survey_cells(&known->config, &(struct survey){.quiet = true,
+                                                      .visit = notice_other_cause,
+                                                      .context = &rivals}) != 0 ||
+        rivals.found)
+        return;
+    STRINGS_EACH (item, &known->ended) {
+        AUTO_FREE char *job = text_copy_part(item, strcspn(item, "="));
+        int taken = node_state_take_over(&controller, job, items_number(&known->ended, job, 0),
+                                         "a hung slurmstepd has been ended");
+
+        if (taken < 0)
+            log_line("cannot look for a drain of Slurm's: %s", error_text());
+        else if (taken)
+            drain_review(&known->config);
+    }
 }
 
 /* While the controller is away, a step waits to deliver its exit status. */
@@ -121,8 +166,11 @@ static bool deal_with_hung_step(struct knowledge *known, const struct stepd *ste
     if (known->watch->acts && !TAKE_AND_LEAVE(suspect->is_documented, true))
         autopsy_keep(&known->config, stepd, problem);
     if (may_end(known, stepd)) {
+        int64_t began = clock_calendar() - process_age(stepd->process);
+
         log_line("cell %s: %s; ending it", stepd->job, problem);
-        if (end_step(known, stepd, vitals->is_stopped, problem) == 0) {
+        if (end_step(known, stepd, vitals) == 0) {
+            items_add_number(&known->ended, stepd->job, began);
             bulletin_count(&known->config, BULLETIN_ENDED_STEPS);
             return false;
         }
@@ -187,6 +235,9 @@ static void attend_cell(struct cell *cell, enum cell_state state, void *context)
 
     if (!ties_of(cell).is_job || state != CELL_LIVE || cell->created >= known->began)
         return;
+    /* It keeps a launch that is on its way from starting a job that has been requeued. */
+    if (cell->life.is_placeholder && cell->created > known->began - LONGEST_START)
+        return;
     if (cell->life.is_hung != is_hung) {
         cell->life.is_hung = is_hung;
         record_note(cell, &cell->life.is_hung);
@@ -231,11 +282,12 @@ void watch_slurm_jobs(const struct config *config, const struct watch *watch)
         if (watch->acts)
             survey_cells(config,
                          &(struct survey){.quiet = true, .visit = attend_cell, .context = &known});
-        if (known.has_taken_drain)
-            drain_review(&known.config);
+        if (known.ended.count)
+            lift_slurms_drain(&known);
     }
     stepds_free(&known.stepds);
     strings_free(&known.runs);
+    strings_free(&known.ended);
     strings_free(&known.hung_jobs);
     config_free(&known.config);
 }

@@ -51,7 +51,7 @@ class Site:
         return self.cluster.user(f"sbatch {words} --wrap {shlex.quote(script)}").strip()
 
     def has_jobs(self):
-        """Slurm drains a node whose prolog has been killed."""
+        """Slurm drains a node whose prolog has failed."""
         resume = "xargs -rI_ scontrol update node=_ state=resume"
         self.cluster.root(f"sinfo -hN -t drain -o %N | {resume}")
         return self.cluster.root("squeue -h")

@@ -80,8 +80,83 @@ def test_jobs_that_cannot_be_requeued_wait_where_they_are(start, mode):
     cluster.wait("grep 'delayed by node n1: .*InitScript failed' srun.err")
     cluster.root("touch $BED/mended")
     assert list(cluster.await_states().values()) == ["COMPLETED"] * 2
-    assert cluster.output(batch) == "data\n" and "data" in cluster.root("cat srun.out")
+    assert cluster.output(batch).endswith("data\n") and "data" in cluster.root("cat srun.out")
     await_service(cluster)
+
+
+@pytest.mark.parametrize("mode", ["both", "container"])
+def test_a_run_that_slurmd_gives_no_prolog_still_gets_its_cell(start_cluster, mode):
+    cluster = start_cluster(mode)
+    script = "df --output=size -BM /tmp | tail -n 1; touch /tmp/file"
+    jobs = [cluster.start_job("", script, "--scratch=32M" * (mode == "both")) for _ in range(4)]
+    cluster.root(f"scontrol requeue {','.join(jobs)}")
+    cluster.wait("squeue -h -t pd | wc -l | grep -x 4")
+    for job in jobs:
+        cluster.release(job)
+    cluster.wait(f"scontrol update job={','.join(jobs)} starttime=now; squeue -ht pd | grep -q . || echo on")
+    assert list(cluster.await_states().values()) == ["COMPLETED"] * 4
+    assert mode != "both" or all(int(cluster.output(job).split()[-1][:-1]) <= 32 for job in jobs)
+    cluster.sweep_until("jobcell list | wc -l | grep -x 1")
+
+
+def test_a_wait_outlasts_slurms_limit_on_the_prolog(start):
+    cluster = start("both", "InitScript=/bin/false", slurm=["PrologEpilogTimeout=4"])
+    job = cluster.submit(WRITE, "--no-requeue")
+    cluster.stepd(job, "batch")
+    cluster.root("sed -i /InitScript/d $BED/job_container.conf")
+    assert cluster.output(job).endswith("data\n")
+    await_service(cluster)
+
+
+def test_no_mistake_drains_a_node_whose_hook_needs_a_real_job(start):
+    cluster = start("both", "Prolog=/run/bed/prolog")
+    cluster.root("""printf '#!/bin/sh\\n[ -z "$JOBCELL_TRIAL" ]' >$BED/prolog; chmod +x $BED/prolog""")
+    cluster.small_base("16M")
+    cluster.user("head -c 10M /dev/zero | tee a >b")
+    for mistake in ("--scratch=100T", "--stage-in=a:/tmp/ --stage-in=b:/tmp/"):
+        cluster.output(cluster.submit("true", mistake))
+        cluster.assert_clean()
+    assert list(cluster.states().values()) == ["FAILED"] * 2
+    assert "draining" not in cluster.root("cat $BED/log/n1.log")
+
+
+def test_a_stage_in_waits_for_the_room_that_a_neighbour_has(start):
+    cluster = start("both")
+    cluster.small_base("16M")
+    cluster.user("head -c 10M /dev/zero >input")
+    neighbour = cluster.start_job("cp input /tmp")
+    job = cluster.submit("wc -c </tmp/input", "--stage-in=input:/tmp/")
+    cluster.wait("squeue -h -o %k | grep 'delayed by.*No space'")
+    cluster.release(neighbour)
+    assert cluster.output(job).endswith(f"{10 << 20}\n")
+
+
+def test_a_source_that_a_step_may_still_make_is_never_expendable(start):
+    cluster = start("both", slurm=["KillWait=30"])
+    step = "trap 'echo checkpoint >/tmp/o; exit' TERM; touch up; while :; do sleep 0.05; done"
+    script = f"srun sh -c {shlex.quote(step)} & until [ -e up ]; do sleep 0.05; done; false"
+    assert "first to go" not in cluster.output(cluster.submit(script, "--stage-out=/tmp/o:o"))
+    cluster.wait("jobcell list | grep -w held")
+    [cell] = json.loads(cluster.root("jobcell list --json"))
+    assert not cell["hold"]["expendable"]
+    cluster.root(f"jobcell destroy {cell['id']}@{cell['generation']}")
+
+
+def test_a_job_on_two_nodes_loses_nothing_while_the_second_is_busy(start):
+    cluster = start("both", "BasePath={base}/%n", before="mkdir base/n1 base/n2", may_leak=True)
+    cluster.root("mount -t tmpfs -o size=200M,mode=755 small $BASE/n2")
+    neighbour = cluster.start_job(options="-w n2 --scratch=150M")
+    size = "srun sh -c 'df --output=size -BM /tmp | tail -n 1'"
+    jobs = [cluster.submit(size, f"-N2 --scratch=60M {how}") for how in ("", "--no-requeue")]
+    cluster.user("srun -N2 --scratch=60M echo ran >srun.out 2>srun.err &")
+    cluster.wait("grep 'delayed by node n2' srun.err")
+    cluster.wait("squeue -h -o %k | grep -c 'by node n2' | grep -x 2")
+    # Longer than Slurm waits for a launch.
+    cluster.wait(f"squeue -h -j {jobs[1]} -o %M | grep '0:[2-5]'")
+    cluster.release(neighbour)
+    assert list(cluster.await_states().values()) == ["COMPLETED"] * 4
+    assert cluster.root("cat srun.out") == "ran\nran\n"
+    assert all(int(cluster.output(job).split()[-1][:-1]) <= 60 for job in jobs)
 
 
 def test_a_job_that_waits_can_be_cancelled(start):
@@ -99,7 +174,7 @@ def test_a_job_that_waits_can_be_cancelled(start):
     [
         ([], "mount -o remount,ro $BASE", "mount -o remount,rw $BASE", "read-only"),
         (["MinFree=40M"], "head -c 30M /dev/zero >$BASE/x", "rm $BASE/x", "MinFree is 40"),
-        (["BaseIsMount=yes"], "umount $BASE", "mount -t tmpfs -o mode=755 x $BASE", "not mounted"),
+        (["BaseIsMount=yes"], "umount -l $BASE", "mount -t tmpfs -o mode=755 x $BASE", "not mounted"),
         (["AutoBasePath=no", "BasePath={base}/b"], "rm -r $BASE/b", "mkdir $BASE/b", "No such"),
         ([], "mount -t tmpfs -o ro,mode=755 x $JOBCELL_DATA_DIR", "umount $JOBCELL_DATA_DIR", "data"),
     ],

@@ -164,11 +164,12 @@ def test_hooks_get_the_variables_that_namespace_linux_gives(start_cluster):
 
 
 def test_a_user_namespace_is_refused_by_name(start_cluster):
-    cluster = start_cluster("container", yaml=PIDS.replace("NEWPID", "NEWUSER"))
+    cluster = start_cluster("container", yaml=PIDS.replace("NEWPID", "NEWUSER"), may_leak=True)
     refusal = "line 2: clone_ns_flags: jobcell cannot honour CLONE_NEWUSER"
     assert refusal in cluster.root("jobcell config --slurm", 2)
     said = cluster.root("jobcell doctor --slurm")
     assert refusal in said and "left nothing" in said and "not ready" in said
+    assert refusal in cluster.wait("sinfo -h -n n1 -t drain -o %E")
 
 
 def test_a_user_can_neither_forge_a_hooks_variables_nor_drain_by_a_folder(start_cluster):

@@ -259,4 +259,5 @@ class Cluster(contextlib.ExitStack):
         assert self.leaks() == []
 
     def logs(self):
-        return self.root("tail -n 40 $BED/log/{n?,slurmctld,sweep}.log; tail *.out; sinfo -R", None)
+        logs = "$BED/log/{n?,slurmctld,sweep}.log"
+        return self.root(f"tail -n 40 {logs}; tail *.out; sinfo -R; squeue", None)

@@ -10,6 +10,7 @@ import pytest
 
 from . import linux
 from .neighbour import neighbour
+from .node import describe
 from .seed import SEED
 
 # `make crash-test` sets it to 1.
@@ -60,7 +61,8 @@ class Sweep:
         if left:
             node.jobcell("destroy", "job", status=None)
             node.jobcell("destroy", "job")
-        assert observer.look_when_calm() ^ observer.before == set()
+        changed = observer.look_when_calm() ^ observer.before
+        assert not changed, list(map(describe, changed))
 
     def run(self, share=SHARE, faults=FAULTS):
         """Returns how many faults were struck."""

@@ -13,7 +13,9 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static struct copy_state *state_to_cancel;
@@ -151,11 +153,11 @@ static int open_in_cell(const struct cell *cell, const struct copier *copier)
     return folder_make_all(folder, 0755) < 0 ? -1 : open_folder_of(path);
 }
 
-static void measure(const struct copier *copier, int source, const struct stat *status)
+static void measure(const struct copier *copier, int source, const struct stat *status, bool walks)
 {
     struct tree_size size = {.bytes = S_ISREG(status->st_mode) ? status->st_size : 0};
 
-    if (copier->measures && S_ISDIR(status->st_mode) && fchdir(source) == 0)
+    if (walks && S_ISDIR(status->st_mode) && fchdir(source) == 0)
         tree_measure(".", &size, &copier->outcome->state.steps);
     copier->outcome->total = size.bytes;
 }
@@ -179,7 +181,7 @@ static int copy_or_tidy(const struct copier *copier, int source, int folder)
     into |= existing >= 0 && (copier->direction == TRANSFER_IN || !S_ISDIR(status.st_mode));
     if (into && text_equal(copier->source, "-"))
         return fail("%s is a folder; give standard input a file's name", copier->destination);
-    measure(copier, source, &status);
+    measure(copier, source, &status, copier->measures);
     return copy_run(&(struct copy){
         .source = source,
         .source_path = text_equal(copier->source, "-") ? "standard input" : copier->source,
@@ -192,6 +194,22 @@ static int copy_or_tidy(const struct copier *copier, int source, int folder)
         .lenient = copier_spills(copier),
         .state = &copier->outcome->state,
     });
+}
+
+/* For a stage-in that has run out of space, and has taken back its part. */
+static void measure_shortfall(const struct copier *copier, int source, int folder)
+{
+    struct stat status;
+    struct statvfs disk;
+
+    if (fstat(source, &status) < 0 || fstatvfs(folder, &disk) < 0)
+        return;
+    measure(copier, source, &status, true);
+
+    int64_t total = copier->outcome->total;
+
+    if (total <= (int64_t)(disk.f_blocks * disk.f_frsize))
+        copier->outcome->shortfall = MAX(total - (int64_t)(disk.f_bavail * disk.f_frsize), 1);
 }
 
 int copier_main(const struct cell *cell, const struct step *step)
@@ -219,6 +237,8 @@ int copier_main(const struct cell *cell, const struct step *step)
     if (in_cell < 0 || far_end < 0 ||
         copy_or_tidy(copier, inwards ? far_end : in_cell, inwards ? in_cell : far_end) < 0) {
         copier->outcome->error = *error_current();
+        if (inwards && error_code() == ENOSPC && in_cell >= 0)
+            measure_shortfall(copier, far_end, in_cell);
         return 1;
     }
     copier->outcome->succeeded = true;

@@ -12,6 +12,7 @@ struct copier_outcome {
     _Atomic bool succeeded;
     _Atomic bool skipped;
     _Atomic bool has_no_source;
+    _Atomic int64_t shortfall; /* if its destination is full, but could hold the source */
     struct error error;
 };
 

@@ -7,8 +7,10 @@
 #include "base/pattern.h"
 #include "cell/results/pairs.h"
 #include "cell/results/transfer.h"
+#include "config/dir_conf.h"
 #include "linux/event.h"
 #include "record/record.h"
+#include "resource/scratch/scratch.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -58,6 +60,28 @@ int staging_resolve(struct cell *cell, const struct strings *ins, const struct s
     return 0;
 }
 
+static bool is_on_shared_disk(const struct cell *cell, const char *path)
+{
+    AUTO_FREE char *tidy = path_tidy(path);
+
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
+        AUTO_DIR_CONF struct dir_conf conf = dir_conf_find(&cell->namespaces.dir_confs, dir);
+
+        if (path_within(tidy, dir))
+            return !cell->limits.scratch && !text_equal(dir, SHM) && !conf.path;
+    }
+    return false;
+}
+
+/* After the first, the job's own earlier copies may be what fills the disk. */
+static int blame_stage_in(const struct cell *cell, const char *destination, bool is_first)
+{
+    if (cell->scratch.shortfall && is_on_shared_disk(cell, destination) &&
+        scratch_has_neighbours(cell))
+        return fail_blaming(BLAME_CROWD);
+    return is_first ? error_blame_users_file() : fail_blaming(BLAME_USER);
+}
+
 int staging_copy_in(struct cell *cell)
 {
     const struct staging *staging = &cell->staging;
@@ -71,7 +95,7 @@ int staging_copy_in(struct cell *cell)
 
         if (transfer(cell, &(struct transfer){TRANSFER_IN, source, destination}) < 0) {
             error_prefix("--stage-in");
-            return error_blame_users_file();
+            return blame_stage_in(cell, destination, i == 0);
         }
     }
     return 0;
@@ -202,7 +226,7 @@ bool staging_try_out(struct cell *cell)
             has_undelivered |= result != TRANSFER_NO_SOURCE;
         }
     }
-    staging->lacks_only_sources = !has_undelivered;
+    staging->lacks_only_sources = !succeeded && !has_undelivered;
     return succeeded;
 }
 
@@ -212,6 +236,7 @@ void staging_copy_out(struct cell *cell)
         return;
     /* What ended the job is no reason to give up its results. */
     event_clear_interruption();
+    cell->staging.lacks_only_sources = false;
     /* After a power cut the files may be torn, and must not replace good ones. */
     cell->staging.out =
         !cell->rebooted && staging_try_out(cell) ? STAGE_OUT_NONE : STAGE_OUT_FAILED;

@@ -135,6 +135,7 @@ int transfer(struct cell *cell, const struct transfer *wanted)
         result = TRANSFER_SKIPPED;
     else if (result < 0 && copier.outcome->has_no_source)
         result = TRANSFER_NO_SOURCE;
+    cell->scratch.shortfall = copier.outcome->shortfall;
     tell_of_changes(cell, &copier);
     if (killed) {
         copier.only_tidies = true;

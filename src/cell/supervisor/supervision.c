@@ -141,7 +141,7 @@ static void judge_false_start(const struct supervision *supervision)
     *error_current() = shared->failure;
     if (!*error_text())
         error_set(EINTR, "its keeper died or hung");
-    report->fault = fault_for_report(supervision->config, supervision->cell->limits.scratch);
+    report->fault = fault_for_report(supervision->config, supervision->cell->scratch.shortfall);
     if (report->fault)
         snprintf(report->error, sizeof report->error, "%s", error_text());
 }

@@ -37,11 +37,17 @@ static int serve(const struct invocation *invocation)
                : EXIT_DONE;
 }
 
+/* As its jobs will. */
+static int load_config(struct config *config, const char *node)
+{
+    return config_load_for_scheduler(config, node, &(struct site){0}, SCRUTINY_KEEP);
+}
+
 const struct command daemon_command = {
     .name = "daemon",
     .synopsis = "[OPTIONS]",
     .summary = "Serve the queue, in the foreground",
     .options = {options},
-    .load_config = config_load,
+    .load_config = load_config,
     .main = serve,
 };

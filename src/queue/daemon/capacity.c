@@ -66,8 +66,9 @@ void capacity_review(struct daemon *daemon)
     const struct disk disk = looks ? base_disk(daemon) : (struct disk){0};
     int64_t now_free = disk.free;
 
+    /* What is on the root file system and is no job's is there to stay. */
     if (disk.size)
-        daemon->machine.most_scratch = disk.size;
+        daemon->machine.most_scratch = disk.is_root ? 0 : disk.size;
     if (looks && daemon->has_set_aside)
         now_free += holdings_add_up(daemon->config).expendable_bytes;
     if (now_free <= *scratch)
@@ -103,7 +104,7 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
         daemon->machine.capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
     daemon->watches_disk = !wanted.of[SCRATCH];
-    if (daemon->watches_disk)
+    if (daemon->watches_disk && !disk.is_root)
         daemon->machine.most_scratch = daemon->is_measured ? disk.size : INT64_MAX;
     daemon->machine.has_cores = daemon->topology && daemon->machine.capacity.of[CPUS] <= cpus;
     return 0;

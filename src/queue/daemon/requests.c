@@ -207,8 +207,7 @@ static bool cancel_unrecorded(const struct call *call)
     EACH_RUN (run, call->daemon) {
         if (call->cancels && !run->is_new && run->id >= call->jobs.first &&
             run->id <= call->jobs.last) {
-            runs_push_to_end(call->daemon, run->id);
-            ended++;
+            ended += runs_push_to_end(call->daemon, run->id);
         }
     }
     *error_current() = cause;

@@ -116,9 +116,10 @@ void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience
         members_signal(cell, audience == TO_STEPS ? "srun" : NULL, number);
 }
 
-void runs_push_to_end(const struct daemon *daemon, int64_t id)
+bool runs_push_to_end(const struct daemon *daemon, int64_t id)
 {
     AUTO_CELL struct cell *cell = open_cell(daemon, id);
+    bool has_begun = cell && cell->state != CELL_STARTING && cell->account.started;
 
     if (!cell || cell->state == CELL_STARTING) {
         process_ref_signal(run_file_front(daemon, id), SIGTERM);
@@ -128,6 +129,7 @@ void runs_push_to_end(const struct daemon *daemon, int64_t id)
     } else if (cell->life.kill_at && clock_now() > cell->life.kill_at && !record_is_claimed(cell)) {
         members_signal(cell, NULL, SIGKILL);
     }
+    return has_begun;
 }
 
 static void warn(const struct daemon *daemon, struct run *run)

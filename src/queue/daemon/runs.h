@@ -22,8 +22,9 @@ int64_t runs_attend(struct daemon *daemon);
 /* After that transaction: drops the runs that are over. */
 void runs_drop_ended(struct daemon *daemon);
 
-/* As `destroy` does, but without waiting. */
-void runs_push_to_end(const struct daemon *daemon, int64_t id);
+/* As `destroy` does, but without waiting. Returns whether the job had begun, and so cannot go back
+ * to the queue by itself. */
+bool runs_push_to_end(const struct daemon *daemon, int64_t id);
 void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience, int number);
 /* clock_now of the warning before its time limit, or NEVER. */
 int64_t runs_warning_time(const struct spec *spec, int64_t age);

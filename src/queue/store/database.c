@@ -98,7 +98,7 @@ int database_check_room(void)
 {
     const struct disk disk = look_at_disk();
 
-    return disk_check_room("the disk of the queue's database", &disk);
+    return disk_check_room("its disk", &disk) < 0 ? fail_in("the queue's database") : 0;
 }
 
 void database_close(void)

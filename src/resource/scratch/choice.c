@@ -13,7 +13,6 @@
 
 #include <errno.h>
 #include <sys/param.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* A volume group is there because the administrator wants it used. A quota costs the least. */
@@ -91,13 +90,21 @@ int scratch_choose_backend(struct cell *cell, const char *wanted, const struct c
     return 0;
 }
 
+/* The node's folder may be a mount of its own. */
+static int look_at_disk(const struct cell *cell, struct disk *disk)
+{
+    AUTO_FREE char *folder = path_join(cell->scratch.base, cell->node);
+
+    return disk_look(folder, disk);
+}
+
 int backend_room_on_base_disk(const struct cell *cell, int64_t *bytes)
 {
-    struct statvfs status;
+    struct disk disk;
 
-    if (statvfs(cell->scratch.base, &status) < 0)
-        return fail_errno("cannot see the free space in %s", cell->scratch.base);
-    *bytes = (int64_t)(status.f_bavail * status.f_frsize);
+    if (look_at_disk(cell, &disk) < 0)
+        return -1;
+    *bytes = disk.free;
     return 0;
 }
 
@@ -106,6 +113,7 @@ struct promises {
     enum supply supply;
     int64_t bytes;
     int64_t caps;
+    int64_t held;
     bool some_is_coming_back;
 };
 
@@ -119,6 +127,7 @@ static void add_promise(const struct cell *other, void *context)
          !text_equal(other->scratch.base, promises->cell->scratch.base)))
         return;
     promises->some_is_coming_back |= cell_is_handed_over(other);
+    promises->held += other->hold.since ? other->hold.bytes : 0;
     promises->caps += other->scratch.granted ? other->limits.scratch : 0;
     /* The files of a cell that has ended are on the disk, whose free space shows them. */
     if (other->scratch.granted &&
@@ -134,7 +143,7 @@ int scratch_capacity(const struct cell *cell, int64_t *bytes)
     struct disk disk;
 
     if (backend->supply == SUPPLY_BASE_DISK) {
-        if (disk_look(cell->scratch.base, &disk) < 0)
+        if (look_at_disk(cell, &disk) < 0)
             return -1;
         *bytes = disk.size;
         return 0;
@@ -146,22 +155,52 @@ int scratch_capacity(const struct cell *cell, int64_t *bytes)
     return 0;
 }
 
-static int refuse_cap(const struct cell *cell, const struct promises *promises, int64_t room)
+static void notice_user_of_disk(const struct cell *other, void *context)
+{
+    *(bool *)context |= !other->life.is_placeholder;
+}
+
+bool scratch_has_neighbours(const struct cell *cell)
+{
+    const struct error callers = *error_current();
+    bool found = false;
+    int unread = store_each_neighbour(cell, notice_user_of_disk, &found);
+
+    *error_current() = callers;
+    return found || unread < 0;
+}
+
+/* What is on the root file system and is no cell's is there to stay. */
+static bool may_fit_later(const struct cell *cell, int64_t capacity)
+{
+    struct disk disk = {0};
+
+    if (backend_of(&cell->scratch)->supply == SUPPLY_BASE_DISK)
+        look_at_disk(cell, &disk);
+    return cell->limits.scratch <= capacity && (!disk.is_root || scratch_has_neighbours(cell));
+}
+
+static int refuse_cap(struct cell *cell, const struct promises *promises, int64_t room)
 {
     int64_t capacity = 0;
 
     if (scratch_capacity(cell, &capacity) < 0)
         return -1;
 
-    bool may_fit = cell->limits.scratch <= capacity;
+    bool may_fit = may_fit_later(cell, capacity);
     int code = promises->some_is_coming_back ? EAGAIN : ENOSPC;
 
+    if (promises->supply == SUPPLY_BASE_DISK)
+        cell->scratch.shortfall = cell->limits.scratch - (room - promises->bytes);
     error_set(may_fit ? code : EFBIG,
               "--scratch %s cannot be honoured: the %s back end has room for %s, of which %s "
               "is promised to other cells",
               size_format(cell->limits.scratch).text, cell->scratch.backend, size_format(room).text,
               size_format(promises->bytes).text);
-    error_advise("ask for less, or set Overcommit=yes");
+    if (cell->policies.slots == SLOTS_CLAIMED)
+        error_advise("ask for less, or set Overcommit=yes");
+    else if (promises->held)
+        error_advise("%s of scratch is held", size_format(promises->held).text);
     return fail_blaming(may_fit ? BLAME_CROWD : BLAME_UNCLEAR);
 }
 

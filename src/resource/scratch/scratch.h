@@ -22,6 +22,8 @@ int scratch_choose_backend(struct cell *cell, const char *wanted, const struct c
 
 /* The most that the caps of cells with this one's back end can add up to. */
 int scratch_capacity(const struct cell *cell, int64_t *bytes);
+/* Whether other cells may be taking space that this one could have later. */
+bool scratch_has_neighbours(const struct cell *cell);
 /* Logs it if the scratch is in memory for want of a better back end. */
 void scratch_tell_if_in_memory(const struct cell *cell);
 
