@@ -66,7 +66,8 @@ def test_config_check_names_each_setting_that_is_wrong(node):
         "NodeName=gpu1 Shared=perhaps", "Dirs=/tmp,/nonesuch", "ScratchGres=a:lot", "MinFree",
     )
     lines = json.loads(node.jobcell("config", "--check", "--json", status=1).out)
-    wrong = "BasePath: |Prolog: |Scratch: |'Grce'|Shared: |Dirs: |ScratchGres: |'MinFree'".split("|")
+    keys = ["BasePath", "Prolog", "Scratch", "Shared", "Dirs", "ScratchGres"]
+    wrong = ["'Grce'", "'MinFree'", *(f"{key}: " for key in keys)]
     assert [sum(word in line for line in lines) for word in wrong] == [1] * len(lines)
 
 

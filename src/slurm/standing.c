@@ -1,9 +1,12 @@
 #include "slurm/standing.h"
 
 #include "base/clock.h"
+#include "base/items.h"
 #include "base/memory.h"
+#include "slurm/conf.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -87,6 +90,25 @@ static int update(const struct controller *controller, const char *job, const ch
                           NULL);
 }
 
+/* slurmd forgets a run some seconds after its credential has expired, and Slurm allows only one for
+ * that. A run that comes back before then can fail to launch, be held, and drain the node. */
+static void put_off_next_start(const struct controller *controller, const char *job)
+{
+    enum {
+        USUAL_LIFETIME = 120,
+        MARGIN = 10
+    };
+    AUTO_STRINGS struct strings conf = {0};
+
+    slurm_conf_read(&conf);
+
+    AUTO_STRINGS struct strings options = strings_split(items_text(&conf, "authinfo", ""), ",");
+    AUTO_FREE char *setting = text_format(
+        "starttime=now+%" PRId64, items_number(&options, "cred_expire", USUAL_LIFETIME) + MARGIN);
+
+    update(controller, job, setting);
+}
+
 int standing_requeue(const struct controller *controller, const struct standing *standing)
 {
     /* Without "incomplete", a job that has been cancelled meanwhile would come back. */
@@ -98,6 +120,8 @@ int standing_requeue(const struct controller *controller, const struct standing 
     int result = controller_ask(controller, argv, NULL);
     const struct error cause = *error_current();
 
+    if (result == 0)
+        put_off_next_start(controller, standing->whole);
     if (!standing->may_requeue)
         update(controller, standing->whole, "requeue=0");
     *error_current() = cause;

@@ -87,8 +87,8 @@ def test_jobs_wait_for_a_failing_hook_but_not_for_their_own(node, queue):
     assert "the Prolog failed" in await_trouble(queue)
     (node.work / "broken").unlink()
     assert_each_ran_once(queue, 5)
-    for mistake in (["--prolog", "false"], ["--stage-in", "nonesuch:/tmp/"], ["--dirs", "/nonesuch"]):
-        queue.wait(queue.submit("true", *mistake), status=1)
+    for mistake in ("--prolog=false", "--stage-in=nonesuch:/tmp/", "--dirs=/nonesuch"):
+        queue.wait(queue.submit("true", mistake), status=1)
     assert drain_reason(queue) == "none"
 
 

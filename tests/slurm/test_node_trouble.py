@@ -9,6 +9,7 @@ from support.cluster import QUICK_REQUEUE
 
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 FILL = "head -c 1G /dev/zero >/tmp/fill; for i in $(seq 3000); do : >/tmp/$i || break; done"
+TMPFS = "mount -t tmpfs -o mode=755 other"
 WRITE = "echo data >/tmp/file && cat /tmp/file"
 
 
@@ -93,7 +94,8 @@ def test_a_run_that_slurmd_gives_no_prolog_still_gets_its_cell(start_cluster, mo
     cluster.wait("squeue -h -t pd | wc -l | grep -x 4")
     for job in jobs:
         cluster.release(job)
-    cluster.wait(f"scontrol update job={','.join(jobs)} starttime=now; squeue -ht pd | grep -q . || echo on")
+    hurry = f"scontrol update job={','.join(jobs)} starttime=now"
+    cluster.wait(f"{hurry}; squeue -ht pd | grep -q . || echo on")
     assert list(cluster.await_states().values()) == ["COMPLETED"] * 4
     assert mode != "both" or all(int(cluster.output(job).split()[-1][:-1]) <= 32 for job in jobs)
     cluster.sweep_until("jobcell list | wc -l | grep -x 1")
@@ -110,7 +112,7 @@ def test_a_wait_outlasts_slurms_limit_on_the_prolog(start):
 
 def test_no_mistake_drains_a_node_whose_hook_needs_a_real_job(start):
     cluster = start("both", "Prolog=/run/bed/prolog")
-    cluster.root("""printf '#!/bin/sh\\n[ -z "$JOBCELL_TRIAL" ]' >$BED/prolog; chmod +x $BED/prolog""")
+    cluster.root("printf '#!/bin/sh\\n! printenv JOBCELL_TRIAL' >$BED/prolog; chmod +x $BED/prolog")
     cluster.small_base("16M")
     cluster.user("head -c 10M /dev/zero | tee a >b")
     for mistake in ("--scratch=100T", "--stage-in=a:/tmp/ --stage-in=b:/tmp/"):
@@ -174,9 +176,9 @@ def test_a_job_that_waits_can_be_cancelled(start):
     [
         ([], "mount -o remount,ro $BASE", "mount -o remount,rw $BASE", "read-only"),
         (["MinFree=40M"], "head -c 30M /dev/zero >$BASE/x", "rm $BASE/x", "MinFree is 40"),
-        (["BaseIsMount=yes"], "umount -l $BASE", "mount -t tmpfs -o mode=755 x $BASE", "not mounted"),
+        (["BaseIsMount=yes"], "umount -l $BASE", f"{TMPFS} $BASE", "not mounted"),
         (["AutoBasePath=no", "BasePath={base}/b"], "rm -r $BASE/b", "mkdir $BASE/b", "No such"),
-        ([], "mount -t tmpfs -o ro,mode=755 x $JOBCELL_DATA_DIR", "umount $JOBCELL_DATA_DIR", "data"),
+        ([], f"{TMPFS} -o ro $JOBCELL_DATA_DIR", "umount $JOBCELL_DATA_DIR", "data"),
     ],
     ids=["read-only", "MinFree", "BaseIsMount", "missing", "data"],
 )
@@ -244,7 +246,8 @@ def test_failed_jobs_with_no_result_make_way_and_results_do_not(start):
     kept = cluster.submit("echo result >/tmp/out; false", "--stage-out=/tmp/out:/nonesuch/out")
     assert "first to go" not in cluster.output(kept)
     for _ in range(6):
-        job = cluster.submit("head -c 10M /dev/zero >/tmp/a && kill -SEGV $$", "--stage-out=/tmp/o:o")
+        crash = "head -c 10M /dev/zero >/tmp/a && kill -SEGV $$"
+        job = cluster.submit(crash, "--stage-out=/tmp/o:o")
         said = cluster.output(job)
         assert "first to go" in said and "a sweep after 7d" in said and "No space" not in said
     held = json.loads(cluster.root("jobcell list --json"))
@@ -298,7 +301,7 @@ def test_no_lock_is_held_across_a_call_to_slurm(start):
     cluster.root(f"rm $BED/slow; umount {busy}")
 
 
-@pytest.mark.parametrize("mode, key, unit", [("both", "scratch", "M"), ("container", "disk:1M", "")])
+@pytest.mark.parametrize("mode, key, unit", [("both", "scratch", "M"), ("container", "disk:M", "")])
 def test_a_gres_is_the_cap_and_doctor_gives_the_lines(start, mode, key, unit):
     name = key.split(":")[0]
     cluster = start(mode, f"ScratchGres={key}")
@@ -310,8 +313,9 @@ def test_a_gres_is_the_cap_and_doctor_gives_the_lines(start, mode, key, unit):
     cluster = start(mode, f"ScratchGres={key}", slurm=[types], gres=[gres], n1=node.split()[-1])
     cluster.small_base("400M")
     script = "head -c 100M /dev/zero >/tmp/a && ! head -c 100M /dev/zero >/tmp/b 2>/dev/null"
-    jobs = [cluster.start_job(script + " || exit", options=f"--gres={name}:150{unit}") for _ in "12"]
-    jobs.append(cluster.submit(script, f"--gres={name}:150{unit}"))
+    option = f"--gres={name}:150{unit}"
+    jobs = [cluster.start_job(script + " || exit", options=option) for _ in range(2)]
+    jobs.append(cluster.submit(script, option))
     cluster.wait(f"squeue -h -j {jobs[-1]} -o %r | grep Resources")
     for job in jobs:
         cluster.release(job)
