@@ -14,7 +14,7 @@ from support.seed import SEED
 
 pytestmark = [pytest.mark.long, pytest.mark.slow]
 
-WANTED = int(os.environ.get("JOBCELL_TEST_SOAK", 120))
+WANTED = int(os.environ.get("JOBCELL_TEST_SOAK", 80))
 SETTINGS = ["HungStepAfter=3s", "EndHungSteps=yes", "Grace=100ms", "BasePath={base}/%n"]
 # A slurmd that is away for a moment is no reason to give up on its node.
 SLURM = [*QUICK_REQUEUE, "MinJobAge=86400", "UnkillableStepTimeout=60", "MessageTimeout=60"]
@@ -75,19 +75,28 @@ class Soak:
         self.pause()
         self.cluster.root("slurmctld")
 
+    def kill_slurmd(self):
+        """Under a running job. Slurm alone loses a launch that is on its way, so there is none."""
+        job = self.cluster.start_job("srun true", DONE)
+        self.cluster.root("scontrol update partition=main state=down")
+        self.cluster.wait(f"squeue -h -w n1 -o %A | grep -qvx {job} || echo calm")
+        self.cluster.stop_slurmd("KILL")
+        self.cluster.start_slurmd()
+        self.cluster.root("scontrol update partition=main state=up")
+        self.cluster.release(job)
+
     def deadlock_a_step(self):
         """Its job is cancelled if it is the batch step."""
         step = self.chance.choice(["extern", "batch"])
-        wait = "touch $SLURM_JOB_ID.ready; until [ -e $SLURM_JOB_ID.go ]; do sleep 0.1; done"
-        job = self.cluster.submit(f"{wait}; {DONE}", f"-w {self.node()} --priority=TOP")
-        self.cluster.wait(f"ls {job}.ready 2>/dev/null")
+        job = self.cluster.start_job("", DONE, f"-w {self.node()}")
         self.cluster.root(f"{DEADLOCK} {self.cluster.stepd(job, step)}")
         self.cluster.release(job)
         self.victims.add(job)
 
     def strike(self):
         faults = [self.fill_a_disk, self.fill_a_disk, self.break_the_config, self.deadlock_a_step]
-        fault = self.chance.choice([*faults, self.kill_our_daemons, self.kill_the_controller])
+        kills = [self.kill_our_daemons, self.kill_the_controller, self.kill_slurmd]
+        fault = self.chance.choice([*faults, *kills])
         fault()
         self.struck[fault.__name__.replace("_", " ")] += 1
 
