@@ -18,6 +18,7 @@
 #include "slurm/setback.h"
 #include "slurm/stepd.h"
 #include "slurm/ties.h"
+#include "slurm/turns.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -121,8 +122,14 @@ static int prepare_for_task(const struct slurm_job *job, const struct config *co
         scratch_tell_if_in_memory(cell);
         ties_mark(cell, TIE_KNOWS_OF_MEMORY, true);
     }
-    if ((!awaits_first_task(cell) && !was_delivered_early(cell)) ||
-        setback_see_through(&(struct attempt){prepare_once, job, config, .context = cell}) == 0)
+    if (!awaits_first_task(cell) && !was_delivered_early(cell))
+        return 0;
+
+    AUTO_CLOSE int turn = turn_take_for_job(config->node, job->id);
+
+    if (turn == TURN_IS_TAKEN)
+        return fail("it was cancelled while it was starting");
+    if (setback_see_through(&(struct attempt){prepare_once, job, config, .context = cell}) == 0)
         return 0;
 
     const struct error cause = *error_current();

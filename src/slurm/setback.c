@@ -3,13 +3,11 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/units.h"
 #include "cell/fault.h"
 #include "linux/event.h"
 #include "slurm/drain.h"
 #include "slurm/standing.h"
 #include "slurm/stepd.h"
-#include "slurm/turns.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -149,17 +147,5 @@ int setback_see_through(struct attempt *attempt)
 {
     struct setback setback = {attempt->job, clock_now(), !attempt->is_in_prolog};
 
-    if (attempt->make(attempt) == 0)
-        return 0;
-    if (error_current()->blame == BLAME_USER)
-        return -1;
-
-    /* Each of the job's tasks may be here. */
-    const struct error cause = *error_current();
-    AUTO_CLOSE int turn =
-        turn_take(attempt->config->node, number_read(attempt->job->id, NULL), NEVER);
-
-    (void)turn;
-    *error_current() = cause;
-    return wait_for_node(attempt, &setback);
+    return attempt->make(attempt) == 0 ? 0 : wait_for_node(attempt, &setback);
 }

@@ -19,5 +19,6 @@ struct attempt {
 };
 
 /* Makes attempts until one succeeds. Fails if the user is to blame, or the job has been requeued or
- * has ended; the error is then for its tasks. */
+ * has ended; the error is then for its tasks. Where several may come, take the job's turn first
+ * (turns.h). */
 int setback_see_through(struct attempt *attempt);

@@ -19,6 +19,7 @@
 #include "slurm/settings.h"
 #include "slurm/stepd.h"
 #include "slurm/ties.h"
+#include "slurm/turns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -257,6 +258,27 @@ static struct cell *await_builder(const struct slurm_job *job, const struct conf
     }
 }
 
+static bool is_wanting(const struct cell *cell, const char *parts)
+{
+    return !cell || (parts && ties_of(cell).is_deferred);
+}
+
+/* In turn, so that nobody builds it without the options while another waits to build it with them.
+ */
+static struct cell *build_in_turn(const struct slurm_job *job, const struct config *config,
+                                  const char *parts)
+{
+    AUTO_CLOSE int turn = turn_take_for_job(config->node, job->id);
+    AUTO_CELL struct cell *cell = await_builder(job, config);
+
+    if (turn == TURN_IS_TAKEN || !is_wanting(cell, parts))
+        return TAKE(cell);
+    if (cell)
+        supersede(cell);
+    build_if_job_is_here(job, config, parts);
+    return await_builder(job, config);
+}
+
 void slurm_job_provide(const struct slurm_job *job, const struct config *config, const char *parts)
 {
     AUTO_CELL struct cell *cell = await_builder(job, config);
@@ -264,14 +286,9 @@ void slurm_job_provide(const struct slurm_job *job, const struct config *config,
     /* Its record may have been lost. */
     if (!cell && sweep_restore_record(config, job->id))
         cell = await_builder(job, config);
-    if (cell && parts && ties_of(cell).is_deferred) {
-        supersede(cell);
+    if (is_wanting(cell, parts) && !text_equal(config->base_path, "none")) {
         cell_free(&cell);
-    }
-    /* Whoever loses the race to build it may come back just as the winner has failed. */
-    for (int tries = 0; !cell && tries < 2 && !text_equal(config->base_path, "none"); tries++) {
-        build_if_job_is_here(job, config, parts);
-        cell = await_builder(job, config);
+        cell = build_in_turn(job, config, parts);
     }
     if (cell && parts && !ties_of(cell).has_options && !ties_of(cell).refusal)
         add_options(job, config, parts, cell);

@@ -1,7 +1,9 @@
 #include "slurm/turns.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "config/site.h"
 #include "linux/event.h"
 #include "linux/lock.h"
@@ -23,4 +25,9 @@ int turn_take(const char *node, int64_t number, int64_t deadline)
             return TURN_IS_TAKEN;
     }
     return TAKE_FD(fd);
+}
+
+int turn_take_for_job(const char *node, const char *job)
+{
+    return turn_take(node, number_read(job, NULL), NEVER);
 }

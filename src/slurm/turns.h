@@ -1,4 +1,5 @@
-/* Lets one process at a time do what many might set out to: nurse the node, or wait for one job. */
+/* Lets one process at a time do what many might set out to: nurse the node, or prepare one job's
+ * cell. */
 #pragma once
 
 #include <stdint.h>
@@ -11,3 +12,5 @@ enum {
 /* Returns a descriptor that keeps the turn; or -1 if turns cannot be had, as on a read-only disk,
  * and all go at once. */
 int turn_take(const char *node, int64_t number, int64_t deadline);
+/* Waits for as long as it takes: whoever has it ends with the job. */
+int turn_take_for_job(const char *node, const char *job);
