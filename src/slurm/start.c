@@ -172,14 +172,6 @@ static bool is_this_run(const struct slurm_job *job, struct cell *cell)
     return !ties_of(cell).used || slurm_job_has_other_steps(job, cell->node);
 }
 
-/* Its cgroups are its successor's. */
-static void supersede(struct cell *cell)
-{
-    cell->adoption.superseded = true;
-    record_note(cell, &cell->adoption.superseded);
-    slurm_job_end_cell(cell);
-}
-
 void slurm_job_start(const struct slurm_job *job, const struct config *config)
 {
     AUTO_CELL struct cell *former = NULL;
@@ -189,7 +181,9 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config)
             slurm_job_note_stepd(job, former);
             return;
         }
-        supersede(former);
+        former->adoption.superseded = true;
+        record_note(former, &former->adoption.superseded);
+        slurm_job_end_cell(former);
     }
     if (job->uid >= 0)
         build_or_refuse(job, NULL, true);
@@ -273,8 +267,10 @@ static struct cell *build_in_turn(const struct slurm_job *job, const struct conf
 
     if (turn == TURN_IS_TAKEN || !is_wanting(cell, parts))
         return TAKE(cell);
-    if (cell)
-        supersede(cell);
+    /* A teardown would kill what the job has here already, such as its extern step's task. */
+    if (cell && cell_claim(cell, clock_now() + MINUTE) == 0 && !record_is_gone(cell))
+        record_delete(cell);
+    cell_free(&cell);
     build_if_job_is_here(job, config, parts);
     return await_builder(job, config);
 }

@@ -157,6 +157,7 @@ def test_a_job_on_two_nodes_loses_nothing_while_the_second_is_busy(start):
     cluster.wait(f"squeue -h -j {jobs[1]} -o %M | grep '0:[2-5]'")
     cluster.release(neighbour)
     assert list(cluster.await_states().values()) == ["COMPLETED"] * 4
+    assert "did not complete quickly" not in cluster.root("cat $BED/log/n2.log")
     assert cluster.root("cat srun.out") == "ran\nran\n"
     assert all(int(cluster.output(job).split()[-1][:-1]) <= 60 for job in jobs)
 
