@@ -106,3 +106,17 @@ def test_space_is_not_promised_while_the_records_cannot_be_listed(node):
     blind = ["strace", "-fo", "/dev/null", "-P", node.state / "n1", "-e", fault]
     assert "Input/output error" in node.sh("true", *options, prefix=blind, status=125).err
     node.jobcell("destroy", "job")
+
+
+def test_a_cell_whose_record_was_restored_keeps_its_time_limit(node):
+    def wardens():
+        found = linux.descendants(os.getpid())
+        return [p.pid for p in found if p.name == "jobcell-warden" and p.state != "Z"]
+
+    node.jobcell("create", "job", "--time", "1h")
+    [old] = linux.wait_for(wardens)
+    (node.state / "n1/job").unlink()
+    node.jobcell("sweep")
+    linux.wait_for(lambda: wardens() not in ([], [old]), "a new warden")
+    node.jobcell("destroy", "job")
+    node.wait_until_clean()

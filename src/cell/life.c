@@ -113,7 +113,7 @@ static int go_live(struct cell *cell)
     /* An ordinary user's record goes at logout, and is then restored from the label. */
     if (cell->persistent &&
         label_note(cell, &cell->namespaces.mount, &cell->namespaces.mount_id, &cell->namespaces.ipc,
-                   &cell->life.deadline, &cell->state) < 0)
+                   &cell->life.deadline, &cell->life.warden, &cell->state) < 0)
         return -1;
     account_open(cell);
     return record_note(cell, &cell->account.started, &cell->account.preparation, &cell->state);

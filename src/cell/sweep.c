@@ -62,6 +62,10 @@ static void adopt(struct cell *orphan, void *context)
     } else if (orphan->state == CELL_LIVE) {
         log_line("cell %s: its record was lost, and has been made again from its label",
                  orphan->id);
+        /* The one that it had is watching the lost record. */
+        if (orphan->life.deadline && warden_start(orphan) < 0)
+            log_line("cell %s: only a sweep will enforce its time limit: %s", orphan->id,
+                     error_text());
     }
 }
 
