@@ -65,7 +65,10 @@ def deadlocked(cluster, step):
 
 
 def full_disk(cluster):
+    # Slurm's own plugin prepares the base folder when slurmd starts.
+    cluster.stop_slurmd()
     cluster.small_base()
+    cluster.start_slurmd()
     filler = cluster.start_job("cat /dev/zero >/tmp/fill")
     cluster.submit("echo data >/tmp/file")
     cluster.wait("squeue -h -t all -o %T | grep FAILED || sinfo -h -t drain -o %N")
