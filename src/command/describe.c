@@ -100,7 +100,6 @@ static void json_hold(struct json *json, const struct cell *cell)
     json_open(json, "hold", '{');
     json_string(json, "reason", hold_reason(cell));
     json_count(json, "bytes", cell->hold.bytes);
-    json_bool(json, "expendable", hold_is_expendable(cell));
     json_ratio(json, "expires", cell->hold.expiry ? cell->hold.since + cell->hold.expiry : -1,
                SECOND);
     json_close(json, '}');
@@ -129,6 +128,7 @@ void describe_json(struct json *json, const struct cell *cell, enum cell_state s
     json_string(json, "problem", cell->life.problem);
     json_blockers(json, cell, state);
     json_hold(json, cell);
+    json_bool(json, "expendable", cell->hold.since && hold_is_expendable(cell));
     ledger_json(json, &cell->account);
     json_close(json, '}');
 }

@@ -88,10 +88,10 @@ struct vitals vitals_take(const struct stepd *stepd)
     if (threads_read((pid_t)stepd->process.pid, &threads) < 0)
         return (struct vitals){ACTIVITY_AT_WORK};
 
-    const struct thread *main = &threads.items[0];
-    bool is_stopped = main->state == 'T' || main->state == 't';
+    const struct thread *first = &threads.items[0];
+    bool is_stopped = first->state == 'T' || first->state == 't';
 
-    return (struct vitals){activity_of(stepd, &threads, is_stopped), main->sleeps, is_stopped};
+    return (struct vitals){activity_of(stepd, &threads, is_stopped), first->sleeps, is_stopped};
 }
 
 static char *describe_child(pid_t pid, const struct process_status *status)

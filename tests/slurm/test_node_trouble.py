@@ -140,7 +140,7 @@ def test_a_source_that_a_step_may_still_make_is_never_expendable(start):
     assert "first to go" not in cluster.output(cluster.submit(script, "--stage-out=/tmp/o:o"))
     cluster.wait("jobcell list | grep -w held")
     [cell] = json.loads(cluster.root("jobcell list --json"))
-    assert not cell["hold"]["expendable"]
+    assert not cell["expendable"]
     cluster.root(f"jobcell destroy {cell['id']}@{cell['generation']}")
 
 
