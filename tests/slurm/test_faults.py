@@ -53,7 +53,8 @@ class Site:
     def has_jobs(self):
         """Slurm drains a node whose prolog has failed."""
         resume = "xargs -rI_ scontrol update node=_ state=resume"
-        self.cluster.root(f"sinfo -hN -t drain -o %N | {resume}")
+        slurms = "sinfo -hN -t drain -o '%N %E' | awk '$2 != \"jobcell:\" { print $1 }'"
+        self.cluster.root(f"{slurms} | {resume}")
         return self.cluster.root("squeue -h")
 
     def sweep(self):
