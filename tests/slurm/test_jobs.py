@@ -6,7 +6,7 @@ import pytest
 
 from support import linux
 from support.cluster import MODES, RELEASE
-from support.scenarios import REMEMBER, SCENARIOS, SETTINGS
+from support.scenarios import REMEMBER, SCENARIOS, SETTINGS, SLURM_SETTINGS
 
 each_mode = pytest.mark.parametrize("mode", MODES)
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
@@ -15,7 +15,7 @@ each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 @each_mode
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_node_is_clean_after(start_cluster, mode, name):
-    SCENARIOS[name](start_cluster(mode, *SETTINGS))
+    SCENARIOS[name](start_cluster(mode, *SETTINGS, slurm=SLURM_SETTINGS))
 
 
 @pytest.mark.parametrize("mode, contain", [*((mode, True) for mode in MODES), ("spank", False)])
