@@ -78,10 +78,11 @@ static int check_scripts(const void *config, progress_count *progress)
 static int check_in_errand(const struct config *config, const char *folder,
                            int (*check)(const void *context, progress_count *progress))
 {
-    AUTO_FREE char *what = text_format("%s does not answer: a write", folder);
-
     if (!folder || *folder != '/')
         return 0;
+
+    AUTO_FREE char *what = text_format("%s does not answer: a write", folder);
+
     return errand_run(&(struct errand){what, check, config, config->kill_timeout}) < 0
                ? fail_blaming(BLAME_NODE)
                : 0;
@@ -115,7 +116,7 @@ int fitness_check(const struct config *config)
                                     config->kill_timeout}) < 0)
         return -1;
     if (fitness_check_for_job(config) == 0)
-        return config->data_dir ? check_in_errand(config, config->data_dir, check_data) : 0;
+        return check_in_errand(config, config->data_dir, check_data);
     if (error_code() == ENOSPC)
         point_to_held_scratch(config);
     return -1;

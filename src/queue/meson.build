@@ -31,7 +31,7 @@ queue_sources = queue_client_sources + files(
   'daemon/runs.c',
   'daemon/schedule.c',
   'daemon/server.c',
-    'daemon/trouble.c',
+  'daemon/trouble.c',
   'model/amounts.c',
   'model/array.c',
   'model/dependency.c',
