@@ -61,6 +61,8 @@ static const struct field {
     {"comment", TEXT, offsetof(struct spec, comment)},
     {"array", TEXT, offsetof(struct spec, array)},
     {"dependency", TEXT, offsetof(struct spec, dependency)},
+    {"begin", NUMBER, offsetof(struct spec, begin)},
+    {"label", LIST, offsetof(struct spec, labels)},
     {"umask", NUMBER, offsetof(struct spec, umask)},
     {"warning_signal", NUMBER, offsetof(struct spec, warning_signal)},
     {"warning_lead", NUMBER, offsetof(struct spec, warning_lead)},

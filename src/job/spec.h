@@ -35,6 +35,8 @@ struct spec {
     char *comment;
     char *array;
     char *dependency;
+    int64_t begin;         /* clock_calendar before which it does not start, or 0 */
+    struct strings labels; /* items that are only shown, such as its command line */
     bool cancel_if_doomed;
     bool hold;
     bool requeue;

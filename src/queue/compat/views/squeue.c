@@ -1,8 +1,8 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "queue/compat/compat.h"
-#include "queue/compat/fields.h"
 #include "queue/compat/flags.h"
+#include "queue/compat/views/fields.h"
 
 #include <inttypes.h>
 

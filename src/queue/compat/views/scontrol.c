@@ -2,8 +2,8 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "queue/compat/compat.h"
-#include "queue/compat/fields.h"
 #include "queue/compat/flags.h"
+#include "queue/compat/views/fields.h"
 #include "queue/model/array.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "queue/compat/compat.h"
-#include "queue/compat/fields.h"
 #include "queue/compat/flags.h"
+#include "queue/compat/views/fields.h"
 
 #include <inttypes.h>
 

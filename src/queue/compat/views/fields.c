@@ -1,4 +1,4 @@
-#include "queue/compat/fields.h"
+#include "queue/compat/views/fields.h"
 
 #include "base/clock.h"
 #include "base/items.h"

@@ -1,0 +1,6 @@
+queue_sources += files(
+  'allocation.c',
+  'flags.c',
+  'sbatch.c',
+  'srun.c',
+)

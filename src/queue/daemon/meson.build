@@ -1,0 +1,17 @@
+queue_sources += files(
+  'admission.c',
+  'capacity.c',
+  'conclusion.c',
+  'daemon.c',
+  'events.c',
+  'home.c',
+  'launch.c',
+  'listing.c',
+  'outsiders.c',
+  'requests.c',
+  'run_file.c',
+  'runs.c',
+  'schedule.c',
+  'server.c',
+  'trouble.c',
+)

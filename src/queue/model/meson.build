@@ -1,0 +1,9 @@
+queue_sources += files(
+  'amounts.c',
+  'array.c',
+  'dependency.c',
+  'ids.c',
+  'job.c',
+  'state.c',
+  'submission.c',
+)

@@ -1,0 +1,8 @@
+queue_sources += files(
+  'backfill.c',
+  'order.c',
+  'placement.c',
+  'plan.c',
+  'share.c',
+  'snapshot.c',
+)

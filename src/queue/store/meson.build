@@ -1,0 +1,18 @@
+queue_sources += files(
+  'database.c',
+  'jobs.c',
+  'marks.c',
+  'needs.c',
+  'submissions.c',
+)
+
+# Each schema becomes the initializer of an array of bytes.
+foreach schema : ['schema-1.sql']
+  configure_file(
+    input: schema,
+    output: '@PLAINNAME@.inc',
+    command: [find_program('embed'), '@INPUT@'],
+    capture: true,
+  )
+endforeach
+queue_schemas = include_directories('.')

@@ -1,0 +1,25 @@
+#!/bin/bash
+# What each case of the differential suite may use.
+
+# batch [SBATCH OPTION...] <<'END': runs a bash script, and prints its output and its exit status.
+batch() {
+    { echo '#!/bin/bash' && cat; } >job.sh
+    sbatch --wait --output=job.out "$@" job.sh >/dev/null
+    local status=$?
+    cat job.out
+    echo "job status $status"
+}
+
+# await_state ID STATE...: until the job is in one of these.
+await_state() {
+    until [[ " ${*:2} " == *" $(squeue -h -t all -j "$1" -o %T | sort -u) "* ]]; do sleep 0.1; done
+}
+
+# await_end ID: until nothing of the job or array is left.
+await_end() {
+    while [[ $(squeue -h -j "$1") ]]; do sleep 0.1; done
+}
+
+await_file() {
+    until [[ -e $1 ]]; do sleep 0.05; done
+}
