@@ -1,5 +1,7 @@
 """Today's daemon takes over the database and the run files that the release left."""
 
+import sqlite3
+
 import pytest
 
 import stored
@@ -63,6 +65,16 @@ def test_a_stored_job_is_its_owners_alone_and_new_jobs_follow_it(node, queue, su
     assert [queue.states()[id] for id in (9, 10, 11)] == ["PENDING", "CANCELLED", "PENDING"]
     assert queue.submit("true", "--after", 6) == 16
     assert queue.states("reason")[16] == "Dependency"
+
+
+def test_the_migrated_database_keeps_what_the_release_did_not(node, queue):
+    run_all(node, queue, rebooted=False)
+    node.jobcell("cancel", 13)
+    queue.stop()
+    with sqlite3.connect(node.data / "n1/queue.db") as database:
+        rows = database.execute("SELECT id, cpu_us > 0, resident > 0, cancelled_by FROM jobs")
+        added = {id: rest for id, *rest in rows}
+    assert [added[id] for id in (1, 7, 13)] == [[None] * 3, [1, 1, None], [None, None, 0]]
 
 
 @pytest.mark.parametrize("rebooted", [False, True], ids=["same-boot", "rebooted"])

@@ -74,6 +74,14 @@ static int64_t figure(const json_t *report, const char *key)
     return json_is_integer(value) ? json_integer_value(value) : UNKNOWN_FIGURE;
 }
 
+static int64_t microseconds(const json_t *report, const char *key)
+{
+    const json_t *seconds = json_object_get(report, key);
+
+    return json_is_number(seconds) ? (int64_t)(json_number_value(seconds) * 1e6 + 0.5)
+                                   : UNKNOWN_FIGURE;
+}
+
 static enum event event_in(const json_t *report)
 {
     const char *outcome = json_string_value(json_object_get(report, "outcome"));
@@ -123,8 +131,13 @@ static void end_as_reported(struct job *job, const json_t *report)
         job->note = text_format("its scratch is held in %s", held);
     else
         job->note = text_copy_or_null(json_string_value(json_object_get(report, "error")));
-    job->outcome = (struct outcome){figure(report, "exit_code"), figure(report, "signal"),
-                                    figure(report, "peak_memory_bytes")};
+    job->outcome = (struct outcome){
+        .exit_code = figure(report, "exit_code"),
+        .signal = figure(report, "signal"),
+        .peak_memory = figure(report, "peak_memory_bytes"),
+        .cpu_us = microseconds(report, "cpu_seconds"),
+        .resident = figure(report, "largest_process_bytes"),
+    };
     events_apply(job, event_in(report));
 }
 

@@ -118,6 +118,17 @@ enum state events_apply_to(int64_t id, enum event event)
     return job.state;
 }
 
+enum state events_cancel(int64_t id, int64_t uid)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (jobs_read(id, &job)) {
+        job.cancelled_by = uid;
+        events_apply(&job, EVENT_CANCEL);
+    }
+    return job.state;
+}
+
 static int refuse_target(struct target target)
 {
     if (target.task == NO_TASK)

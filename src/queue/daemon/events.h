@@ -9,6 +9,8 @@
 void events_apply(struct job *job, enum event event);
 /* The same for a job that the caller has not read. Returns its state afterwards. */
 enum state events_apply_to(int64_t id, enum event event);
+/* The same for a cancel that a user has asked for. */
+enum state events_cancel(int64_t id, int64_t uid);
 
 /* Sets or clears one reason to wait, unless the job has ended. */
 void events_set_waiting(int64_t id, enum wait_reason reason, bool waits);

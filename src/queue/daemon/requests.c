@@ -69,7 +69,8 @@ static void tell_job(struct daemon *daemon, int64_t id, enum event event)
 static int cancel(struct call *call, int64_t id)
 {
     call->cancels = true;
-    tell_job(call->daemon, id, EVENT_CANCEL);
+    if (state_is_active(events_cancel(id, call->client->uid)))
+        call->daemon->runs_are_stale = true;
     return 0;
 }
 

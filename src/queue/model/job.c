@@ -29,6 +29,7 @@ static void forget_run(struct job *job)
     job->started = 0;
     job->ended = 0;
     job->outcome = NO_OUTCOME;
+    job->cancelled_by = NO_USER;
     free_pointer(&job->note);
 }
 
@@ -44,6 +45,8 @@ bool job_advance(struct job *job, enum event event, int64_t now)
         free_pointer(&job->note);
     } else if (state_is_final(next)) {
         job->ended = now;
+        if (next != CANCELLED)
+            job->cancelled_by = NO_USER;
     } else if (next == PENDING) {
         job->restarts += event != EVENT_FALSE_START;
         forget_run(job);

@@ -17,15 +17,20 @@ enum wait_reason {
 };
 
 enum {
-    UNKNOWN_FIGURE = -1
+    UNKNOWN_FIGURE = -1,
+    NO_USER = -1
 };
 
 struct outcome {
     int64_t exit_code;
     int64_t signal;
-    int64_t peak_memory;
+    int64_t peak_memory; /* of its cgroup, with the page cache */
+    int64_t cpu_us;
+    int64_t resident; /* the peak of its largest process, in bytes */
 };
-#define NO_OUTCOME ((struct outcome){UNKNOWN_FIGURE, UNKNOWN_FIGURE, UNKNOWN_FIGURE})
+#define NO_OUTCOME                                                                                 \
+    ((struct outcome){UNKNOWN_FIGURE, UNKNOWN_FIGURE, UNKNOWN_FIGURE, UNKNOWN_FIGURE,              \
+                      UNKNOWN_FIGURE})
 
 struct job {
     int64_t id;
@@ -47,6 +52,7 @@ struct job {
     int64_t started;
     int64_t ended;
     struct outcome outcome;
+    int64_t cancelled_by; /* a uid, or NO_USER */
     char *note; /* how it ended, why it could not start, or why its cell is not gone yet */
 };
 

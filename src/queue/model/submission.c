@@ -17,4 +17,6 @@ void submission_free(struct submission *submission)
     free_pointer(&submission->work_dir);
     free_pointer(&submission->output);
     free_pointer(&submission->error);
+    free_pointer(&submission->dependency);
+    strings_free(&submission->labels);
 }

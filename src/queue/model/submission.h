@@ -1,6 +1,7 @@
 /* What the jobs of one `submit` or `sbatch` have in common. It never changes. */
 #pragma once
 
+#include "base/text.h"
 #include "queue/model/ids.h"
 
 #include <stdbool.h>
@@ -17,6 +18,9 @@ struct submission {
     char *output;
     char *error;
     int64_t time_limit;
+    struct strings labels; /* items that are only shown */
+    char *dependency;      /* as its user gave it, or NULL */
+    int64_t begin;         /* clock_calendar before which none of its jobs starts, or 0 */
 
     int64_t size;
     int64_t first_task; /* or NO_TASK */

@@ -13,9 +13,12 @@
 static const char schema_1[] = {
 #include "schema-1.sql.inc"
 };
+static const char schema_2[] = {
+#include "schema-2.sql.inc"
+};
 
 /* Each takes the database from one version to the next. */
-static const char *const migrations[] = {schema_1};
+static const char *const migrations[] = {schema_1, schema_2};
 
 /* A checkpoint is due at 4 MiB. The rest is for cancelling and ending jobs on a full disk. */
 #define LOG_ROOM (8 * MIB)

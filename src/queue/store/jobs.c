@@ -41,6 +41,9 @@ static void read_row(struct row *row, struct job *job)
     job->outcome.signal = row_number(row, "signal", UNKNOWN_FIGURE);
     job->outcome.peak_memory = row_number(row, "peak_memory", UNKNOWN_FIGURE);
     job->note = text_copy_or_null(row_text(row, "note"));
+    job->outcome.cpu_us = row_number(row, "cpu_us", UNKNOWN_FIGURE);
+    job->outcome.resident = row_number(row, "resident", UNKNOWN_FIGURE);
+    job->cancelled_by = row_number(row, "cancelled_by", NO_USER);
 }
 
 int64_t jobs_next_id(void)
@@ -75,7 +78,8 @@ void jobs_update(const struct job *job)
     SQL("UPDATE jobs SET state = :state, wish = :wish, blocks = :wait_reasons,"
         " restarts = :restarts, boot = :boot, cores = :cores, devices = :devices, warned = :warned,"
         " started = :started, ended = :ended, exit_code = :exit_code, signal = :signal,"
-        " peak_memory = :peak_memory, note = :note WHERE id = :id",
+        " peak_memory = :peak_memory, note = :note, cpu_us = :cpu_us, resident = :resident,"
+        " cancelled_by = :cancelled_by WHERE id = :id",
         TEXT(":state", state_name(job->state)), TEXT(":wish", wishes[job->state]),
         NUMBER(":wait_reasons", job->wait_reasons), NUMBER(":restarts", job->restarts),
         TEXT(":boot", job->boot), TEXT(":cores", job->cores), TEXT(":devices", job->devices),
@@ -84,7 +88,10 @@ void jobs_update(const struct job *job)
         NUMBER_UNLESS(":exit_code", job->outcome.exit_code, UNKNOWN_FIGURE),
         NUMBER_UNLESS(":signal", job->outcome.signal, UNKNOWN_FIGURE),
         NUMBER_UNLESS(":peak_memory", job->outcome.peak_memory, UNKNOWN_FIGURE),
-        TEXT(":note", job->note), NUMBER(":id", job->id));
+        NUMBER_UNLESS(":cpu_us", job->outcome.cpu_us, UNKNOWN_FIGURE),
+        NUMBER_UNLESS(":resident", job->outcome.resident, UNKNOWN_FIGURE),
+        NUMBER_UNLESS(":cancelled_by", job->cancelled_by, NO_USER), TEXT(":note", job->note),
+        NUMBER(":id", job->id));
 }
 
 bool jobs_resolve(struct target target, struct id_range *range)

@@ -7,7 +7,7 @@ queue_sources += files(
 )
 
 # Each schema becomes the initializer of an array of bytes.
-foreach schema : ['schema-1.sql']
+foreach schema : ['schema-1.sql', 'schema-2.sql']
   configure_file(
     input: schema,
     output: '@PLAINNAME@.inc',

@@ -10,14 +10,17 @@ void submissions_insert(const struct submission *submission, const struct spec *
 {
     AUTO_STRINGS struct strings items = {0};
     size_t length = 0;
+    size_t labels_length = 0;
 
     spec_write(spec, &items);
 
     AUTO_FREE char *packed = items_pack(&items, &length);
+    AUTO_FREE char *labels = items_pack(&submission->labels, &labels_length);
 
     SQL("INSERT INTO families VALUES (:id, :token, :submitted, :user, :name, :partition, :account,"
         " :comment, :time_limit, :throttle, :size, :first_task, :last_task, :attached,"
-        " :cancel_if_doomed, :requeue, :work_dir, :output, :error, :spec)",
+        " :cancel_if_doomed, :requeue, :work_dir, :output, :error, :spec, :labels, :dependency,"
+        " :begin)",
         NUMBER(":id", submission->id), TEXT(":token", spec->token),
         NUMBER(":submitted", submission->submitted), TEXT(":user", submission->user),
         TEXT(":name", submission->name), TEXT(":partition", submission->partition),
@@ -28,15 +31,16 @@ void submissions_insert(const struct submission *submission, const struct spec *
         NUMBER(":cancel_if_doomed", submission->cancel_if_doomed),
         NUMBER(":requeue", submission->requeue), TEXT(":work_dir", submission->work_dir),
         TEXT(":output", submission->output), TEXT(":error", submission->error),
-        BLOB(":spec", packed, length));
+        BLOB(":spec", packed, length), BLOB(":labels", labels, labels_length),
+        TEXT(":dependency", submission->dependency), NUMBER(":begin", submission->begin));
 }
 
 bool submissions_read(int64_t id, struct submission *submission)
 {
     AUTO_ROW struct row row =
         QUERY("SELECT submitted, user, name, partition, account, comment, time_limit, throttle,"
-              " size, first, last, attached, cancel_if_doomed, requeue, work_dir, output, error"
-              " FROM families WHERE id = :id",
+              " size, first, last, attached, cancel_if_doomed, requeue, work_dir, output, error,"
+              " labels, dependency, begins FROM families WHERE id = :id",
               NUMBER(":id", id));
 
     if (!row_next(&row))
@@ -59,6 +63,14 @@ bool submissions_read(int64_t id, struct submission *submission)
     submission->work_dir = text_copy_or_null(row_text(&row, "work_dir"));
     submission->output = text_copy_or_null(row_text(&row, "output"));
     submission->error = text_copy_or_null(row_text(&row, "error"));
+
+    size_t length = 0;
+    const char *labels = row_bytes(&row, "labels", &length);
+
+    if (length)
+        submission->labels = items_unpack(labels, length);
+    submission->dependency = text_copy_or_null(row_text(&row, "dependency"));
+    submission->begin = row_number(&row, "begins", 0);
     return true;
 }
 
