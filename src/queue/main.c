@@ -20,21 +20,38 @@ static const struct slurm_command *const slurm_commands[] = {
 static int print_help(const struct slurm_command *command)
 {
     printf("Usage: %s [OPTION...] %s\n\n"
-           "This is jobcell's queue. It takes these options of Slurm " SLURM_RELEASE ":\n",
+           "This is jobcell's queue, with these options of Slurm's.\n",
            command->name, command->operands);
-    flags_print(command->flags);
+    if (command->submitter)
+        job_options_print(command->submitter);
+    else
+        flags_print(command->flags);
     return 0;
+}
+
+/* Whether the first word is one of `forms`, or a job's options have the one of that name. */
+static bool asks_for(const struct slurm_command *command, char **words, const char *name,
+                     const char *forms)
+{
+    AUTO_STRINGS struct strings flags = {0};
+    AUTO_STRINGS struct strings operands = {0};
+
+    if (*words && text_has_word(forms, " ", *words))
+        return true;
+    return command->submitter &&
+           job_options_parse(command->submitter, words, &flags, &operands) == 0 &&
+           flags_has(&flags, name);
 }
 
 static int speak_slurm(const struct slurm_command *command, char **words)
 {
     fds_reserve_standard();
     signals_init();
-    if (*words && text_has_word("-V --version", " ", *words))
+    if (asks_for(command, words, "version", "-V --version"))
         return puts("slurm " SLURM_RELEASE " (jobcell " JOBCELL_VERSION ")") < 0;
 
-    int status = *words && text_has_word("--help --usage", " ", *words) ? print_help(command)
-                                                                        : command->main(words);
+    int status = asks_for(command, words, "help", "--help --usage") ? print_help(command)
+                                                                    : command->main(words);
 
     if (status < 0) {
         AUTO_FREE char *message = text_printable(error_text());

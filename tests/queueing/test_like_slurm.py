@@ -70,7 +70,7 @@ def test_what_cannot_be_honoured_is_refused_by_name(queue):
     queue.start("--cpus", 2)
     for options, message in [
         ("-N 2", "--nodes=2"),
-        ("--constraint=fast", "--constraint"),
+        ("--licenses=x", "--licenses"),
         ("--gres=license:1", "license"),
         ("-d singleton", "singleton"),
         ("-t 1:2:3:4", "is not a time"),
@@ -83,4 +83,4 @@ def test_what_cannot_be_honoured_is_refused_by_name(queue):
 
 def test_help_lists_the_options_that_are_taken(queue):
     lines = queue.sh("sbatch --help; squeue --usage").out.splitlines()
-    assert {"  -a, --array=VALUE", "      --exclusive[=VALUE]", "  -h, --noheader"} <= set(lines)
+    assert {"  -H, --hold", "      --nice[=N]", "  -h, --noheader"} <= set(lines)

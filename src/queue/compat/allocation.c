@@ -13,97 +13,45 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#define MOST_COUNT 100000
-
-static int parse_count(const char *text, int64_t *count)
-{
-    return count_parse(text, count) < 0 || *count > MOST_COUNT
-               ? fail("'%.40s' is not a number up to %d", text, MOST_COUNT)
-               : 0;
-}
-
-/* "2", "a100:2" or "a100": the queue does not tell kinds apart. */
-static int parse_gpus(const char *text, int64_t *count)
-{
-    const char *colon = strrchr(text, ':');
-
-    *count = 1;
-    return colon || strspn(text, "0123456789") == strlen(text)
-               ? parse_count(colon ? colon + 1 : text, count)
-               : 0;
-}
-
-static int parse_gres(const char *text, int64_t *count)
-{
-    if (strcasecmp(text, "none") == 0)
-        return 0;
-    if (!text_equal(text, "gpu") && (!text_after(text, "gpu:") || strchr(text, ',')))
-        return fail("cannot honour '%.40s': there is only gpu", text);
-    return parse_gpus(text[3] ? text + 4 : "1", count);
-}
-
-/* Leaves `value` as it is if the option was not given. */
-static int read_flag(const struct strings *flags, const char *name,
-                     int (*parse)(const char *text, int64_t *value), int64_t *value)
-{
-    const char *text = items_text(flags, name, NULL);
-
-    return text && parse(text, value) < 0 ? fail_in("--%s", name) : 0;
-}
-
 int64_t allocation_tasks(const struct strings *flags, int64_t otherwise)
 {
-    const char *nodes = items_text(flags, "nodes", "1");
-    int64_t tasks = otherwise;
+    struct shape shape;
 
-    if (!text_equal(nodes, "1") && !text_after(nodes, "1-"))
-        return fail("cannot honour --nodes=%.20s: the queue has one machine", nodes);
-    if (read_flag(flags, "tasks-per-node", parse_count, &tasks) < 0 ||
-        read_flag(flags, "ntasks-per-node", parse_count, &tasks) < 0 ||
-        read_flag(flags, "ntasks", parse_count, &tasks) < 0)
+    if (allocation_shape(flags, &shape) < 0)
         return -1;
-    return tasks ? tasks : fail("a job needs at least one task");
+    return shape.tasks == NOT_GIVEN ? otherwise : shape.tasks;
+}
+
+int allocation_shape(const struct strings *flags, struct shape *shape)
+{
+    struct layout layout = layout_of_machine();
+
+    return shape_read(flags, &layout, shape);
 }
 
 static int describe_resources(const struct strings *flags, struct spec *spec)
 {
     struct request *request = &spec->request;
-    int64_t tasks = allocation_tasks(flags, 1);
-    struct {
-        int64_t cpus_per_task, gpus_per_task, cpus_per_gpu, memory_per_cpu, memory_per_gpu;
-    } each = {1};
+    struct shape shape;
 
-    if (tasks < 0 || read_flag(flags, "cpus-per-task", parse_count, &each.cpus_per_task) < 0 ||
-        read_flag(flags, "gpus-per-task", parse_gpus, &each.gpus_per_task) < 0 ||
-        read_flag(flags, "cpus-per-gpu", parse_count, &each.cpus_per_gpu) < 0 ||
-        read_flag(flags, "mem-per-cpu", slurm_size_parse, &each.memory_per_cpu) < 0 ||
-        read_flag(flags, "mem-per-gpu", slurm_size_parse, &each.memory_per_gpu) < 0 ||
-        read_flag(flags, "gres", parse_gres, &request->gpus) < 0 ||
-        read_flag(flags, "gpus-per-node", parse_gpus, &request->gpus) < 0 ||
-        read_flag(flags, "gpus", parse_gpus, &request->gpus) < 0)
+    if (allocation_shape(flags, &shape) < 0)
         return -1;
-    request->gpus = MAX(request->gpus, tasks * each.gpus_per_task);
-
-    int64_t cpus = MAX(tasks * each.cpus_per_task, request->gpus * each.cpus_per_gpu);
-    double memory = (double)cpus * (double)each.memory_per_cpu +
-                    (double)request->gpus * (double)each.memory_per_gpu;
-
-    request->limits.cpu_thousandths = cpus > 1 ? cpus * 1000 : 0;
-    request->limits.memory = (int64_t)MIN(memory, 1e18);
-    spec->whole_node = flags_has(flags, "exclusive");
-    if (flags_has(flags, "ntasks") || flags_has(flags, "nodes") || tasks > 1) {
-        items_add_number(&request->environment, "SLURM_NTASKS", tasks);
-        items_add_number(&request->environment, "SLURM_NPROCS", tasks);
+    request->gpus = MAX(shape.gpus, 0);
+    request->limits.cpu_thousandths = shape.cpus > 1 ? shape.cpus * 1000 : 0;
+    request->limits.memory = MAX(shape.memory, 0);
+    request->limits.time = MAX(shape.time, 0);
+    spec->whole_node = shape.whole_node;
+    if (shape.tasks != NOT_GIVEN) {
+        items_add_number(&request->environment, "SLURM_NTASKS", shape.tasks);
+        items_add_number(&request->environment, "SLURM_NPROCS", shape.tasks);
     }
-    items_add_number(&request->environment, "SLURM_TASKS_PER_NODE", tasks);
+    items_add_number(&request->environment, "SLURM_TASKS_PER_NODE", MAX(shape.tasks, 1));
     items_add(&request->environment, "SLURM_CPUS_PER_TASK",
               items_text(flags, "cpus-per-task", NULL));
-    if (read_flag(flags, "mem", slurm_size_parse, &request->limits.memory) < 0 ||
-        read_flag(flags, "tmp", slurm_size_parse, &request->limits.scratch) < 0 ||
-        read_flag(flags, "scratch", size_parse, &request->limits.scratch) < 0 ||
-        read_flag(flags, "shm", size_parse, &request->limits.shm) < 0)
+    if (flags_read(flags, "tmp", slurm_size_parse, &request->limits.scratch) < 0 ||
+        flags_read(flags, "scratch", size_parse, &request->limits.scratch) < 0)
         return -1;
-    return read_flag(flags, "time", slurm_time_parse, &request->limits.time);
+    return flags_read(flags, "shm", size_parse, &request->limits.shm);
 }
 
 /* [B:]SIGNAL[@SECONDS] */

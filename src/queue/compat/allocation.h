@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/spec.h"
+#include "queue/compat/shape.h"
 
 /* Those from `account` on only label a job, or tune what one machine has no choice in. */
 #define ALLOCATION_FLAGS                                                                           \
@@ -15,6 +16,8 @@
 
 /* Fills in a spec that client_begin_spec has made. */
 int allocation_describe(const struct strings *flags, struct spec *spec);
+/* What the options ask for on this machine, for a job or for a step. */
+int allocation_shape(const struct strings *flags, struct shape *shape);
 /* How many tasks, or -1. */
 int64_t allocation_tasks(const struct strings *flags, int64_t otherwise);
 /* Applies --export to an environment. */

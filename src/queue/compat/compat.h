@@ -1,6 +1,8 @@
 /* Slurm's commands, on the queue. */
 #pragma once
 
+#include "queue/compat/job_options.h"
+
 /* The release whose behaviour they follow. */
 #define SLURM_RELEASE "22.05.8"
 #define PARTITION "main"
@@ -11,6 +13,7 @@ struct slurm_command {
     const char *flags; /* as flags_parse takes them */
     /* Takes the words after the name. Returns the exit status, or -1 and an error. */
     int (*main)(char **words);
+    enum submitter submitter; /* instead of `flags`, for a command that has a job's options */
 };
 
 extern const struct slurm_command sbatch_command, srun_command, squeue_command, sacct_command,

@@ -6,39 +6,22 @@
 #include "base/units.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+/* What getopt_long returns, other than letters. */
+enum {
+    OPERAND_CODE = 1,
+    FIRST_LONG_CODE = 256
+};
 
 static size_t name_length(const char *entry)
 {
     return strcspn(entry, ",=?");
-}
-
-/* A name may be cut short if that leaves only one. */
-static const char *find_long(const struct strings *known, const char *name, size_t length)
-{
-    const char *found = NULL;
-    int candidates = 0;
-
-    STRINGS_EACH (entry, known) {
-        if (length > name_length(entry) || strncmp(entry, name, length) != 0)
-            continue;
-        if (length == name_length(entry))
-            return entry;
-        found = entry;
-        candidates++;
-    }
-    return candidates == 1 ? found : NULL;
-}
-
-static const char *find_short(const struct strings *known, char letter)
-{
-    STRINGS_EACH (entry, known)
-        if (entry[name_length(entry)] == ',' && entry[name_length(entry) + 1] == letter)
-            return entry;
-    return NULL;
 }
 
 static char kind_of(const char *entry)
@@ -46,62 +29,101 @@ static char kind_of(const char *entry)
     return entry[strlen(entry) - 1];
 }
 
-/* `joined` is a value in the same word, or NULL. Returns how many further words it has taken. */
-static int add_flag(const char *entry, const char *joined, const char *next, struct strings *flags)
-{
-    AUTO_FREE char *name = text_copy_part(entry, name_length(entry));
-    bool takes_next = kind_of(entry) == '=' && !joined;
+/* A list of known options as getopt_long takes it. */
+struct grammar {
+    struct strings names;
+    struct option *options;
+    char *letters;
+};
 
-    if (takes_next && !next)
-        return fail("option '--%s' requires an argument", name);
-    if (takes_next)
-        joined = next;
-    items_add(flags, name, joined ? joined : "");
-    return takes_next;
+static void grammar_free(struct grammar *grammar)
+{
+    strings_free(&grammar->names);
+    free(grammar->options);
+    free(grammar->letters);
 }
 
-static int parse_word(const struct strings *known, char **word, struct strings *flags)
+static struct grammar grammar_of(const char *known, bool first_ends)
 {
-    const char *name = text_after(*word, "--");
+    static const char *const colons[] = {
+        [no_argument] = "", [required_argument] = ":", [optional_argument] = "::"};
+    struct grammar grammar = {.names = strings_split(known, " ")};
 
-    if (name) {
-        const char *entry = find_long(known, name, strcspn(name, "="));
-        const char *equals = strchr(name, '=');
+    grammar.options = memory_zeroed((grammar.names.count + 1) * sizeof *grammar.options);
+    grammar.letters = memory_zeroed(3 * grammar.names.count + sizeof "+:");
 
-        return entry ? add_flag(entry, equals ? equals + 1 : NULL, word[1], flags)
-                     : fail("cannot honour the option '%s'", *word);
-    }
-    for (const char *letter = *word + 1; *letter; letter++) {
-        const char *entry = find_short(known, *letter);
+    char *end = stpcpy(grammar.letters, first_ends ? "+:" : "-:");
 
-        if (!entry)
-            return fail("cannot honour the option '-%c'", *letter);
+    for (size_t i = 0; i < grammar.names.count; i++) {
+        char *entry = grammar.names.items[i];
+        char *after_name = entry + name_length(entry);
+        struct option *option = &grammar.options[i];
+
+        *option = (struct option){.name = entry, .val = FIRST_LONG_CODE + (int)i};
         if (strchr("=?", kind_of(entry)))
-            return add_flag(entry, letter[1] ? letter + 1 : NULL, word[1], flags);
-        add_flag(entry, NULL, NULL, flags);
+            option->has_arg = kind_of(entry) == '=' ? required_argument : optional_argument;
+        if (*after_name == ',') {
+            option->val = (unsigned char)after_name[1];
+            *end++ = after_name[1];
+            end = stpcpy(end, colons[option->has_arg]);
+        }
+        *after_name = '\0';
     }
-    return 0;
+    return grammar;
+}
+
+static const char *name_of(const struct grammar *grammar, int code)
+{
+    for (const struct option *option = grammar->options; option->name; option++)
+        if (option->val == code)
+            return option->name;
+    return NULL;
+}
+
+/* Says why getopt_long has returned `code` for a word. */
+static int complain(const struct grammar *grammar, int code, const char *word)
+{
+    if (code == ':')
+        return fail("option '--%s' requires an argument", name_of(grammar, optopt));
+    if (name_of(grammar, optopt))
+        return fail("option '--%s' doesn't allow an argument", name_of(grammar, optopt));
+    if (optopt)
+        return fail("invalid option '-%c'; --help lists those that are taken", optopt);
+
+    AUTO_FREE char *typed = text_copy_part(word + 2, strcspn(word + 2, "="));
+    struct suggestion suggestion = {.typed = typed};
+
+    STRINGS_EACH (name, &grammar->names) {
+        if (text_after(name, typed))
+            return fail("option '--%.80s' is ambiguous", typed);
+        suggestion_offer(&suggestion, name);
+    }
+    error_set(0, "unrecognized option '%.80s'", word);
+    return suggestion_advise(&suggestion, "--");
 }
 
 int flags_parse(const char *known, char **words, bool first_ends, struct strings *flags,
                 struct strings *operands)
 {
-    AUTO_STRINGS struct strings entries = strings_split(known, " ");
+    __attribute__((cleanup(grammar_free))) struct grammar grammar = grammar_of(known, first_ends);
+    AUTO_STRINGS struct strings argv = {0};
+    int code = 0;
 
-    for (bool options = true; *words; words++) {
-        if (options && text_equal(*words, "--")) {
-            options = false;
-        } else if (options && **words == '-' && (*words)[1]) {
-            int taken = parse_word(&entries, words, flags);
-
-            if (taken < 0)
-                return -1;
-            words += taken;
-        } else {
-            strings_add(operands, text_copy(*words));
-            options &= !first_ends;
-        }
+    strings_add(&argv, text_copy("")); /* where getopt_long expects the program's name */
+    for (; *words; words++)
+        strings_add(&argv, text_copy(*words));
+    optind = 0;
+    while ((code = getopt_long((int)argv.count, argv.items, grammar.letters, grammar.options,
+                               NULL)) >= 0) {
+        if (code == '?' || code == ':')
+            return complain(&grammar, code, argv.items[optind - 1]);
+        if (code == OPERAND_CODE)
+            strings_add(operands, text_copy(optarg));
+        else
+            items_add(flags, name_of(&grammar, code), optarg ? optarg : "");
     }
+    for (size_t i = (size_t)optind; i < argv.count; i++)
+        strings_add(operands, text_copy(argv.items[i]));
     return 0;
 }
 
@@ -124,6 +146,14 @@ void flags_print(const char *known)
 bool flags_has(const struct strings *flags, const char *name)
 {
     return items_text(flags, name, NULL);
+}
+
+int flags_read(const struct strings *flags, const char *name,
+               int (*parse)(const char *text, int64_t *value), int64_t *value)
+{
+    const char *text = items_text(flags, name, NULL);
+
+    return text && parse(text, value) < 0 ? fail_in("--%s", name) : 0;
 }
 
 struct strings flags_list(const struct strings *flags, const char *name)

@@ -13,6 +13,9 @@ int flags_parse(const char *known, char **words, bool first_ends, struct strings
 /* Lists them for --help. */
 void flags_print(const char *known);
 bool flags_has(const struct strings *flags, const char *name);
+/* Parses an option's value, and leaves `value` as it is if the option was not given. */
+int flags_read(const struct strings *flags, const char *name,
+               int (*parse)(const char *text, int64_t *value), int64_t *value);
 /* Every value of an option, split at commas. */
 struct strings flags_list(const struct strings *flags, const char *name);
 

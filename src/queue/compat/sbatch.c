@@ -13,7 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FLAGS ALLOCATION_FLAGS "array,a= wrap= parsable wait,W requeue no-requeue get-user-env?"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* As an editor on Windows or an old Mac saves it, a script would not run. */
@@ -68,7 +67,7 @@ static int gather_flags(char **words, struct strings *flags, struct spec *spec)
     AUTO_STRINGS struct strings directives = {0};
     AUTO_STRINGS struct strings strays = {0};
 
-    if (flags_parse(FLAGS, words, true, &given, &operands) < 0)
+    if (job_options_parse(SBATCH, words, &given, &operands) < 0)
         return -1;
 
     const char *wrapped = items_text(&given, "wrap", NULL);
@@ -79,15 +78,13 @@ static int gather_flags(char **words, struct strings *flags, struct spec *spec)
     spec->script = wrapped ? text_format("#!/bin/sh\n%s\n", wrapped) : read_script(path);
     items_add(flags, "job-name", wrapped ? "wrap" : path_name(path ? path : "sbatch"));
     if (!spec->script || flags_of_script(wrapped ? "" : spec->script, &directives) < 0 ||
-        flags_parse(FLAGS, directives.items, false, flags, &strays) < 0)
+        job_options_parse(SBATCH, directives.items, flags, &strays) < 0)
         return -1;
     if (strays.count)
         return fail("Invalid directive found in batch script: %s", strays.items[0]);
-    STRINGS_EACH (flag, &given)
-        strings_add(flags, text_copy(flag));
     for (size_t i = 1; i < operands.count; i++)
         strings_add(&spec->argv, text_copy(operands.items[i]));
-    return 0;
+    return job_options_read(SBATCH, words, flags, &strays);
 }
 
 static int describe(const struct strings *flags, struct spec *spec)
@@ -97,11 +94,8 @@ static int describe(const struct strings *flags, struct spec *spec)
     spec->output =
         text_copy(items_text(flags, "output", spec->array ? "slurm-%A_%a.out" : "slurm-%j.out"));
     spec->error = text_copy_or_null(items_text(flags, "error", NULL));
-    spec->requeue = true;
+    spec->requeue = !text_equal(items_text(flags, "requeue", ""), "no");
     spec->request.destinations_are_settled = true;
-    STRINGS_EACH (flag, flags)
-        spec->requeue =
-            item_value(flag, "requeue") || (spec->requeue && !item_value(flag, "no-requeue"));
     return allocation_describe(flags, spec);
 }
 
@@ -125,4 +119,5 @@ static int sbatch(char **words)
     return flags_has(&flags, "wait") ? client_wait(job, false) : 0;
 }
 
-const struct slurm_command sbatch_command = {"sbatch", "[SCRIPT [ARGUMENT...]]", FLAGS, sbatch};
+const struct slurm_command sbatch_command = {"sbatch", "[SCRIPT [ARGUMENT...]]", NULL, sbatch,
+                                             SBATCH};
