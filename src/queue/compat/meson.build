@@ -1,5 +1,6 @@
 queue_sources += files(
   'allocation.c',
+  'dates.c',
   'flags.c',
   'job_options.c',
   'layout.c',
