@@ -15,6 +15,7 @@ from measure import medians, print_table, print_target
 ROUNDS = 5
 PLUGINS = ["jobcell_tmpfs", "tmpfs"]
 SLURM_BED = Path(__file__).resolve().parents[1] / "tests/beds/slurm-bed"
+AS_USER = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
 
 # Each prints times in microseconds.
 SRUN = """
@@ -41,7 +42,7 @@ def in_cluster(bed: Bed, plugin: str, script: str) -> float:
         f"JobContainerType=job_container/{plugin}",
     ]
     words = [str(SLURM_BED), "-f", str(conf), *(word for line in lines for word in ("-c", line))]
-    printed = subprocess.check_output([*words, "--", "bash", "-c", script], cwd="/")
+    printed = subprocess.check_output([*words, "--", *AS_USER, "bash", "-c", script], cwd="/")
     return statistics.median(map(int, printed.split())) / 1e6
 
 

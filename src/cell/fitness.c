@@ -13,6 +13,7 @@
 #include "linux/disk.h"
 #include "linux/errand.h"
 #include "linux/machine.h"
+#include "linux/mount.h"
 #include "linux/trust.h"
 #include "record/bulletin.h"
 #include "resource/scratch/scratch.h"
@@ -92,6 +93,9 @@ int fitness_check_for_job(const struct config *config)
 {
     if (check_in_errand(config, config->base_path, check_base) < 0)
         return -1;
+    /* The caller has read its records there already, and a write to memory cannot hang. */
+    if (mount_is_tmpfs(config->state_dir))
+        return check_state(config, NULL) < 0 ? fail_blaming(BLAME_NODE) : 0;
     return check_in_errand(config, config->state_dir, check_state);
 }
 
@@ -115,7 +119,8 @@ int fitness_check(const struct config *config)
     if (errand_run(&(struct errand){"looking at the hooks", check_scripts, config,
                                     config->kill_timeout}) < 0)
         return -1;
-    if (fitness_check_for_job(config) == 0)
+    if (check_in_errand(config, config->base_path, check_base) == 0 &&
+        check_in_errand(config, config->state_dir, check_state) == 0)
         return check_in_errand(config, config->data_dir, check_data);
     if (error_code() == ENOSPC)
         point_to_held_scratch(config);

@@ -7,6 +7,7 @@
 #include "linux/child.h"
 #include "linux/daemon.h"
 #include "linux/event.h"
+#include "record/history.h"
 #include "record/record.h"
 
 #include <sys/param.h>
@@ -16,6 +17,7 @@
 #define LONGEST_PAUSE (30 * SECOND)
 /* A try that fails is kept short, since a sweep or a destroy has to wait for it. */
 #define RETRY_TIMEOUT (2 * SECOND)
+#define HISTORY_SECONDS 5
 
 static void sleep_until(int64_t time)
 {
@@ -53,7 +55,7 @@ static _Noreturn void watch(struct cell *cell)
         record_note(cell, &cell->life.warden) < 0 || record_reopen(cell) < 0)
         _exit(1);
     bool deletes = cell_is_handed_over(cell);
-    struct teardown teardown = {.unattended = true, .yields = deletes};
+    struct teardown teardown = {.unattended = true, .yields = deletes, .defers_history = true};
     int kept[] = {cell->file.fd, deletes ? cell->namespaces.mount_fd : -1};
 
     daemon_detach("jobcell-warden", kept, LENGTH(kept));
@@ -68,6 +70,10 @@ static _Noreturn void watch(struct cell *cell)
     for (int64_t pause = FIRST_PAUSE; !try_teardown(cell, &teardown);
          pause = MIN(pause + pause / 2, LONGEST_PAUSE))
         sleep_until(clock_now() + pause);
+    /* Nothing waits for this, so an alarm will do for a disk that hangs. */
+    alarm(HISTORY_SECONDS);
+    if (cell->account.released)
+        history_write(cell);
     _exit(0);
 }
 

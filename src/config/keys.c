@@ -138,11 +138,11 @@ const struct setting *config_key_find(const char *name)
 {
     struct suggestion suggestion = {.typed = name};
 
-    for (const struct setting *key = config_keys; key->name; key++) {
+    for (const struct setting *key = config_keys; key->name; key++)
         if (strcasecmp(name, key->name) == 0)
             return key;
+    for (const struct setting *key = config_keys; key->name; key++)
         suggestion_offer(&suggestion, key->name);
-    }
     suggestion_offer(&suggestion, "NodeName");
     error_set(0, "unknown key '%s'", name);
     suggestion_advise(&suggestion, "");

@@ -132,11 +132,21 @@ bool mount_seems_remote(const char *path)
     return true;
 }
 
-bool mount_is_nfs(const char *path)
+static bool is_of_type(const char *path, long type)
 {
     struct statfs status;
 
-    return statfs(path, &status) == 0 && status.f_type == NFS_SUPER_MAGIC;
+    return statfs(path, &status) == 0 && status.f_type == type;
+}
+
+bool mount_is_nfs(const char *path)
+{
+    return is_of_type(path, NFS_SUPER_MAGIC);
+}
+
+bool mount_is_tmpfs(const char *path)
+{
+    return is_of_type(path, TMPFS_MAGIC);
 }
 
 int64_t mount_namespace_id(int namespace_fd)

@@ -23,3 +23,4 @@ int mount_disarm(const char *target, unsigned long more);
  * links, so that no server can hang it. */
 bool mount_seems_remote(const char *path);
 bool mount_is_nfs(const char *path);
+bool mount_is_tmpfs(const char *path);

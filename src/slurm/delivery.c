@@ -58,12 +58,11 @@ static bool has_running_steps(const struct slurm_job *job, const char *node)
 {
     AUTO_STEPDS struct stepds stepds = {0};
 
-    if (stepds_find(node, &stepds) < 0)
+    if (stepds_find_of_job(node, job->id, &stepds) < 0)
         return true;
     for (const struct stepd *stepd = stepds.items; stepd && stepd < stepds.items + stepds.count;
          stepd++)
-        if (text_equal(stepd->job, job->id) && stepd->kind == STEP_OF_TASKS && stepd->has_tasks &&
-            stepd->process.pid != job->stepd)
+        if (stepd->kind == STEP_OF_TASKS && stepd->has_tasks && stepd->process.pid != job->stepd)
             return true;
     return false;
 }

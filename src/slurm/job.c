@@ -43,7 +43,8 @@ bool slurm_job_has_other_steps(const struct slurm_job *job, const char *node)
 {
     AUTO_STEPDS struct stepds stepds = {0};
 
-    return stepds_find(node, &stepds) < 0 || stepds_have_job(&stepds, job->id, job->stepd);
+    return stepds_find_of_job(node, job->id, &stepds) < 0 ||
+           stepds_have_job(&stepds, job->id, job->stepd);
 }
 
 int slurm_job_note_stepd(const struct slurm_job *job, struct cell *cell)

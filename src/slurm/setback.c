@@ -36,13 +36,14 @@ static bool script_may_have_begun(const struct setback *setback, const char *nod
 {
     AUTO_STEPDS struct stepds stepds = {0};
 
-    if (!setback->standing.script_is_here || stepds_find(node, &stepds) < 0)
+    if (!setback->standing.script_is_here ||
+        stepds_find_of_job(node, setback->job->id, &stepds) < 0)
         return true;
     for (size_t i = 0; i < stepds.count; i++) {
         const struct stepd *stepd = &stepds.items[i];
 
         /* A batch step that calls us is waiting to start its script. */
-        if (text_equal(stepd->job, setback->job->id) && stepd->kind != STEP_EXTERN &&
+        if (stepd->kind != STEP_EXTERN &&
             (stepd->kind != STEP_BATCH || stepd->process.pid != setback->job->stepd))
             return true;
     }

@@ -212,10 +212,10 @@ static bool is_called_by_live_step(const struct slurm_job *job, const char *node
     AUTO_STEPDS struct stepds stepds = {0};
 
     if (job->stepd)
-        stepds_find(node, &stepds);
+        stepds_find_of_job(node, job->id, &stepds);
     for (size_t i = 0; i < stepds.count; i++)
         if (stepds.items[i].process.pid == job->stepd)
-            return text_equal(stepds.items[i].job, job->id);
+            return true;
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/units.h"
 #include "linux/threads.h"
 #include "slurm/slurmd.h"
 
@@ -43,16 +44,17 @@ static bool parse_socket_name(const char *path, const char *node, struct stepd *
     return true;
 }
 
-/* Pairs of how a descriptor of the socket shows, and its path. */
-static int list_listeners(struct strings *listeners)
+/* Pairs of how a descriptor of the socket shows, and its path: of all, or of one job's steps. */
+static int list_listeners(const char *node, const char *job, struct strings *listeners)
 {
     AUTO_FREE char *table = file_read("/proc/net/unix");
+    AUTO_FREE char *part = job ? text_format("/%s_%s.", node, job) : text_copy("");
     char *rest = table;
 
     if (!table)
         return -1;
     for (const char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n")) {
-        AUTO_STRINGS struct strings words = strings_split(line, " ");
+        AUTO_STRINGS struct strings words = strings_split(strstr(line, part) ? line : "", " ");
 
         if (words.count >= 8 && text_equal(words.items[3], LISTENING)) {
             strings_add(listeners, text_format("socket:[%s]", words.items[6]));
@@ -122,12 +124,11 @@ bool stepd_extern_listens(const char *node, const char *job)
 {
     AUTO_STRINGS struct strings listeners = {0};
 
-    list_listeners(&listeners);
+    list_listeners(node, job, &listeners);
     for (size_t i = 1; i < listeners.count; i += 2) {
         struct stepd stepd = {0};
 
-        if (parse_socket_name(listeners.items[i], node, &stepd) && stepd.kind == STEP_EXTERN &&
-            text_equal(stepd.job, job))
+        if (parse_socket_name(listeners.items[i], node, &stepd) && stepd.kind == STEP_EXTERN)
             return true;
     }
     return false;
@@ -152,13 +153,28 @@ static void give_to_parent(const struct stepds *stepds, pid_t pid,
     parent->has_tasks |= !status->exited;
 }
 
-static int find(const char *node, bool only_listening, struct stepds *stepds)
+/* One read, where its sockets take dozens. A new one has no title yet. */
+static bool is_titled_for_other_job(pid_t pid, const char *job)
+{
+    AUTO_FREE char *title = file_read_in(process_folder(pid).text, "cmdline");
+    const char *name = title ? text_after(title, "slurmstepd: [") : NULL;
+    size_t digits = name ? strspn(name, "0123456789") : 0;
+
+    return digits && name[digits] == '.' && number_read(name, NULL) != number_read(job, NULL);
+}
+
+/* `job` is NULL for all. */
+static int find(const char *node, const char *job, bool only_listening, struct stepds *stepds)
 {
     AUTO_STRINGS struct strings listeners = {0};
     AUTO_PIDS struct pids all = {0};
     AUTO_FREE struct process_status *statuses = NULL;
 
-    if (list_listeners(&listeners) < 0 || process_list_all(&all) < 0)
+    if (list_listeners(node, job, &listeners) < 0)
+        return -1;
+    if (only_listening && !listeners.count)
+        return 0;
+    if (process_list_all(&all) < 0)
         return -1;
     statuses = memory_zeroed((all.count + 1) * sizeof *statuses);
     for (size_t i = 0; i < all.count; i++) {
@@ -171,7 +187,8 @@ static int find(const char *node, bool only_listening, struct stepds *stepds)
         const struct process_status status = statuses[i];
 
         /* A task has its parent's name and socket until it becomes the user's program. */
-        if (!text_equal(status.command, "slurmstepd") || !process_is_roots(pid, "slurmstepd") ||
+        if (!text_equal(status.command, "slurmstepd") ||
+            (job && is_titled_for_other_job(pid, job)) || !process_is_roots(pid, "slurmstepd") ||
             process_is_roots(status.parent, "slurmstepd"))
             continue;
 
@@ -192,12 +209,17 @@ static int find(const char *node, bool only_listening, struct stepds *stepds)
 
 int stepds_find(const char *node, struct stepds *stepds)
 {
-    return find(node, true, stepds);
+    return find(node, NULL, true, stepds);
+}
+
+int stepds_find_of_job(const char *node, const char *job, struct stepds *stepds)
+{
+    return find(node, job, true, stepds);
 }
 
 int stepds_find_all(const char *node, struct stepds *stepds)
 {
-    return find(node, false, stepds);
+    return find(node, NULL, false, stepds);
 }
 
 bool stepds_have_job(const struct stepds *stepds, const char *job, pid_t except)

@@ -27,6 +27,8 @@ struct stepds {
 /* It does from before the job's first step until the job ends. */
 bool stepd_extern_listens(const char *node, const char *job);
 int stepds_find(const char *node, struct stepds *stepds);
+/* Far quicker on a busy node. */
+int stepds_find_of_job(const char *node, const char *job, struct stepds *stepds);
 /* Also those that have shut their socket, as one does when Slurm has given up on it. */
 int stepds_find_all(const char *node, struct stepds *stepds);
 /* Whether the job has one other than `except`, which may be 0. */
