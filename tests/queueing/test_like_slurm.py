@@ -72,7 +72,7 @@ def test_what_cannot_be_honoured_is_refused_by_name(queue):
         ("-N 2", "--nodes=2"),
         ("--licenses=x", "--licenses"),
         ("--gres=license:1", "license"),
-        ("-d singleton", "singleton"),
+        ("-d expand:1", "expand"),
         ("-t 1:2:3:4", "is not a time"),
         ("--mem=lots", "--mem"),
         ("-n 2 -c 2", "4 CPUs"),

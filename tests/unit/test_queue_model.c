@@ -1,4 +1,6 @@
 /* A job's states, its reasons to wait, and dependencies. */
+#include "base/clock.h"
+#include "queue/model/array.h"
 #include "queue/model/dependency.h"
 #include "queue/model/job.h"
 
@@ -81,21 +83,95 @@ TEST(dependencies_are_read_in_order)
     assert_true(list.items[2].kind == AFTER_START && list.items[2].target.id == 9);
 }
 
-TEST(dependencies_are_refused_or_name_jobs)
+TEST(a_bare_id_a_delay_and_a_range_of_tasks_are_read_as_slurm_reads_them)
 {
-    static const char *const pieces[] = {"afterok:1", "after:", ":2", "_3", ",", "0", "?", "-"};
+    AUTO_DEPENDENCIES struct dependencies list = {0};
+
+    assert_int_equal(dependencies_parse("AfterOK:3_[1,5-9:4]?after:4:5+2:6_*(failed)?8", &list), 0);
+    assert_true(list.any_of && list.count == 7);
+    assert_true(list.items[2].kind == AFTER_SUCCESS && list.items[2].target.task == 9);
+    assert_true(list.items[3].delay == 0 && list.items[4].delay == 2 * MINUTE);
+    assert_true(list.items[5].delay == 2 * MINUTE && list.items[5].target.task == NO_TASK);
+    assert_true(list.items[6].kind == AFTER_END && list.items[6].target.id == 8);
+}
+
+TEST(the_most_dependencies_are_taken_and_no_more)
+{
+    AUTO_DEPENDENCIES struct dependencies most = {0};
+    AUTO_DEPENDENCIES struct dependencies more = {0};
+
+    assert_int_equal(dependencies_parse("afterok:1_[1-10000]", &most), 0);
+    assert_int_equal(dependencies_parse("afterok:1_[1-10000],2", &more), -1);
+    assert_error_has("10000");
+}
+
+TEST(a_verdict_on_some_dependencies_agrees_with_a_count_of_them)
+{
+    for (int round = 0; round < 2000; round++) {
+        bool any_of = random_below(2);
+        struct tally all = {0};
+        size_t size = 1 + random_below(4);
+        size_t counts[VERDICTS] = {0};
+
+        for (size_t i = 0; i < size; i++) {
+            struct tally one = {.any_of = any_of};
+            size_t verdict = random_below(VERDICTS);
+
+            one.has[verdict] = true;
+            counts[verdict]++;
+            all = tally_join(all, one);
+        }
+        assert_int_equal(tally_judge(all) == MET, any_of ? counts[MET] > 0 : counts[MET] == size);
+        assert_int_equal(tally_judge(all) == NEVER_MET,
+                         any_of ? counts[NEVER_MET] == size : counts[NEVER_MET] > 0);
+    }
+}
+
+TEST(ranges_of_tasks_contain_just_what_they_expand_to)
+{
+    static const char *const pieces[] = {"1", "7", "-9", "-20", ":3", ",2", "[", "]", "%2"};
     int accepted = 0;
 
     for (int round = 0; round < 5000; round++) {
+        AUTO_FREE char *text = random_joined(pieces, LENGTH(pieces), 4);
+        AUTO_TASK_RANGES struct task_ranges ranges = {0};
+        AUTO_ARRAY struct array array = {0};
+        size_t place = 0;
+
+        if (task_ranges_parse(text, &ranges) < 0 || array_expand(&ranges, &array) < 0)
+            continue;
+        accepted++;
+        for (int64_t task = 0; task < 300; task++) {
+            bool is_there = place < array.count && array.indexes[place] == task;
+
+            check(task_ranges_contain(&ranges, task) == is_there, "%s", text);
+            place += is_there;
+        }
+    }
+    assert_true(accepted > 100);
+}
+
+TEST(dependencies_are_refused_or_name_jobs)
+{
+    static const char *const pieces[] = {"afterok:1", "after:", ":2",       "_3",        ",",
+                                         "0",         "?",      "-",        "+5",        "_[1,4-6]",
+                                         "_*",        "[",      "(failed)", "singleton", "7"};
+    int accepted = 0;
+
+    for (int round = 0; round < 20000; round++) {
         AUTO_FREE char *text = random_joined(pieces, LENGTH(pieces), 4);
         AUTO_DEPENDENCIES struct dependencies list = {0};
 
         if (dependencies_parse(text, &list) < 0)
             continue;
         accepted++;
-        check(list.count > 0, "%s", text);
-        for (size_t i = 0; i < list.count; i++)
-            check(list.items[i].target.id > 0 && list.items[i].target.task >= NO_TASK, "%s", text);
+        check(list.count > 0 || text_equal(text, "0"), "%s", text);
+        for (size_t i = 0; i < list.count; i++) {
+            const struct dependency *one = &list.items[i];
+
+            check((one->target.id > 0) == (one->kind != SINGLETON), "%s", text);
+            check(one->target.task >= NO_TASK && one->delay >= 0, "%s", text);
+        }
     }
     assert_true(accepted > 100);
 }
@@ -108,7 +184,7 @@ TEST(every_dependency_is_settled_once_its_jobs_have_ended)
         assert_int_equal(dependency_judge(kind, ALL_SUCCEEDED),
                          kind == AFTER_FAILURE ? NEVER_MET : MET);
         assert_int_equal(dependency_judge(kind, ALL_ENDED),
-                         kind == AFTER_SUCCESS ? NEVER_MET : MET);
+                         kind == AFTER_SUCCESS || kind == AFTER_CORRESPONDING ? NEVER_MET : MET);
     }
 }
 
@@ -121,6 +197,10 @@ int main(void)
         CASE(a_job_has_the_times_of_its_state_whatever_happens_to_it),
         CASE(a_job_shows_the_reason_that_its_user_can_do_most_about),
         CASE(dependencies_are_read_in_order),
+        CASE(a_bare_id_a_delay_and_a_range_of_tasks_are_read_as_slurm_reads_them),
+        CASE(the_most_dependencies_are_taken_and_no_more),
+        CASE(a_verdict_on_some_dependencies_agrees_with_a_count_of_them),
+        CASE(ranges_of_tasks_contain_just_what_they_expand_to),
         CASE(dependencies_are_refused_or_name_jobs),
         CASE(every_dependency_is_settled_once_its_jobs_have_ended),
     };

@@ -6,11 +6,14 @@
 #include "base/units.h"
 #include "cell/results/pairs.h"
 #include "job/spec.h"
-#include "queue/daemon/events.h"
+#include "queue/daemon/dependencies.h"
 #include "queue/model/array.h"
 #include "queue/policy/share.h"
+#include "queue/policy/span.h"
+#include "queue/store/alarms.h"
 #include "queue/store/database.h"
 #include "queue/store/jobs.h"
+#include "queue/store/progress.h"
 #include "queue/store/submissions.h"
 
 #include <inttypes.h>
@@ -75,9 +78,9 @@ static struct submission submission_of(const struct spec *spec, const struct use
         .labels = spec->labels,
         .dependency = spec->dependency,
         .begin = spec->begin,
-        .size = (int64_t)array->count,
-        .first_task = array->indexes[0],
-        .last_task = array->indexes[array->count - 1],
+        .size = array->count ? (int64_t)array->count : 1,
+        .first_task = array->count ? array->indexes[0] : NO_TASK,
+        .last_task = array->count ? array->indexes[array->count - 1] : NO_TASK,
         .throttle = array->throttle,
         .attached = spec->attached,
         .cancel_if_doomed = spec->cancel_if_doomed,
@@ -85,51 +88,59 @@ static struct submission submission_of(const struct spec *spec, const struct use
     };
 }
 
-/* All but its share, and what differs between an array's tasks. */
-static struct job job_of(const struct spec *spec, int64_t uid, const struct config *config)
+static unsigned first_wait_reasons(const struct spec *spec, const struct dependencies *list)
 {
-    const struct request *request = &spec->request;
-    struct job job = {.uid = uid, .state = PENDING};
+    unsigned reasons = 0;
 
-    if (request->limits.time)
-        job.span = request->limits.time + (request->grace >= 0 ? request->grace : config->grace);
     if (spec->hold)
-        job.wait_reasons |= WAIT_HELD;
-    if (spec->dependency)
-        job.wait_reasons |= WAIT_DEPENDENCY;
+        reasons |= WAIT_HELD;
+    if (list->count)
+        reasons |= WAIT_DEPENDENCY;
+    if (spec->begin > clock_calendar())
+        reasons |= WAIT_BEGIN;
     if (spec->attached)
-        job.wait_reasons |= WAIT_CLIENT;
-    return job;
+        reasons |= WAIT_CLIENT;
+    return reasons;
 }
 
-static int64_t insert(const struct spec *spec, const struct user *user, struct job job,
-                      const struct array *array)
+/* Only the last job is stored now, and the backlog makes them all after its pattern. It reserves
+ * the ids, and keeps the submission from counting as over until then. */
+static void insert(const struct submission *submission, const struct spec *spec, struct job job,
+                   const struct array *array)
 {
-    const struct submission submission = submission_of(spec, user, array);
+    const struct id_range jobs = submission_jobs(submission);
 
-    submissions_insert(&submission, spec);
-    job.submission = submission.id;
-    for (int64_t i = 0; i < submission.size; i++) {
-        job.id = submission.id + i;
-        job.task = array->indexes[i];
-        if (array->throttle && i == array->throttle)
-            job.wait_reasons |= WAIT_THROTTLE;
-        jobs_insert(&job);
-    }
-    return submission.id;
+    submissions_insert(submission, spec);
+    progress_insert(submission, job.uid);
+    backlog_add(WORK_ADMIT, jobs, job.wait_reasons, array->indexes);
+    if (job.wait_reasons & WAIT_BEGIN)
+        alarms_set((struct alarm){submission->id, .time = submission->begin});
+    job.id = jobs.last;
+    job.submission = submission->id;
+    job.task = submission->last_task;
+    job.wait_reasons = WAIT_ADMISSION;
+    jobs_insert(&job);
+}
+
+/* Slurm's clients look for Slurm's words. */
+static int refuse_as_slurm(const struct spec *spec, const char *words)
+{
+    return spec->speaks_slurm ? fail_in("%s", words) : -1;
 }
 
 static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const struct user *user)
 {
+    static const char bad_dependency[] = "Job dependency problem";
     AUTO_ARRAY struct array array = {0};
     AUTO_DEPENDENCIES struct dependencies dependencies = {0};
-    const struct array single = {(int64_t[]){NO_TASK}, 1};
-    struct job job = job_of(spec, user->uid, daemon->config);
+    struct job job = {.uid = user->uid, .state = PENDING};
 
-    if (check_form(spec) < 0 || share_for(spec, &daemon->machine, daemon->config, &job.share) < 0 ||
-        (spec->array && array_parse(spec->array, &array) < 0) ||
-        (spec->dependency && dependencies_parse(spec->dependency, &dependencies) < 0))
+    if (check_form(spec) < 0 || share_for(spec, &daemon->machine, daemon->config, &job.share) < 0)
         return -1;
+    if (spec->array && array_parse(spec->array, &array) < 0)
+        return refuse_as_slurm(spec, "Invalid job array specification");
+    if (spec->dependency && dependencies_parse(spec->dependency, &dependencies) < 0)
+        return refuse_as_slurm(spec, bad_dependency);
     if (!spec->name)
         spec->name =
             text_format("%.64s", spec->argv.count ? path_name(spec->argv.items[0]) : "job");
@@ -142,8 +153,15 @@ static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const s
         return id;
     if (database_check_room() < 0)
         return -1;
-    id = insert(spec, user, job, array.indexes ? &array : &single);
-    return events_add_dependencies(id, &dependencies) < 0 ? -1 : id;
+
+    const struct submission submission = submission_of(spec, user, &array);
+
+    job.span = span_of(&spec->request, daemon->config);
+    job.wait_reasons = first_wait_reasons(spec, &dependencies);
+    insert(&submission, spec, job, &array);
+    if (dependencies_add(&submission, &dependencies) < 0)
+        return refuse_as_slurm(spec, bad_dependency);
+    return submission.id;
 }
 
 int64_t admit_job(const struct daemon *daemon, const struct strings *items, int64_t uid)

@@ -3,5 +3,5 @@
 
 #include "queue/daemon/daemon.h"
 
-/* Within a transaction. Returns the id. */
+/* Within a transaction. Returns the id. The jobs are there once its backlog is done. */
 int64_t admit_job(const struct daemon *daemon, const struct strings *items, int64_t uid);

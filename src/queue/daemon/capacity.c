@@ -8,7 +8,7 @@
 #include "linux/mount.h"
 #include "linux/tool.h"
 #include "queue/daemon/home.h"
-#include "queue/store/jobs.h"
+#include "queue/daemon/work.h"
 
 #include <jansson.h>
 #include <sys/param.h>
@@ -75,7 +75,7 @@ void capacity_review(struct daemon *daemon)
         return;
     *scratch = now_free;
     if (TAKE_AND_LEAVE(daemon->has_set_aside, false))
-        jobs_drop_wait_reason(WAIT_TOO_LARGE);
+        work_reconsider(WAIT_TOO_LARGE);
 }
 
 int capacity_measure(struct daemon *daemon, struct amounts wanted)

@@ -19,9 +19,9 @@
 #include "queue/daemon/requests.h"
 #include "queue/daemon/runs.h"
 #include "queue/daemon/schedule.h"
+#include "queue/daemon/work.h"
 #include "queue/store/database.h"
 #include "queue/store/jobs.h"
-#include "queue/store/submissions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,17 +38,27 @@
 struct loop {
     struct service service;
     int lock;
-    int inotify; /* says when the last supervisor has closed a run file */
-    int both;    /* an epoll of that and the server */
+    int inotify;    /* says when the last supervisor has closed a run file */
+    int lock_watch; /* in it: another daemon has opened the lock */
+    int both;       /* an epoll of that and the server */
     int64_t began;
     int64_t next_round;
     int64_t next_upkeep;
-    int64_t next_forgetting;
     int64_t paused_until; /* after a failure, so that it is not repeated at full speed */
     bool must_reload;     /* the runs in memory are of a transaction that failed */
+    bool skips_backlog;   /* for one round, since that may have been what made the last one fail */
 };
 
-static void hear_of_ended_runs(struct loop *loop)
+static void keep_socket(struct loop *loop)
+{
+    const struct daemon *daemon = &loop->service.daemon;
+
+    if (server_keep_socket(&loop->service.server, daemon->config, path_name(daemon->folder)) < 0)
+        log_error();
+}
+
+/* A client that finds no socket starts a daemon, which is how we hear that ours is gone. */
+static void read_notifications(struct loop *loop)
 {
     struct daemon *daemon = &loop->service.daemon;
     char bytes[4096] __attribute__((aligned(8)));
@@ -61,6 +71,8 @@ static void hear_of_ended_runs(struct loop *loop)
 
             if (event->mask & IN_Q_OVERFLOW)
                 runs_check_supervisors(daemon);
+            else if (event->wd == loop->lock_watch)
+                keep_socket(loop);
             else if (run)
                 run->unsupervised = true;
             at += sizeof *event + event->len;
@@ -111,6 +123,19 @@ static bool any_job_is_ready(void)
     return uids.count;
 }
 
+/* Returns when there is more of it. */
+static int64_t work_off_backlog(struct loop *loop)
+{
+    struct daemon *daemon = &loop->service.daemon;
+
+    if (loop->skips_backlog)
+        return clock_now() + SECOND;
+
+    int64_t next = work_in_turns(daemon);
+
+    return daemon->runs_are_stale ? clock_now() : next;
+}
+
 /* Ends and starts go to disk together, and only then take effect. */
 static void do_round(struct loop *loop)
 {
@@ -123,10 +148,14 @@ static void do_round(struct loop *loop)
     int64_t next_retry = trouble_retry_jobs(daemon);
 
     loop->next_round = MIN(loop->next_round, next_retry);
+    capacity_review(daemon);
+
+    int64_t next_work = work_off_backlog(loop);
+
+    loop->next_round = MIN(loop->next_round, next_work);
     /* So that a personal daemon stays. */
     if (daemon->trouble.reason && any_job_is_ready())
         loop->next_round = MIN(loop->next_round, clock_now() + MINUTE);
-    capacity_review(daemon);
     if (outsiders_count(daemon) && any_job_is_ready())
         loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
     if (clock_now() < loop->paused_until)
@@ -137,9 +166,14 @@ static void do_round(struct loop *loop)
         loop->next_round = loop->paused_until = clock_now() + SECOND / 10;
     if (daemon->has_set_aside && daemon->watches_disk)
         loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
-    if (database_commit() < 0) {
+    /* The starts may have added to it. */
+    if (!loop->skips_backlog && !work_is_done())
+        daemon->has_news = true;
+    loop->skips_backlog = database_commit() < 0;
+    if (loop->skips_backlog) {
         trouble_begin(daemon, error_text());
         pause_after_failure(loop);
+        requests_refuse_unfinished(&loop->service);
         loop->must_reload = true;
         return;
     }
@@ -165,8 +199,7 @@ static int load(struct loop *loop)
 
     database_begin();
     runs_load(daemon);
-    jobs_drop_wait_reason(WAIT_TOO_LARGE);
-    jobs_drop_wait_reason(WAIT_RETRY);
+    work_reconsider(WAIT_TOO_LARGE | WAIT_RETRY);
     if (database_commit() < 0 || folder_list(folder, false, &names) < 0)
         return -1;
     STRINGS_EACH (name, &names) {
@@ -183,14 +216,13 @@ static void do_upkeep(struct loop *loop)
 {
     loop->next_upkeep = clock_now() + MINUTE;
     runs_check_supervisors(&loop->service.daemon);
+    keep_socket(loop);
     database_keep_room();
     database_begin();
     if (clock_now() >= loop->began + MINUTE)
         requests_cancel_abandoned(&loop->service);
-    if (clock_now() >= loop->next_forgetting) {
-        loop->next_forgetting = clock_now() + DAY;
-        submissions_forget(clock_calendar() - RETENTION);
-    }
+    if (work_forget(clock_calendar() - RETENTION))
+        loop->next_upkeep = clock_now() + SECOND;
     if (database_commit() < 0)
         log_error();
 }
@@ -213,6 +245,7 @@ static int open_all(struct loop *loop, struct amounts wanted)
 {
     struct daemon *daemon = &loop->service.daemon;
     AUTO_FREE char *runs = path_join(daemon->folder, "runs");
+    AUTO_FREE char *lock = path_join(daemon->folder, "lock");
 
     /* Ours come above the descriptors that a job's supervisors are given. */
     for (int fd = STDERR_FILENO + 1; fd < FIRST_ATTACHED_FD + ATTACHED_FDS; fd++)
@@ -224,7 +257,8 @@ static int open_all(struct loop *loop, struct amounts wanted)
         return -1;
     loop->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     loop->both = epoll_create1(EPOLL_CLOEXEC);
-    if (inotify_add_watch(loop->inotify, runs, IN_CLOSE_WRITE) < 0 ||
+    loop->lock_watch = inotify_add_watch(loop->inotify, lock, IN_OPEN);
+    if (loop->lock_watch < 0 || inotify_add_watch(loop->inotify, runs, IN_CLOSE_WRITE) < 0 ||
         epoll_ctl(loop->both, EPOLL_CTL_ADD, loop->inotify, &(struct epoll_event){EPOLLIN}) < 0 ||
         epoll_ctl(loop->both, EPOLL_CTL_ADD, loop->service.server.epoll,
                   &(struct epoll_event){EPOLLIN}) < 0)
@@ -254,7 +288,7 @@ static void serve(struct loop *loop, int64_t idle_exit)
 
         int64_t deadline = server_attend(&loop->service.server);
 
-        hear_of_ended_runs(loop);
+        read_notifications(loop);
         if (clock_now() >= loop->next_upkeep)
             do_upkeep(loop);
         if (!loop->must_reload && (daemon->has_news || clock_now() >= loop->next_round))

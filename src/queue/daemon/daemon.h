@@ -41,11 +41,12 @@ struct daemon {
 
     struct run *runs;
     size_t run_count;
-    int64_t reserved;    /* the job that the others may not delay, or 0 */
-    struct ids turns;    /* uids, with the one who had the latest turn last */
-    int64_t next_sweep;  /* clock_now before which no other is started */
-    bool runs_are_stale; /* a request may have told some to end */
-    bool has_news;       /* something may be able to start, or has ended */
+    int64_t reserved;         /* the job that the others may not delay, or 0 */
+    struct ids turns;         /* uids, with the one who had the latest turn last */
+    int64_t next_to_work_for; /* the submission whose backlog has the next turn */
+    int64_t next_sweep;       /* clock_now before which no other is started */
+    bool runs_are_stale;      /* a request may have told some to end */
+    bool has_news;            /* something may be able to start, or has ended */
 };
 
 #define EACH_RUN(each, daemon)                                                                     \

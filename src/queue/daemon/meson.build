@@ -3,6 +3,7 @@ queue_sources += files(
   'capacity.c',
   'conclusion.c',
   'daemon.c',
+  'dependencies.c',
   'events.c',
   'home.c',
   'launch.c',
@@ -13,5 +14,7 @@ queue_sources += files(
   'runs.c',
   'schedule.c',
   'server.c',
+  'throttle.c',
   'trouble.c',
+  'work.c',
 )

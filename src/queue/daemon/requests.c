@@ -9,6 +9,8 @@
 #include "queue/daemon/launch.h"
 #include "queue/daemon/listing.h"
 #include "queue/daemon/runs.h"
+#include "queue/daemon/work.h"
+#include "queue/store/backlog.h"
 #include "queue/store/database.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
@@ -18,12 +20,18 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+/* In a target such as 12_[1-5,9]. */
+#define MOST_PARTS 1000
+
 struct call {
     struct daemon *daemon;
     struct client *client;
     const struct strings *request;
     struct target target;
-    struct id_range jobs; /* of the target, once the client is known to own them */
+    struct id_range jobs;     /* of the target, once the client is known to own them */
+    struct task_ranges tasks; /* of those jobs, if the target has brackets */
+    int64_t parts;
+    int64_t worked_for; /* the submission to whose backlog it has added */
     struct strings answer;
     bool cancels;
 };
@@ -33,6 +41,7 @@ static int submit(struct call *call)
     int64_t id = admit_job(call->daemon, call->request, call->client->uid);
 
     items_add_number(&call->answer, "id", id);
+    call->worked_for = id;
     return id < 0 ? -1 : 0;
 }
 
@@ -60,34 +69,61 @@ static int pause_or_resume(struct call *call)
     return 0;
 }
 
-static void tell_job(struct daemon *daemon, int64_t id, enum event event)
+static int add_tasks(struct call *call, enum work work, struct task_range tasks)
 {
-    if (state_is_active(events_apply_to(id, event)))
-        daemon->runs_are_stale = true;
-}
+    struct id_range jobs = {0};
 
-static int cancel(struct call *call, int64_t id)
-{
-    call->cancels = true;
-    if (state_is_active(events_cancel(id, call->client->uid)))
-        call->daemon->runs_are_stale = true;
+    if (++call->parts > MOST_PARTS)
+        return fail("a request may name %d ranges of tasks", MOST_PARTS);
+    if (jobs_resolve_tasks(call->target.id, tasks, &jobs))
+        backlog_add(work, jobs, call->client->uid, NULL);
     return 0;
 }
 
-static int requeue(struct call *call, int64_t id)
+static int add_range(struct call *call, enum work work, struct task_range range)
+{
+    if (range.step == 1)
+        return add_tasks(call, work, range);
+    for (int64_t task = range.first; task <= range.last; task += range.step)
+        if (add_tasks(call, work, (struct task_range){task, task, 1}) < 0)
+            return -1;
+    return 0;
+}
+
+static int change_jobs(struct call *call, enum work work)
+{
+    if (!call->jobs.submission)
+        return fail("the request names no job");
+    call->worked_for = call->jobs.submission;
+    if (!call->tasks.count)
+        backlog_add(work, call->jobs, call->client->uid, NULL);
+    for (size_t i = 0; i < call->tasks.count; i++) {
+        size_t place = work_goes_backwards(work) ? call->tasks.count - 1 - i : i;
+
+        if (add_range(call, work, call->tasks.items[place]) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int cancel(struct call *call)
+{
+    call->cancels = !call->tasks.count;
+    return change_jobs(call, WORK_CANCEL);
+}
+
+static int requeue(struct call *call)
 {
     AUTO_SUBMISSION struct submission submission = {0};
 
     if (submissions_read(call->jobs.submission, &submission) && submission.attached)
         return fail("an attached job cannot be requeued");
-    tell_job(call->daemon, id, EVENT_REQUEUE);
-    return 0;
+    return change_jobs(call, WORK_REQUEUE);
 }
 
-static int hold(struct call *call, int64_t id)
+static int hold(struct call *call)
 {
-    events_set_waiting(id, WAIT_HELD, !items_number(call->request, "release", 0));
-    return 0;
+    return change_jobs(call, items_number(call->request, "release", 0) ? WORK_RELEASE : WORK_HOLD);
 }
 
 static int send_signal(struct call *call, int64_t id)
@@ -139,8 +175,9 @@ static int release_held(struct call *call)
 static const struct operation {
     const char *name;
     int (*whole)(struct call *call);
-    int (*each)(struct call *call, int64_t id); /* for each job of the target */
+    int (*each)(struct call *call, int64_t id); /* for one job, or an array's that run */
     bool for_anybodys_job;
+    bool takes_ranges;
 } operations[] = {
     {"submit", submit},
     {"list", list, .for_anybodys_job = true},
@@ -149,9 +186,9 @@ static const struct operation {
     {"wait", await},
     {"held", list_held},
     {"release", release_held},
-    {"cancel", .each = cancel},
-    {"requeue", .each = requeue},
-    {"hold", .each = hold},
+    {"cancel", cancel, .takes_ranges = true},
+    {"requeue", requeue, .takes_ranges = true},
+    {"hold", hold, .takes_ranges = true},
     {"signal", .each = send_signal},
 };
 
@@ -172,14 +209,18 @@ static int perform(const struct operation *operation, struct call *call)
 
     if (!name)
         return operation->whole ? operation->whole(call) : fail("the request names no job");
-    if (target_parse(name, &call->target) < 0 ||
-        (!operation->for_anybodys_job && find_own_jobs(call, name) < 0))
+    if (operation->takes_ranges ? target_parse_with_ranges(name, &call->target, &call->tasks) < 0
+                                : target_parse(name, &call->target) < 0)
+        return -1;
+    if (!operation->for_anybodys_job && find_own_jobs(call, name) < 0)
         return -1;
     if (operation->whole)
         return operation->whole(call);
-    /* The last first, so that a cancelled task's place in a throttle goes to none of the others. */
-    for (int64_t id = call->jobs.last; id >= call->jobs.first; id--)
-        if (operation->each(call, id) < 0)
+    if (call->jobs.first == call->jobs.last)
+        return operation->each(call, call->jobs.first);
+    EACH_RUN (run, call->daemon)
+        if (run->id >= call->jobs.first && run->id <= call->jobs.last &&
+            operation->each(call, run->id) < 0)
             return -1;
     return 0;
 }
@@ -215,6 +256,20 @@ static bool cancel_unrecorded(const struct call *call)
     return ended == call->jobs.last - call->jobs.first + 1;
 }
 
+/* The first slice of what it has put on the backlog goes with the request. */
+static int commit(const struct call *call)
+{
+    bool is_unfinished = call->worked_for && work_for(call->daemon, call->worked_for);
+
+    if (database_commit() < 0)
+        return -1;
+    if (is_unfinished) {
+        call->client->waits = true;
+        call->client->awaits_backlog = call->worked_for;
+    }
+    return 0;
+}
+
 void requests_handle(struct client *client, const struct strings *request, void *context)
 {
     struct service *service = context;
@@ -224,12 +279,13 @@ void requests_handle(struct client *client, const struct strings *request, void 
     if (dispatch(&call) < 0) {
         database_rollback();
         server_refuse(&service->server, client);
-    } else if (database_commit() < 0 && !cancel_unrecorded(&call)) {
+    } else if (commit(&call) < 0 && !cancel_unrecorded(&call)) {
         server_refuse(&service->server, client);
     } else if (!client->waits) {
         server_answer(&service->server, client, &call.answer);
     }
     strings_free(&call.answer);
+    task_ranges_free(&call.tasks);
     service->daemon.has_news = true;
 }
 
@@ -241,7 +297,8 @@ void requests_lose(const struct client *client, void *context)
     if (!client->attached)
         return;
     database_begin();
-    tell_job(&service->daemon, client->target.id, EVENT_CANCEL);
+    if (state_is_active(events_apply_to(client->target.id, EVENT_CANCEL)))
+        service->daemon.runs_are_stale = true;
     database_commit();
     service->daemon.has_news = true;
 }
@@ -263,34 +320,40 @@ void requests_cancel_abandoned(struct service *service)
             events_apply_to(ids.items[i], EVENT_CANCEL);
 }
 
-static bool keep_worst(const struct job *job, void *context)
-{
-    int64_t *worst = context;
-
-    *worst = MAX(*worst, job_exit_status(job));
-    return true;
-}
-
 /* Returns the worst exit code, or -1 while a job is left. As with a shell, a wait for all of a
  * user's jobs speaks of those since the last such wait. */
 static int64_t outcome(const struct client *client)
 {
-    struct job_filter filter = {.last = INT64_MAX, .uid = client->uid};
     struct id_range range = {0};
-    int64_t worst = 0;
 
     if (client->target.id) {
         jobs_resolve(client->target, &range);
-        if (jobs_any_unfinished(range))
-            return -1;
-        filter = (struct job_filter){range.first, range.last, ANY_UID};
-    } else {
-        if (jobs_any_unfinished_of(client->uid))
-            return -1;
-        filter.first = marks_read_waited(client->uid) + 1;
+        return jobs_any_unfinished(range) ? -1 : jobs_status(range);
     }
-    jobs_visit(filter, keep_worst, &worst);
-    return worst;
+    if (jobs_any_unfinished_of(client->uid))
+        return -1;
+    return jobs_worst_status(client->uid, marks_read_waited(client->uid) + 1, INT64_MAX);
+}
+
+static void answer_if_done(struct server *server, struct client *client)
+{
+    AUTO_STRINGS struct strings answer = {0};
+
+    database_begin();
+
+    bool is_done = !backlog_has(client->awaits_backlog);
+
+    items_add_number(&answer, "id", client->awaits_backlog);
+    if (database_commit() == 0 && is_done)
+        server_answer(server, client, &answer);
+}
+
+void requests_refuse_unfinished(struct service *service)
+{
+    error_prefix("the request is stored, and will be finished once this is mended");
+    for (struct client *client = service->server.clients; client; client = client->next)
+        if (client->waits && client->awaits_backlog)
+            server_refuse(&service->server, client);
 }
 
 void requests_answer_waiting(struct service *service)
@@ -300,7 +363,9 @@ void requests_answer_waiting(struct service *service)
     for (struct client *client = service->server.clients; client; client = client->next) {
         AUTO_STRINGS struct strings answer = {0};
 
-        if (!client->waits)
+        if (client->waits && client->awaits_backlog)
+            answer_if_done(&service->server, client);
+        if (!client->waits || client->awaits_backlog)
             continue;
         database_begin();
 

@@ -32,7 +32,7 @@ static int watch(const struct server *server, int operation, int fd, uint32_t ev
     return epoll_ctl(server->epoll, operation, fd, &(struct epoll_event){events, {.ptr = client}});
 }
 
-int server_open(struct server *server, const struct config *config, const char *name)
+static int start_listening(struct server *server, const struct config *config, const char *name)
 {
     AUTO_FREE char *folder = wire_folder(config->state_dir);
 
@@ -41,7 +41,6 @@ int server_open(struct server *server, const struct config *config, const char *
         wire_keep_queue_name(folder, config->node, name) < 0)
         return -1;
     server->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    server->epoll = epoll_create1(EPOLL_CLOEXEC);
     server->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
     /* Made under another name, so that clients never find none, or one that is closed to them. */
@@ -55,6 +54,22 @@ int server_open(struct server *server, const struct config *config, const char *
         watch(server, EPOLL_CTL_ADD, server->listener, EPOLLIN, NULL) < 0)
         return fail_errno("cannot listen in %s", folder);
     return 0;
+}
+
+int server_open(struct server *server, const struct config *config, const char *name)
+{
+    server->epoll = epoll_create1(EPOLL_CLOEXEC);
+    return start_listening(server, config, name);
+}
+
+int server_keep_socket(struct server *server, const struct config *config, const char *name)
+{
+    if (faccessat(server->folder, name, F_OK, 0) == 0)
+        return 0;
+    watch(server, EPOLL_CTL_DEL, server->listener, 0, NULL);
+    close_fd(&server->listener);
+    close_fd(&server->folder);
+    return start_listening(server, config, name);
 }
 
 static void *close_in_thread(void *fd)

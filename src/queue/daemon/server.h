@@ -21,6 +21,7 @@ struct client {
     bool waits;
     struct target target; /* an id of 0 is all of its jobs */
     bool attached;
+    int64_t awaits_backlog; /* of this submission, instead of the end of its jobs */
 };
 
 struct server {
@@ -37,6 +38,8 @@ struct server {
 };
 
 int server_open(struct server *server, const struct config *config, const char *name);
+/* Makes the socket again if somebody has removed it. */
+int server_keep_socket(struct server *server, const struct config *config, const char *name);
 void server_close(struct server *server);
 /* Call it when `epoll` is readable, and at the time that it returns. */
 int64_t server_attend(struct server *server);

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "queue/daemon/daemon.h"
-#include "queue/store/jobs.h"
+#include "queue/daemon/work.h"
 #include "record/bulletin.h"
 
 #include <sys/param.h>
@@ -104,6 +104,9 @@ void trouble_plan_retry(struct daemon *daemon)
 
     if (trouble->next_retry)
         return;
+    /* The last retry has led to no failure for a while, so this is a new trouble. */
+    if (clock_now() - trouble->last_retry > LONGEST_PAUSE)
+        trouble->retry_pause = 0;
     trouble->retry_pause = longer(trouble->retry_pause);
     trouble->next_retry = clock_now() + trouble->retry_pause;
 }
@@ -113,7 +116,8 @@ int64_t trouble_retry_jobs(struct daemon *daemon)
     struct trouble *trouble = &daemon->trouble;
 
     if (trouble->next_retry && clock_now() >= trouble->next_retry) {
-        jobs_drop_wait_reason(WAIT_RETRY);
+        work_reconsider(WAIT_RETRY);
+        trouble->last_retry = clock_now();
         trouble->next_retry = 0;
     }
     return trouble->next_retry ? trouble->next_retry : NEVER;

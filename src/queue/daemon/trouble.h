@@ -15,6 +15,7 @@ struct trouble {
     struct tool_process trial;
 
     int64_t next_retry; /* for the jobs that have WAIT_RETRY, or 0 */
+    int64_t last_retry;
     int64_t retry_pause;
 };
 

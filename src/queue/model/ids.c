@@ -13,7 +13,7 @@ int target_parse(const char *text, struct target *target)
 
     target->task = NO_TASK;
     if (count_parse(id, &target->id) < 0 || !target->id ||
-        (task && count_parse(task + 1, &target->task) < 0))
+        (task && !text_equal(task, "_*") && count_parse(task + 1, &target->task) < 0))
         return fail("'%.40s' is not a job's id, such as 12 or 12_3", text);
     return 0;
 }

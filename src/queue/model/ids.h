@@ -1,6 +1,7 @@
 /* Ways to name jobs. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -8,7 +9,7 @@ enum {
     NO_TASK = -1
 };
 
-/* As a user types it: "12" is a job or a whole array, and "12_3" one task. */
+/* As a user types it: "12" or "12_*" is a job or a whole array, and "12_3" one task. */
 struct target {
     int64_t id;
     int64_t task;

@@ -9,10 +9,11 @@ static const struct {
     enum wait_reason reason;
     const char *name;
 } reason_names[] = {
-    {WAIT_HELD, "JobHeldUser"},        {WAIT_DOOMED, "DependencyNeverSatisfied"},
-    {WAIT_DEPENDENCY, "Dependency"},   {WAIT_THROTTLE, "JobArrayTaskLimit"},
-    {WAIT_CLIENT, "WaitingForClient"}, {WAIT_TOO_LARGE, "BadConstraints"},
-    {WAIT_RETRY, "Resources"},
+    {WAIT_HELD, "JobHeldUser"},         {WAIT_DOOMED, "DependencyNeverSatisfied"},
+    {WAIT_DEPENDENCY, "Dependency"},    {WAIT_THROTTLE, "JobArrayTaskLimit"},
+    {WAIT_BEGIN, "BeginTime"},          {WAIT_CLIENT, "WaitingForClient"},
+    {WAIT_TOO_LARGE, "BadConstraints"}, {WAIT_RETRY, "Resources"},
+    {WAIT_ADMISSION, "None"},
 };
 
 void job_free(struct job *job)
@@ -57,6 +58,13 @@ bool job_advance(struct job *job, enum event event, int64_t now)
 bool job_is_ready(const struct job *job)
 {
     return job->state == PENDING && !job->wait_reasons;
+}
+
+bool job_wants_place(const struct job *job)
+{
+    const unsigned own = WAIT_HELD | WAIT_DEPENDENCY | WAIT_DOOMED | WAIT_BEGIN | WAIT_ADMISSION;
+
+    return state_is_active(job->state) || (job->state == PENDING && !(job->wait_reasons & own));
 }
 
 int64_t job_exit_status(const struct job *job)

@@ -14,6 +14,8 @@ enum wait_reason {
     WAIT_CLIENT = 16,
     WAIT_TOO_LARGE = 32, /* for what the machine has at present */
     WAIT_RETRY = 64,     /* its start has failed for a reason that may pass */
+    WAIT_BEGIN = 128,
+    WAIT_ADMISSION = 256, /* the tasks before it are still being stored */
 };
 
 enum {
@@ -63,6 +65,8 @@ void job_free(struct job *job);
 bool job_advance(struct job *job, enum event event, int64_t now);
 
 bool job_is_ready(const struct job *job);
+/* Whether it counts against its array's throttle, or else waits for that. */
+bool job_wants_place(const struct job *job);
 /* For whoever has waited for a job that has ended. One that never ran counts as 1. */
 int64_t job_exit_status(const struct job *job);
 

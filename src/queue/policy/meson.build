@@ -5,4 +5,5 @@ queue_sources += files(
   'plan.c',
   'share.c',
   'snapshot.c',
+  'span.c',
 )

@@ -30,6 +30,7 @@ static struct prepared {
     sqlite3_stmt *statement;
 } * prepared;
 static size_t prepared_count;
+static int64_t statement_count;
 
 void database_spoil(void)
 {
@@ -134,6 +135,11 @@ int database_commit(void)
     return -1;
 }
 
+int64_t database_statement_count(void)
+{
+    return statement_count;
+}
+
 static sqlite3_stmt *find_or_prepare(const char *sql)
 {
     sqlite3_stmt *statement = NULL;
@@ -170,6 +176,7 @@ struct row statement_begin(const char *sql, const struct parameter *parameters)
     /* SQLite may have rolled back by itself, and what follows would then be committed alone. */
     sqlite3_stmt *statement = *spoiled.text ? NULL : find_or_prepare(sql);
 
+    statement_count++;
     for (; statement && parameters->name; parameters++)
         check(bind(statement, parameters));
     return (struct row){statement};

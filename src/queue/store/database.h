@@ -4,6 +4,8 @@
  * on they all find nothing and change nothing, and database_commit says what went wrong. */
 #pragma once
 
+#include <stdint.h>
+
 int database_open(const char *path);
 void database_close(void);
 
@@ -11,6 +13,9 @@ void database_begin(void);
 /* On disk when it returns. After a failure, nothing of the transaction remains. */
 int database_commit(void);
 void database_rollback(void);
+
+/* How many have been run, as a measure of work. */
+int64_t database_statement_count(void);
 
 /* Sets room aside on its disk, as far as it can, for the commits that must work when that is full.
  */

@@ -6,6 +6,7 @@
 #include "queue/store/statement.h"
 
 _Static_assert(WAIT_THROTTLE == 4, "the index `throttled` has this number");
+_Static_assert((WAIT_TOO_LARGE | WAIT_RETRY) == 96, "the index `set_aside` has this number");
 
 /* What the column `wish` adds to the state RUNNING. */
 static const char *const wishes[STATES] = {[CANCELLING] = "cancel", [REQUEUING] = "requeue"};
@@ -53,7 +54,8 @@ int64_t jobs_next_id(void)
 
 void jobs_insert(const struct job *job)
 {
-    SQL("INSERT INTO jobs (id, family, task, uid, cpus, memory, gpus, scratch, span, state, blocks)"
+    SQL("REPLACE INTO jobs (id, family, task, uid, cpus, memory, gpus, scratch, span, state, "
+        "blocks)"
         " VALUES (:id, :submission, :task, :uid, :cpus, :memory, :gpus, :scratch, :span, :state,"
         " :wait_reasons)",
         NUMBER(":id", job->id), NUMBER(":submission", job->submission), NUMBER(":task", job->task),
@@ -94,28 +96,43 @@ void jobs_update(const struct job *job)
         NUMBER(":id", job->id));
 }
 
-bool jobs_resolve(struct target target, struct id_range *range)
+bool jobs_resolve_tasks(int64_t submission, struct task_range tasks, struct id_range *range)
 {
-    if (target.task != NO_TASK) {
-        int64_t id = SQL("SELECT id FROM jobs WHERE family = :submission AND task = :task",
-                         NUMBER(":submission", target.id), NUMBER(":task", target.task));
+    AUTO_ROW struct row row =
+        QUERY("SELECT (SELECT id FROM jobs INDEXED BY tasks WHERE family = :submission"
+              " AND task BETWEEN :first AND :last ORDER BY task LIMIT 1) AS first,"
+              " (SELECT id FROM jobs INDEXED BY tasks WHERE family = :submission"
+              " AND task BETWEEN :first AND :last ORDER BY task DESC LIMIT 1) AS last"
+              " FROM progress WHERE family = :submission",
+              NUMBER(":submission", submission), NUMBER(":first", tasks.first),
+              NUMBER(":last", tasks.last));
 
-        *range = (struct id_range){target.id, id, id};
-        return id;
+    *range = (struct id_range){submission};
+    if (row_next(&row)) {
+        range->first = row_number(&row, "first", 0);
+        range->last = row_number(&row, "last", 0);
     }
-
-    /* An array's first id stands for all of it, and any other for one task. */
-    int64_t size = SQL("SELECT size FROM families WHERE id = :id", NUMBER(":id", target.id));
-
-    range->submission = SQL("SELECT family FROM jobs WHERE id = :id", NUMBER(":id", target.id));
-    range->first = target.id;
-    range->last = size ? target.id + size - 1 : target.id;
-    return range->submission;
+    return range->first;
 }
 
-#define RANGE(range)                                                                               \
-    NUMBER(":submission", (range).submission), NUMBER(":first", (range).first),                    \
-        NUMBER(":last", (range).last)
+bool jobs_resolve(struct target target, struct id_range *range)
+{
+    if (target.task != NO_TASK)
+        return jobs_resolve_tasks(target.id, (struct task_range){target.task, target.task}, range);
+
+    AUTO_ROW struct row row =
+        QUERY("SELECT family, last FROM jobs JOIN progress USING (family) WHERE id = :id",
+              NUMBER(":id", target.id));
+
+    *range = (struct id_range){0, target.id, target.id};
+    if (!row_next(&row))
+        return false;
+    range->submission = row_number(&row, "family", 0);
+    /* An array's first id stands for all of it, and any other for one task. */
+    if (range->submission == target.id)
+        range->last = row_number(&row, "last", target.id);
+    return true;
+}
 
 bool jobs_any_unfinished(struct id_range range)
 {
@@ -124,20 +141,50 @@ bool jobs_any_unfinished(struct id_range range)
                RANGE(range));
 }
 
-/* Only the last question reads each job, and a dependency is settled once that is asked. */
+/* From the end, since the first jobs are those that run. */
+bool jobs_any_pending(struct id_range range)
+{
+    return SQL("SELECT 1 FROM jobs INDEXED BY unfinished WHERE ended IS NULL AND state = 'PENDING'"
+               " AND family = :submission AND id BETWEEN :first AND :last ORDER BY id DESC LIMIT 1",
+               RANGE(range));
+}
+
+/* job_exit_status, for the jobs in the index. */
+#define STATUS "max(coalesce(exit_code, 1), 1)"
+#define UNSUCCESSFUL                                                                               \
+    " FROM jobs INDEXED BY unsuccessful WHERE ended IS NOT NULL AND state != 'COMPLETED' AND uid " \
+    "= :uid"
+
+/* It leaps from one status to the next, of which there are 255 at most. */
+int64_t jobs_worst_status(int64_t uid, int64_t first, int64_t last)
+{
+    for (int64_t status = INT64_MAX;;) {
+        status = SQL("SELECT " STATUS UNSUCCESSFUL " AND " STATUS " < :status ORDER BY " STATUS
+                     " DESC LIMIT 1",
+                     NUMBER(":uid", uid), NUMBER(":status", status));
+        if (!status || SQL("SELECT 1" UNSUCCESSFUL " AND " STATUS
+                           " = :status AND id BETWEEN :first AND :last LIMIT 1",
+                           NUMBER(":uid", uid), NUMBER(":status", status), NUMBER(":first", first),
+                           NUMBER(":last", last)))
+            return status;
+    }
+}
+
+int64_t jobs_status(struct id_range range)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (!jobs_read(range.first, &job))
+        return 0;
+    return range.first == range.last ? job_exit_status(&job)
+                                     : jobs_worst_status(job.uid, range.first, range.last);
+}
+
 enum headway jobs_headway(struct id_range range)
 {
-    if (SQL("SELECT 1 FROM jobs INDEXED BY unfinished WHERE ended IS NULL AND state = :pending"
-            " AND family = :submission AND id BETWEEN :first AND :last LIMIT 1",
-            TEXT(":pending", state_name(PENDING)), RANGE(range)))
-        return SOME_PENDING;
     if (jobs_any_unfinished(range))
-        return ALL_STARTED;
-    if (SQL("SELECT 1 FROM jobs WHERE id BETWEEN :first AND :last AND state != :completed LIMIT 1",
-            NUMBER(":first", range.first), NUMBER(":last", range.last),
-            TEXT(":completed", state_name(COMPLETED))))
-        return ALL_ENDED;
-    return ALL_SUCCEEDED;
+        return jobs_any_pending(range) ? SOME_PENDING : ALL_STARTED;
+    return jobs_status(range) ? ALL_ENDED : ALL_SUCCEEDED;
 }
 
 bool jobs_any_unfinished_of(int64_t uid)
@@ -168,7 +215,11 @@ void jobs_visit(struct job_filter filter, stored_job_visitor *visit, void *conte
         " (family, id) >= ((SELECT family FROM jobs WHERE id >= :first ORDER BY id LIMIT 1), "
         ":first)"
         " ORDER BY family, id";
-    AUTO_ROW struct row row = QUERY(filter.only_unfinished ? unfinished : all,
+    static const char unfinished_of[] =
+        "SELECT * FROM jobs INDEXED BY unfinished_of"
+        " WHERE ended IS NULL AND uid = :uid AND id >= :first ORDER BY id";
+    const char *sql = filter.uid == ANY_UID ? unfinished : unfinished_of;
+    AUTO_ROW struct row row = QUERY(filter.only_unfinished ? sql : all,
                                     NUMBER(":first", filter.first), NUMBER(":uid", filter.uid));
 
     visit_rows(&row, filter.last, visit, context);
@@ -205,21 +256,16 @@ struct ids jobs_list_ready_users(void)
 
 struct ids jobs_list_attached(int64_t submitted_before)
 {
-    return IDS("SELECT jobs.id FROM families JOIN jobs ON jobs.id = families.id"
-               " WHERE attached AND state = :pending AND submitted < :time",
-               TEXT(":pending", state_name(PENDING)), NUMBER(":time", submitted_before));
+    return IDS("SELECT id FROM families INDEXED BY attached WHERE attached AND submitted < :time"
+               " AND (SELECT state FROM jobs WHERE jobs.id = families.id) = 'PENDING'",
+               NUMBER(":time", submitted_before));
 }
 
-void jobs_change_wait_reasons(int64_t submission, unsigned dropped, unsigned added)
+struct ids jobs_list_set_aside(int64_t first, int64_t most)
 {
-    SQL("UPDATE jobs SET blocks = blocks & ~:dropped | :added WHERE family = :submission",
-        NUMBER(":dropped", dropped), NUMBER(":added", added), NUMBER(":submission", submission));
-}
-
-void jobs_drop_wait_reason(enum wait_reason reason)
-{
-    SQL("UPDATE jobs SET blocks = blocks & ~:reason WHERE ended IS NULL AND blocks & :reason",
-        NUMBER(":reason", reason));
+    return IDS("SELECT id FROM jobs INDEXED BY set_aside WHERE blocks & 96 AND id >= :first"
+               " ORDER BY id LIMIT 0 + :most",
+               NUMBER(":first", first), NUMBER(":most", most));
 }
 
 int64_t jobs_first_throttled(int64_t submission)
@@ -227,11 +273,4 @@ int64_t jobs_first_throttled(int64_t submission)
     return SQL("SELECT id FROM jobs INDEXED BY throttled WHERE ended IS NULL AND blocks & 4"
                " AND family = :submission ORDER BY id LIMIT 1",
                NUMBER(":submission", submission));
-}
-
-int64_t jobs_count_unfinished(int64_t submission, int64_t most)
-{
-    return SQL("SELECT count(*) FROM (SELECT 1 FROM jobs INDEXED BY unfinished"
-               " WHERE ended IS NULL AND family = :submission LIMIT :most)",
-               NUMBER(":submission", submission), NUMBER(":most", most));
 }

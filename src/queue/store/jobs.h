@@ -1,11 +1,13 @@
 /* The jobs in the database. See database.h for transactions. */
 #pragma once
 
+#include "queue/model/array.h"
 #include "queue/model/dependency.h"
 #include "queue/model/job.h"
 
 /* The id that the next job gets. None is ever used twice. */
 int64_t jobs_next_id(void);
+/* Replaces one that has the same id. */
 void jobs_insert(const struct job *job);
 /* Returns whether there is such a job. */
 bool jobs_read(int64_t id, struct job *job);
@@ -14,7 +16,16 @@ void jobs_update(const struct job *job);
 
 /* Returns whether the target stands for any job. */
 bool jobs_resolve(struct target target, struct id_range *range);
+/* The same for an array's tasks from one index to another. The step is not heeded. */
+bool jobs_resolve_tasks(int64_t submission, struct task_range tasks, struct id_range *range);
+
+/* These take no longer for a long range. */
+bool jobs_any_pending(struct id_range range);
 bool jobs_any_unfinished(struct id_range range);
+/* The worst job_exit_status, of jobs that have all ended. */
+int64_t jobs_status(struct id_range range);
+/* The same for one user's jobs between two ids. */
+int64_t jobs_worst_status(int64_t uid, int64_t first, int64_t last);
 enum headway jobs_headway(struct id_range range);
 bool jobs_any_unfinished_of(int64_t uid);
 
@@ -42,12 +53,8 @@ struct ids jobs_list_ready_users(void);
 /* The attached jobs that are still pending, of those submitted before a time. */
 struct ids jobs_list_attached(int64_t submitted_before);
 
-/* From every job that has it. */
-void jobs_drop_wait_reason(enum wait_reason reason);
+/* The first `most` from an id on that have WAIT_TOO_LARGE or WAIT_RETRY. */
+struct ids jobs_list_set_aside(int64_t first, int64_t most);
 
-/* Of one submission's jobs: */
-void jobs_change_wait_reasons(int64_t submission, unsigned dropped, unsigned added);
-/* The first that waits for its throttle, or 0. */
+/* A submission's first job that waits for its throttle, or 0. */
 int64_t jobs_first_throttled(int64_t submission);
-/* It stops counting at `most`. */
-int64_t jobs_count_unfinished(int64_t submission, int64_t most);

@@ -1,8 +1,11 @@
 queue_sources += files(
+  'alarms.c',
+  'backlog.c',
   'database.c',
   'jobs.c',
   'marks.c',
   'needs.c',
+  'progress.c',
   'submissions.c',
 )
 

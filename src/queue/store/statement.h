@@ -19,6 +19,7 @@ struct parameter {
 #define NUMBER_UNLESS(name, value, none) {(name), (value) == (none) ? SQLITE_NULL : SQLITE_INTEGER, (value)}
 #define TEXT(name, value) {(name), SQLITE_TEXT, -1, (value)}
 #define BLOB(name, value, length) {(name), SQLITE_BLOB, (int64_t)(length), (value)}
+#define RANGE(range) NUMBER(":submission", (range).submission), NUMBER(":first", (range).first), NUMBER(":last", (range).last)
 #define PARAMETERS(...) ((const struct parameter[]){__VA_ARGS__ __VA_OPT__(,) {0}})
 /* clang-format on */
 

@@ -93,12 +93,20 @@ int64_t submissions_find(const char *token)
     return SQL("SELECT id FROM families WHERE token = :token", TEXT(":token", token));
 }
 
-void submissions_forget(int64_t before)
+bool submissions_cancel_if_doomed(int64_t id)
 {
-    SQL("DELETE FROM families WHERE submitted < :time AND id NOT IN (SELECT target FROM needs)"
-        " AND NOT EXISTS (SELECT 1 FROM jobs WHERE family = families.id"
-        " AND (ended IS NULL OR ended >= :time))",
-        NUMBER(":time", before));
-    SQL("DELETE FROM jobs WHERE ended IS NOT NULL AND family NOT IN (SELECT id FROM families)");
-    SQL("DELETE FROM needs WHERE family NOT IN (SELECT id FROM families)");
+    return SQL("SELECT cancel_if_doomed FROM families WHERE id = :id", NUMBER(":id", id));
+}
+
+void submissions_forget(struct id_range jobs)
+{
+    SQL("DELETE FROM jobs WHERE id BETWEEN :first AND :last AND +family = :submission",
+        RANGE(jobs));
+    SQL("DELETE FROM needs WHERE family = :submission AND job BETWEEN :first AND :last",
+        RANGE(jobs));
+    if (jobs.first != jobs.submission)
+        return;
+    SQL("DELETE FROM needs WHERE family = :id", NUMBER(":id", jobs.submission));
+    SQL("DELETE FROM alarms WHERE family = :id", NUMBER(":id", jobs.submission));
+    SQL("DELETE FROM families WHERE id = :id", NUMBER(":id", jobs.submission));
 }

@@ -10,6 +10,8 @@ bool submissions_read(int64_t id, struct submission *submission);
 int submissions_read_spec(int64_t id, struct spec *spec);
 /* The one whose spec had this token, or 0. */
 int64_t submissions_find(const char *token);
+/* Quicker than reading it whole. */
+bool submissions_cancel_if_doomed(int64_t id);
 
-/* Drops those whose jobs all ended before a time, with the jobs, unless another depends on them. */
-void submissions_forget(int64_t before);
+/* Drops these jobs, and with its first job the submission. */
+void submissions_forget(struct id_range jobs);

@@ -1,0 +1,44 @@
+#include "queue/daemon/throttle.h"
+
+#include "queue/store/jobs.h"
+#include "queue/store/progress.h"
+
+static void take_place(struct job *job, struct progress *progress)
+{
+    if (!progress->free_places) {
+        job->wait_reasons |= WAIT_THROTTLE;
+        return;
+    }
+    progress->free_places--;
+    progress_update(progress);
+}
+
+static void pass_place_on(struct progress *progress)
+{
+    AUTO_JOB struct job next = {0};
+
+    if (jobs_read(jobs_first_throttled(progress->jobs.submission), &next)) {
+        next.wait_reasons &= ~(unsigned)WAIT_THROTTLE;
+        jobs_update(&next);
+    } else {
+        progress->free_places++;
+        progress_update(progress);
+    }
+}
+
+void throttle_mind(struct job *job, bool wanted_place)
+{
+    if (job->task == NO_TASK || job_wants_place(job) == wanted_place)
+        return;
+
+    struct progress progress = progress_read(job->submission);
+
+    if (progress.free_places == NO_THROTTLE)
+        return;
+    if (!wanted_place)
+        take_place(job, &progress);
+    else if (job->wait_reasons & WAIT_THROTTLE)
+        job->wait_reasons &= ~(unsigned)WAIT_THROTTLE;
+    else
+        pass_place_on(&progress);
+}

@@ -1,0 +1,29 @@
+/* What changes of a submission as its jobs go on, kept so that nobody has to count them. */
+#pragma once
+
+#include "queue/model/submission.h"
+
+enum {
+    NO_THROTTLE = -1
+};
+
+struct progress {
+    struct id_range jobs;
+    int64_t free_places; /* in its throttle, or NO_THROTTLE */
+    int64_t ended;       /* when the last of its jobs did, or 0 */
+};
+
+void progress_insert(const struct submission *submission, int64_t uid);
+struct progress progress_read(int64_t submission);
+void progress_update(const struct progress *progress);
+/* From then on, no target stands for its jobs. */
+void progress_drop(int64_t submission);
+
+/* A submission whose jobs all ended before a time, or 0. */
+int64_t progress_find_ended(int64_t before);
+
+/* Namesakes are submissions with the same user and name. This is the oldest that has a job left,
+ * which may be the submission itself, or 0. */
+int64_t progress_oldest_namesake(int64_t submission);
+/* Of the others. */
+bool progress_any_namesake_runs(int64_t submission);
