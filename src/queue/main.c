@@ -14,8 +14,8 @@ static const struct command *const commands[] = {&submit_command, &queue_command
                                                  &resume_command, &daemon_command, NULL};
 
 static const struct slurm_command *const slurm_commands[] = {
-    &sbatch_command,  &srun_command,  &squeue_command,   &sacct_command,
-    &scancel_command, &sinfo_command, &scontrol_command, &sacctmgr_command};
+    &sbatch_command, &srun_command,     &squeue_command,   &sacct_command, &scancel_command,
+    &sinfo_command,  &scontrol_command, &sacctmgr_command, &sstat_command, &seff_command};
 
 static int print_help(const struct slurm_command *command)
 {

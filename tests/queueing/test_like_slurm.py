@@ -50,10 +50,10 @@ def test_the_same_scripts_print_the_same_here_and_on_slurm(node, queue):
 def test_sacct_and_scontrol_tell_how_jobs_ended(queue):
     queue.start()
     queue.sh("sbatch -W -J one -A lab --wrap 'exit 2'; sbatch -W -a 5 --wrap 'kill -9 $$'", 137)
-    assert queue.sh("sacct -P -b").out == "JobID|State|ExitCode\n1|FAILED|2:0\n2_5|FAILED|0:9\n"
+    assert queue.sh("sacct -X -P -b").out == "JobID|State|ExitCode\n1|FAILED|2:0\n2_5|FAILED|0:9\n"
     flags = "-X --parsable2 --clusters all --noheader --starttime now-2days --endtime now"
     assert queue.sh(f"sacct {flags} --format=JobIdRaw,State --name one").out == "1|FAILED\n"
-    assert queue.sh("sacct -nu root -o Account%5").out == "  lab \ndefa+ \n"
+    assert queue.sh("sacct -Xnu root -o Account%5").out == "  lab \ndefa+ \n"
     shown = queue.sh("scontrol -o show job 1").out
     assert re.search(r"JobState=FAILED.*StdOut=/.*/slurm-1.out", shown)
 

@@ -118,6 +118,24 @@ int client_each_job(const char *job, bool finished_too, job_visitor *visit, void
     }
 }
 
+int client_read_job(const char *name, struct strings *job)
+{
+    AUTO_STRINGS struct strings details = strings_split("all=1 most=1", " ");
+    AUTO_STRINGS struct strings page = {0};
+
+    if (client_ask("list", name, &details, &page) < 0)
+        return -1;
+    /* An old daemon sends a whole page. */
+    for (size_t i = 0; i < page.count && (!i || !item_value(page.items[i], "id")); i++)
+        strings_add(job, text_copy(page.items[i]));
+    return 0;
+}
+
+bool job_is_batch(const struct strings *job)
+{
+    return text_equal(items_text(job, "kind", "batch"), "batch");
+}
+
 char *job_label(const struct strings *job)
 {
     const char *task = items_text(job, "task", NULL);

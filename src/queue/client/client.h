@@ -20,7 +20,11 @@ int client_wait(const char *job, bool attach);
 /* Calls `visit` with the items of each job: of one id, or with NULL of all. */
 typedef void job_visitor(const struct strings *job, void *context);
 int client_each_job(const char *job, bool finished_too, job_visitor *visit, void *context);
+/* One job, finished or not, or an array's first task. `job` stays empty if there is none. */
+int client_read_job(const char *name, struct strings *job);
 
+/* Whether it runs a script or a command of its own, and is not the allocation of srun or salloc. */
+bool job_is_batch(const struct strings *job);
 /* "12", or "12_3" for a task. */
 char *job_label(const struct strings *job);
 /* The file that a job's "output" or "error" goes to, or NULL. */

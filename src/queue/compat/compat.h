@@ -6,6 +6,8 @@
 /* The release whose behaviour they follow. */
 #define SLURM_RELEASE "22.05.8"
 #define PARTITION "main"
+#define ACCOUNT "default"
+#define CLUSTER "jobcell"
 
 struct slurm_command {
     const char *name;
@@ -17,4 +19,4 @@ struct slurm_command {
 };
 
 extern const struct slurm_command sbatch_command, srun_command, squeue_command, sacct_command,
-    scancel_command, sinfo_command, scontrol_command, sacctmgr_command;
+    scancel_command, sinfo_command, scontrol_command, sacctmgr_command, sstat_command, seff_command;

@@ -1,8 +1,10 @@
 #include "queue/daemon/listing.h"
 
+#include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "queue/daemon/schedule.h"
+#include "queue/policy/backfill.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
 #include "queue/store/submissions.h"
@@ -10,8 +12,15 @@
 
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #define PAGE_BYTES (1 << 20)
+
+/* A client chooses its labels, so one that is not here is dropped: it could pass for another item.
+ */
+static const char public_labels[] = "kind tasks cpus_per_task mem_per_cpu gres features qos wckey "
+                                    "reservation nice exclusive";
+static const char private_labels[] = "command submit_line input mail_type mail_user";
 
 struct page {
     const struct daemon *daemon;
@@ -19,7 +28,7 @@ struct page {
     bool is_paused;
     struct submission submission; /* of the job before, since it may be the next one's too */
     struct strings *items;
-    size_t jobs;
+    int64_t room; /* for jobs */
     size_t bytes;
 };
 
@@ -27,6 +36,34 @@ static void add_unless(struct strings *items, const char *key, int64_t value, in
 {
     if (value != none)
         items_add_number(items, key, value);
+}
+
+static void add_labels(struct strings *items, const struct submission *submission, const char *keys)
+{
+    STRINGS_EACH (label, &submission->labels) {
+        AUTO_FREE char *key = text_copy_part(label, strcspn(label, "="));
+
+        if (text_has_word(keys, " ", key))
+            items_add(items, key, item_value(label, key));
+    }
+}
+
+/* Only the reserved job has one: the time limits of those that run say when it is sure to fit. */
+static int64_t expected_start(const struct page *page, const struct job *job)
+{
+    const struct daemon *daemon = page->daemon;
+
+    if (job->id != daemon->reserved || !job_is_ready(job) || page->is_paused)
+        return NEVER;
+
+    AUTO_SNAPSHOT struct snapshot snapshot = {clock_calendar(), daemon->machine.capacity,
+                                              daemon->outside, .reserved.share = job->share};
+
+    EACH_RUN (run, daemon)
+        if (!run->is_over)
+            snapshot_add_booking(&snapshot,
+                                 (struct booking){run->id, run->uid, run->share, run->end});
+    return backfill_sure_start(&snapshot);
 }
 
 static const char *reason_if_ready(const struct page *page, const struct job *job)
@@ -55,6 +92,11 @@ static void add_request(struct strings *items, const struct job *job,
     items_add_number(items, "time_limit", submission->time_limit);
     items_add_number(items, "throttle", submission->throttle);
     items_add_number(items, "submitted", submission->submitted);
+    add_unless(items, "begin", submission->begin, 0);
+    items_add_number(items, "requeue", submission->requeue);
+    if (job->state == PENDING && job->wait_reasons & (WAIT_DEPENDENCY | WAIT_DOOMED))
+        items_add(items, "dependency", submission->dependency);
+    add_labels(items, submission, public_labels);
 }
 
 static void add_run(struct strings *items, const struct job *job)
@@ -65,6 +107,9 @@ static void add_run(struct strings *items, const struct job *job)
     add_unless(items, "exit_code", job->outcome.exit_code, UNKNOWN_FIGURE);
     add_unless(items, "signal", job->outcome.signal, UNKNOWN_FIGURE);
     add_unless(items, "peak_memory", job->outcome.peak_memory, UNKNOWN_FIGURE);
+    add_unless(items, "cpu_us", job->outcome.cpu_us, UNKNOWN_FIGURE);
+    add_unless(items, "resident", job->outcome.resident, UNKNOWN_FIGURE);
+    add_unless(items, "cancelled_by", job->cancelled_by, NO_USER);
     items_add(items, "cores", job->cores);
     items_add(items, "devices", job->devices);
 }
@@ -77,6 +122,7 @@ static void add_private(struct strings *items, const struct job *job,
     items_add(items, "output", submission->output);
     items_add(items, "error", submission->error);
     items_add(items, "note", job->note);
+    add_labels(items, submission, private_labels);
 }
 
 static bool add_to_page(const struct job *job, void *context)
@@ -85,7 +131,7 @@ static bool add_to_page(const struct job *job, void *context)
     struct strings *items = page->items;
     size_t first = items->count;
 
-    if (page->jobs++ == JOBS_PER_PAGE || page->bytes > PAGE_BYTES) {
+    if (page->room-- == 0 || page->bytes > PAGE_BYTES) {
         items_add(items, "more", "1");
         return false;
     }
@@ -96,6 +142,7 @@ static bool add_to_page(const struct job *job, void *context)
     items_add_number(items, "id", job->id);
     add_request(items, job, &page->submission);
     add_run(items, job);
+    add_unless(items, "expected_start", expected_start(page, job), NEVER);
     if (page->reader == 0 || page->reader == job->uid)
         add_private(items, job, &page->submission);
     items_add(items, "state", job_shown_state(job));
@@ -114,6 +161,7 @@ void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,
     struct id_range range = {.last = INT64_MAX};
     int64_t after = items_number(request, "after", 0);
 
+    page.room = MIN(MAX(items_number(request, "most", JOBS_PER_PAGE), 1), JOBS_PER_PAGE);
     if (after == INT64_MAX || (target.id && !jobs_resolve(target, &range)))
         return;
     jobs_visit((struct job_filter){MAX(range.first, after + 1), range.last, ANY_UID,
@@ -122,15 +170,48 @@ void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,
     submission_free(&page.submission);
 }
 
+static int count_groups(const struct topology *topology, const size_t *group_of)
+{
+    cpu_set_t groups = {0};
+
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &topology->allowed))
+            CPU_SET(group_of[cpu], &groups);
+    return CPU_COUNT(&groups);
+}
+
+/* A NUMA node counts as a socket. Nothing is said unless the queue has every CPU and they divide
+ * evenly, since clients multiply the three numbers. */
+static void describe_shape(const struct topology *topology, int64_t cpus, struct strings *answer)
+{
+    int sockets = count_groups(topology, topology->node_of);
+    int cores = count_groups(topology, topology->core_of);
+
+    if (cpus != CPU_COUNT(&topology->allowed) || !sockets || !cores || cores % sockets ||
+        cpus % cores)
+        return;
+    items_add_number(answer, "sockets", sockets);
+    items_add_number(answer, "cores_per_socket", cores / sockets);
+    items_add_number(answer, "threads_per_core", cpus / cores);
+}
+
 void describe_node(const struct daemon *daemon, struct strings *answer)
 {
     const struct amounts *capacity = &daemon->machine.capacity;
+    struct amounts spare = schedule_free_amounts(daemon);
     AUTO_FREE char *pause = marks_read_pause();
 
     items_add(answer, "node", daemon->config->node);
     items_add_number(answer, "cpus", capacity->of[CPUS]);
-    items_add_number(answer, "free_cpus", schedule_free_amounts(daemon).of[CPUS]);
+    items_add_number(answer, "free_cpus", spare.of[CPUS]);
     items_add_number(answer, "memory", capacity->of[MEMORY]);
     items_add_number(answer, "gpus", capacity->of[GPUS]);
+    items_add_number(answer, "free_memory", spare.of[MEMORY]);
+    items_add_number(answer, "free_gpus", spare.of[GPUS]);
+    items_add_number(answer, "scratch", capacity->of[SCRATCH]);
+    items_add_number(answer, "grace", daemon->config->grace);
+    items_add_number(answer, "uid", geteuid());
+    if (daemon->topology)
+        describe_shape(daemon->topology, capacity->of[CPUS], answer);
     items_add(answer, "drain", pause ? pause : daemon->trouble.reason);
 }

@@ -1,27 +1,47 @@
-/* A job as Slurm's commands select it and print it. */
+/* The one table of fields that squeue, sinfo, sacct, sstat, seff and `scontrol show` print.
+ *
+ * A row of a listing is the items of a job, of a step (steps.h) or of the node (node.h). A field
+ * says how to get its value from those, and what each view calls it. */
 #pragma once
 
-#include "queue/client/client.h"
+#include "base/text.h"
+#include "queue/compat/views/value.h"
 
-/* Visits the jobs that pass the options jobs, user, me, name, partition and states. */
-int fields_each_job(const struct strings *flags, bool finished_too, job_visitor *visit,
-                    void *context);
-
-struct field {
-    char letter;      /* for squeue, or 0 */
-    const char *head; /* squeue's */
-    const char *name; /* for sacct, or NULL */
-    int width;        /* sacct's; negative to the left */
-    char *(*value)(const struct strings *job, const char *item);
-    const char *item;
+/* Which of sacct's lines have a field. On the others it is blank. */
+enum scope {
+    JOBS_AND_STEPS,
+    ONLY_JOBS,
+    ONLY_STEPS,
 };
 
-/* NULL, and an error, if there is none. */
-const struct field *field_by_letter(char letter);
-const struct field *field_by_name(const char *name);
-char *field_value(const struct field *field, const struct strings *job);
+struct spelling {
+    enum view view;
+    const char *name;
+    char letter;      /* or 0 */
+    const char *head; /* in squeue and sinfo */
+    int width;        /* in sacct and sstat; negative for a column that is flush left */
+    enum scope scope;
+};
 
-/* Prints one line of a format such as "%.8i %j". `value` gives each letter's text, or NULL and an
- * error. */
-int format_print(const char *format, char *(*value)(char letter, const void *context),
-                 const void *context);
+struct field {
+    struct value (*get)(const struct strings *row, const char *item);
+    const char *item;
+    const struct spelling *spellings; /* up to one with no view */
+    const char *otherwise;            /* for a missing value, in place of the view's own word */
+};
+
+/* A field as one view has it. */
+struct term {
+    const struct field *field;
+    const struct spelling *spelling;
+};
+
+/* Case does not matter in a name. In sacct and sstat it may be cut short. */
+int field_by_name(enum view view, const char *name, struct term *term);
+int field_by_letter(enum view view, char letter, struct term *term);
+
+/* All of a view's, in the order of their names. Free the result, which ends in an empty one. */
+struct term *fields_of_view(enum view view);
+
+struct value field_value(struct term term, const struct strings *row);
+char *field_text(struct term term, const struct strings *row, const struct style *style);

@@ -1,185 +1,172 @@
-/* sacct, and the little of sacctmgr that clients ask. There is a line for each job, and none for
- * steps. */
-#include "base/clock.h"
+/* sacct: a line for each job, and one for each of its steps. */
 #include "base/items.h"
 #include "base/memory.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
-#include "queue/compat/views/fields.h"
+#include "queue/compat/views/gathering.h"
+#include "queue/compat/views/inputs.h"
+#include "queue/compat/views/ledger.h"
+#include "queue/compat/views/period.h"
+#include "queue/compat/views/states.h"
+#include "queue/compat/views/steps.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 #define FLAGS                                                                                      \
-    "jobs,j= format,o= fields= parsable,p parsable2,P noheader,n allocations,X brief,b user,u= "   \
-    "allusers,a name= states,s= state= "                                                           \
-    "partition,r= starttime,S= endtime,E= clusters,M= delimiter="
-#define MANAGER_FLAGS "noheader,n associations,s parsable,p parsable2,P"
-#define USUAL "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
+    "jobs,j= user,u= uid= allusers,a group,g= gid= name= state,s= states= partition,r= "           \
+    "accounts,A= qos,q= wckeys,W= constraints,C= reason,R= nodelist,N= starttime,S= endtime,E= "   \
+    "truncate,T allocations,X array brief,b long,l expand-patterns " LEDGER_FLAGS                  \
+    "helpstate duplicates,D allclusters,L clusters,M= local federation use-local-uid verbose,v"
 
-struct table {
-    struct column {
-        const struct field *field;
-        int width;
-    } columns[64];
-    size_t count;
-    const char *delimiter; /* NULL for columns of fixed width */
-    bool ends_with_it;
-    int64_t since;
-    int64_t until;
+#define USUAL "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
+#define BRIEF "JobID,State,ExitCode"
+#define LONG                                                                                       \
+    "JobID,JobIDRaw,JobName,Partition,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,"     \
+    "MaxRSSNode,MaxRSSTask,AveRSS,MaxPages,MaxPagesNode,MaxPagesTask,AvePages,MinCPU,MinCPUNode,"  \
+    "MinCPUTask,AveCPU,NTasks,AllocCPUS,Elapsed,State,ExitCode,AveCPUFreq,ReqCPUFreqMin,"          \
+    "ReqCPUFreqMax,ReqCPUFreqGov,ReqMem,ConsumedEnergy,MaxDiskRead,MaxDiskReadNode,"               \
+    "MaxDiskReadTask,AveDiskRead,MaxDiskWrite,MaxDiskWriteNode,MaxDiskWriteTask,AveDiskWrite,"     \
+    "ReqTRES,AllocTRES,TRESUsageInAve,TRESUsageInMax,TRESUsageInMaxNode,TRESUsageInMaxTask,"       \
+    "TRESUsageInMin,TRESUsageInMinNode,TRESUsageInMinTask,TRESUsageInTot,TRESUsageOutMax,"         \
+    "TRESUsageOutMaxNode,TRESUsageOutMaxTask,TRESUsageOutAve,TRESUsageOutTot"
+
+static const struct stand_in stand_ins[] = {
+    {"user", "uid"}, {"group", "gid"}, {"states", "state"}, {"account", "accounts"}, {0},
 };
 
-static void print_cell(const struct table *table, size_t index, const char *text)
-{
-    int width = table->columns[index].width;
-    int room = abs(width);
+struct report {
+    const struct strings *flags;
+    const struct selection *selection;
+    const struct ledger *ledger;
+    const struct strings *states;
+    struct period period;
+    struct gathering gathering;
+    int result;
+};
 
-    if (table->delimiter)
-        printf("%s%s", text,
-               index + 1 < table->count || table->ends_with_it ? table->delimiter : "");
-    else if (strlen(text) > (size_t)room)
-        printf("%.*s+ ", room - 1, text);
-    else
-        printf("%*s ", width, text);
-    if (index + 1 == table->count)
-        putchar('\n');
+static void print_row(const struct report *report, struct strings *row)
+{
+    if (flags_has(report->flags, "truncate"))
+        period_truncate(&report->period, row);
+    ledger_print(report->ledger, row);
 }
 
-static void print_head(const struct table *table)
+static bool needs_steps(const struct report *report)
 {
-    for (size_t i = 0; i < table->count; i++)
-        print_cell(table, i, table->columns[i].field->name);
-    for (size_t i = 0; !table->delimiter && i < table->count; i++) {
-        size_t width = (size_t)abs(table->columns[i].width);
-        AUTO_FREE char *rule = memset(memory_zeroed(width + 1), '-', width);
+    const struct format *format = &report->ledger->format;
 
-        print_cell(table, i, rule);
+    for (size_t i = 0; i < format->count; i++)
+        if (text_equal(format->columns[i].term.spelling->name, "DerivedExitCode"))
+            return true;
+    return !flags_has(report->flags, "allocations");
+}
+
+/* The worst of the numbered steps'. */
+static void add_derived_exit_code(struct strings *job, const struct steps *steps)
+{
+    int64_t worst_code = 0;
+    int64_t worst_signal = 0;
+
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct strings *step = &steps->rows[i];
+        int64_t signal = items_number(step, "signal", 0);
+
+        if (text_equal(items_text(step, "step", ""), "batch"))
+            continue;
+        worst_signal = MAX(worst_signal, signal);
+        worst_code = MAX(worst_code, signal ? 0 : items_number(step, "exit_code", 0));
     }
+    strings_add(job, text_format("derived_exit_code=%" PRId64 ":%" PRId64, worst_code,
+                                 worst_code ? 0 : worst_signal));
 }
 
 static void print_job(const struct strings *job, void *context)
 {
-    const struct table *table = context;
+    struct report *report = context;
+    AUTO_STRINGS struct strings row = strings_copy(job);
+    AUTO_STEPS struct steps steps = {0};
 
-    if (items_number(job, "ended", NEVER) < table->since ||
-        items_number(job, "submitted", 0) > table->until)
+    if (report->result == 0 && needs_steps(report))
+        report->result = steps_read(job, &steps);
+    if (report->result < 0)
         return;
-    for (size_t i = 0; i < table->count; i++) {
-        AUTO_FREE char *text = field_value(table->columns[i].field, job);
-
-        print_cell(table, i, text);
-    }
+    items_add(&row, "expand-patterns", items_text(report->flags, "expand-patterns", NULL));
+    add_derived_exit_code(&row, &steps);
+    print_row(report, &row);
+    for (size_t i = 0; i < steps.count && !flags_has(report->flags, "allocations"); i++)
+        if (selection_has_step(report->selection, &steps.rows[i]))
+            print_row(report, &steps.rows[i]);
 }
 
-static int choose_columns(const char *format, struct table *table)
+static void offer_job(const struct strings *job, void *context)
 {
-    AUTO_STRINGS struct strings names = strings_split(format, ", ");
+    struct report *report = context;
 
-    STRINGS_EACH (name, &names) {
-        char *width = name;
-        const struct field *field = field_by_name(strsep(&width, "%"));
-        long wanted = width ? MAX(MIN(strtol(width, NULL, 10), 4096), -4096) : 0;
-
-        if (!field || table->count == LENGTH(table->columns))
-            return field ? fail("there are too many fields") : -1;
-        table->columns[table->count++] =
-            (struct column){field, wanted ? (int)wanted : field->width};
-    }
-    return 0;
+    if (!period_has_job(&report->period, report->states, job))
+        return;
+    if (flags_has(report->flags, "array"))
+        print_job(job, report);
+    else
+        gathering_add(job, &report->gathering);
 }
 
-/* YYYY-MM-DD[THH:MM[:SS]], now, or now-2days and the like. */
-static int parse_date(const char *text, int64_t *time)
+static int print_report(const struct strings *flags, struct selection *selection,
+                        const struct ledger *ledger)
 {
-    static const char *const formats[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%d"};
-    static const int64_t units[] = {SECOND, MINUTE, HOUR, DAY, 7 * DAY};
-    static const char letters[] = "smhdw";
-    char *unit = NULL;
+    /* The period judges the states, since a job may have been in one that it has left. */
+    AUTO_STRINGS struct strings states = TAKE_AND_LEAVE(selection->states, (struct strings){0});
+    struct report report = {flags, selection, ledger, &states};
 
-    if (text && text_after(text, "now")) {
-        int64_t count = MAX(MIN(strtol(text + 3, &unit, 10), INT32_MAX), INT32_MIN);
-        const char *letter = strchr(letters, *unit ? *unit : 's');
+    if (period_read(flags, &report.period) < 0)
+        return -1;
+    report.gathering = (struct gathering){print_job, &report, selection_names_task(selection)};
+    ledger_print_head(ledger);
 
-        *time = clock_calendar() + (letter ? count * units[letter - letters] : 0);
-        return letter ? 0 : fail("cannot honour the time '%s'", text);
-    }
-    for (size_t i = 0; text && i < LENGTH(formats); i++) {
-        struct tm parts = {.tm_isdst = -1};
+    int result = selection_each_job(selection, offer_job, &report);
 
-        if (text_equal(strptime(text, formats[i], &parts), "")) {
-            *time = mktime(&parts) * SECOND;
-            return 0;
-        }
-    }
-    return text ? fail("cannot honour the time '%s'", text) : 0;
+    gathering_flush(&report.gathering);
+    return result < 0 ? -1 : report.result;
+}
+
+static const char *usual_fields(const struct strings *flags)
+{
+    const char *chosen = getenv("SACCT_FORMAT");
+
+    if (flags_has(flags, "long"))
+        return LONG;
+    if (flags_has(flags, "brief"))
+        return BRIEF;
+    return chosen && *chosen ? chosen : USUAL;
 }
 
 static int sacct(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
-    struct table table = {.until = NEVER};
+    AUTO_SELECTION struct selection selection = {.finished_too = true};
+    AUTO_LEDGER struct ledger ledger = {.format.style.view = VIEW_SACCT};
 
-    if (flags_parse(FLAGS, words, false, &flags, &operands) < 0)
+    if (inputs_read(FLAGS, stand_ins, words, &flags, &operands) < 0)
         return -1;
     if (operands.count)
         return fail("Unknown arguments: %s", operands.items[0]);
-    items_add(&flags, "states", items_text(&flags, "state", NULL));
+    if (flags_has(&flags, "helpformat"))
+        format_print_names(VIEW_SACCT);
+    if (flags_has(&flags, "helpstate"))
+        states_print();
+    if (flags_has(&flags, "helpformat") || flags_has(&flags, "helpstate"))
+        return 0;
     if (!flags_has(&flags, "jobs") && !flags_has(&flags, "user") &&
         !flags_has(&flags, "allusers") && geteuid() != 0)
         items_add(&flags, "me", "");
-    table.since = flags_has(&flags, "jobs") ? 0 : clock_calendar() - DAY;
-    table.ends_with_it = flags_has(&flags, "parsable");
-    if (table.ends_with_it || flags_has(&flags, "parsable2"))
-        table.delimiter = items_text(&flags, "delimiter", "|");
-    if (choose_columns(
-            items_text(&flags, "format",
-                       items_text(&flags, "fields",
-                                  flags_has(&flags, "brief") ? "JobID,State,ExitCode" : USUAL)),
-            &table) < 0 ||
-        parse_date(items_text(&flags, "starttime", NULL), &table.since) < 0 ||
-        parse_date(items_text(&flags, "endtime", NULL), &table.until) < 0)
+    if (ledger_open(&ledger, &flags, usual_fields(&flags)) < 0 ||
+        selection_read(&flags, &selection) < 0)
         return -1;
-    if (!flags_has(&flags, "noheader"))
-        print_head(&table);
-    return fields_each_job(&flags, true, print_job, &table);
-}
-
-static void add_account(const struct strings *job, void *accounts)
-{
-    const char *account = items_text(job, "account", "default");
-
-    if (!strings_contain(accounts, account))
-        strings_add(accounts, text_printable(account));
-}
-
-/* Accounts are only labels, so a user has those that they have used. */
-static int sacctmgr(char **words)
-{
-    AUTO_STRINGS struct strings flags = {0};
-    AUTO_STRINGS struct strings operands = {0};
-    AUTO_STRINGS struct strings accounts = strings_split("default", " ");
-
-    if (flags_parse(MANAGER_FLAGS, words, false, &flags, &operands) < 0)
-        return -1;
-    if (operands.count < 2 || !text_has_word("list show", " ", operands.items[0]) ||
-        !text_after(operands.items[1], "user"))
-        return fail("cannot honour that: there is only `list user`, which gives the accounts");
-    items_add(&flags, "me", "");
-    if (fields_each_job(&flags, true, add_account, &accounts) < 0)
-        return -1;
-    if (!flags_has(&flags, "noheader"))
-        puts("Account");
-    STRINGS_EACH (account, &accounts)
-        puts(account);
-    return 0;
+    return print_report(&flags, &selection, &ledger);
 }
 
 const struct slurm_command sacct_command = {"sacct", "", FLAGS, sacct};
-
-const struct slurm_command sacctmgr_command = {"sacctmgr", "list user", MANAGER_FLAGS, sacctmgr};

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
-#include "queue/compat/views/fields.h"
+#include "queue/compat/views/selection.h"
 #include "queue/model/array.h"
 #include "queue/model/ids.h"
 #include "queue/wire.h"
@@ -62,7 +62,7 @@ static int choose_jobs(struct strings *flags, const struct strings *operands, st
     if (!flags_has(flags, "user") && geteuid() != 0)
         items_add(flags, "me", "");
     strings_free(jobs);
-    return fields_each_job(flags, false, add_job, jobs);
+    return select_jobs(flags, false, add_job, jobs);
 }
 
 static int scancel(char **words)

@@ -1,66 +1,54 @@
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "queue/client/client.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
-#include "queue/compat/views/fields.h"
-#include "queue/model/array.h"
+#include "queue/compat/views/node.h"
+#include "queue/compat/views/show.h"
 
-#include <stdio.h>
+#include <string.h>
+#include <strings.h>
 
-#define FLAGS "oneliner,o details,d quiet,Q"
+#define FLAGS "oneliner,o details,d quiet,Q verbose,v all,a hide local clusters,M="
 
-struct showing {
-    const char *line_break;
-    int count;
+static const struct change {
+    const char *verb;
+    const char *request;
+    bool releases;
+} changes[] = {
+    {"hold", "hold"},
+    {"uhold", "hold"},
+    {"release", "hold", true},
+    {"requeue", "requeue"},
 };
 
-static void show_job(const struct strings *job, void *context)
+static int change_jobs(const struct change *change, const struct strings *operands)
 {
-    /* Slurm's name for each, and sacct's. */
-    static const char *const lines[][2] = {
-        {"JobId", "JobIDRaw"},      {"JobName", "JobName"},      {"UserId", "User"},
-        {"Account", "Account"},     {"JobState", "State"},       {"Reason", "Reason"},
-        {"ExitCode", "ExitCode"},   {"RunTime", "Elapsed"},      {"TimeLimit", "Timelimit"},
-        {"SubmitTime", "Submit"},   {"StartTime", "Start"},      {"EndTime", "End"},
-        {"Partition", "Partition"}, {"NodeList", "NodeList"},    {"NumNodes", "NNodes"},
-        {"NumCPUs", "NCPUS"},       {"MinMemoryNode", "ReqMem"}, {"WorkDir", "WorkDir"},
-    };
-    struct showing *showing = context;
-    AUTO_FREE char *output = job_file(job, "output");
-    AUTO_FREE char *error = job_file(job, flags_has(job, "error") ? "error" : "output");
+    AUTO_STRINGS struct strings details = {0};
 
-    showing->count++;
-    for (size_t i = 0; i < LENGTH(lines); i++) {
-        AUTO_FREE char *value = field_value(field_by_name(lines[i][1]), job);
+    if (operands->count < 2)
+        return fail("say which jobs to %s", change->verb);
+    items_add_number(&details, "release", change->releases);
+    for (size_t i = 1; i < operands->count; i++) {
+        const char *list = operands->items[i];
+        size_t key = strncasecmp(list, "jobid=", strlen("jobid=")) == 0 ? strlen("jobid=") : 0;
+        AUTO_STRINGS struct strings jobs = strings_split(list + key, ",");
 
-        printf("%s=%s%s", lines[i][0], value, i % 2 ? showing->line_break : " ");
+        STRINGS_EACH (job, &jobs)
+            if (client_ask(change->request, job, &details, NULL) < 0)
+                return -1;
     }
-    print_line("Restarts=%s StdErr=%s StdOut=%s", items_text(job, "restarts", ""),
-               error ? error : "", output ? output : "");
+    return 0;
 }
 
-static int show(const char *what, const char *name, bool one_line)
+static int ping(void)
 {
     AUTO_STRINGS struct strings node = {0};
-    struct showing showing = {one_line ? " " : "\n   "};
 
-    if (text_has_word("job jobs jobid", " ", what)) {
-        if (client_each_job(name, name, show_job, &showing) < 0)
-            return -1;
-        return name && !showing.count ? fail("Invalid job id specified") : 0;
-    }
-    if (!text_has_word("config hostname hostnames", " ", what))
-        return fail("cannot honour `show %s`: there are job, config and hostnames", what);
-    if (client_ask("node", NULL, NULL, &node) < 0)
+    if (node_read(&node) < 0)
         return -1;
-    if (!text_equal(what, "config"))
-        print_line("%s", name ? name : items_text(&node, "node", ""));
-    else
-        printf("ClusterName             = jobcell\nMaxArraySize            = %d\nMinJobAge         "
-               "      = 2592000 sec\n"
-               "SLURM_VERSION           = " SLURM_RELEASE "\n",
-               MOST_TASKS);
+    print_line("Slurmctld(primary) at %s is UP", items_text(&node, "host", ""));
     return 0;
 }
 
@@ -68,28 +56,26 @@ static int scontrol(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
-    AUTO_STRINGS struct strings details = {0};
 
     if (flags_parse(FLAGS, words, false, &flags, &operands) < 0)
         return -1;
 
-    const char *verb = operands.count > 1 ? operands.items[0] : "";
+    const char *verb = operands.count ? operands.items[0] : "";
 
-    if (text_equal(verb, "show"))
-        return show(operands.items[1], operands.count > 2 ? operands.items[2] : NULL,
-                    flags_has(&flags, "oneliner"));
-    if (!*verb || !text_has_word("requeue hold release", " ", verb))
-        return fail("cannot honour that: there are show, requeue, hold and release");
-    items_add_number(&details, "release", text_equal(verb, "release"));
-    for (size_t i = 1; i < operands.count; i++) {
-        AUTO_STRINGS struct strings jobs = strings_split(operands.items[i], ",");
-
-        STRINGS_EACH (job, &jobs)
-            if (client_ask(text_equal(verb, "requeue") ? verb : "hold", job, &details, NULL) < 0)
-                return -1;
-    }
-    return 0;
+    if (is_short_for(verb, "show", 3) && operands.count > 1)
+        return show(operands.items[1], operands.count > 2 ? operands.items[2] : NULL, &flags);
+    if (is_short_for(verb, "ping", 3))
+        return ping();
+    if (is_short_for(verb, "version", 4))
+        return puts("slurm " SLURM_RELEASE) < 0;
+    if (is_short_for(verb, "update", 1))
+        return fail("cannot honour `update`: to change a job, cancel it and submit it again; for "
+                    "the node, there are `jobcell drain` and `jobcell resume`");
+    for (size_t i = 0; i < LENGTH(changes); i++)
+        if (strcasecmp(verb, changes[i].verb) == 0)
+            return change_jobs(&changes[i], &operands);
+    return fail("cannot honour that: there are show SUBJECT, requeue, hold, release and ping");
 }
 
-const struct slurm_command scontrol_command = {"scontrol", "show|hold|release|requeue ...", FLAGS,
-                                               scontrol};
+const struct slurm_command scontrol_command = {"scontrol", "show|hold|release|requeue|ping ...",
+                                               FLAGS, scontrol};

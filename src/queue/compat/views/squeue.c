@@ -2,111 +2,166 @@
 #include "base/memory.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
-#include "queue/compat/views/fields.h"
+#include "queue/compat/views/gathering.h"
+#include "queue/compat/views/inputs.h"
+#include "queue/compat/views/selection.h"
+#include "queue/compat/views/sorting.h"
+#include "queue/compat/views/states.h"
+#include "queue/compat/views/steps.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define FLAGS                                                                                      \
-    "noheader,h format,o= jobs,j= job= user,u= me states,t= name,n= partition,p= array,r all,a "   \
-    "long,l clusters,M="
-#define USUAL "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
-#define LONG "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
+    "jobs,j? steps,s? user,u= users= me notme states,t= name,n= partitions,p= accounts,A= qos,q= " \
+    "reservation,R= licenses,L= nodelist,w= nodes= node= format,o= Format,O= long,l start "        \
+    "only-job-state noheader,h array,r sort,S= iterate,i= noconvert expand-patterns helpformat "   \
+    "helpFormat helpstate all,a hide local federation sibling priority,P clusters,M= verbose,v"
 
-/* An array's pending tasks are gathered into one line, such as 12_[3-9]. */
-struct table {
-    const char *format;
-    bool gathers;
-    struct strings first; /* the job that the line stands for */
-    struct strings ranges;
-    int64_t from;
-    int64_t to;
-    int result;
+static const struct stand_in stand_ins[] = {
+    {"user", "users", "SQUEUE_USERS"},
+    {"states", NULL, "SQUEUE_STATES"},
+    {"name", NULL, "SQUEUE_NAMES"},
+    {"partition", "partitions", "SQUEUE_PARTITION"},
+    {"account", "accounts", "SQUEUE_ACCOUNT"},
+    {"qos", NULL, "SQUEUE_QOS"},
+    {"licenses", NULL, "SQUEUE_LICENSES"},
+    {"array", NULL, "SQUEUE_ARRAY"},
+    {"sort", NULL, "SQUEUE_SORT"},
+    {"nodelist", "nodes"},
+    {"nodelist", "node"},
+    {0},
 };
 
-static char *head_of(char letter, const void *context)
+/* The first whose option is given counts. */
+static const struct layout {
+    const char *option;
+    const char *format;
+    const char *order;
+} layouts[] = {
+    {"steps", "%.15i %.8j %.9P %.8u %.9M %N", "P,i"},
+    {"start", "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R", "S"},
+    {"only-job-state", "%.18i %.2t", "P,t,-p"},
+    {"long", "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R", "P,t,-p"},
+    {NULL, "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R", "P,t,-p"},
+};
+
+struct listing {
+    const struct strings *flags;
+    struct selection *selection;
+    struct format *format;
+    struct sorting sorting;
+};
+
+static void add_line(const struct strings *job, void *context)
 {
-    const struct field *field = field_by_letter(letter);
+    struct listing *listing = context;
+    AUTO_STRINGS struct strings expanding = {0};
 
-    (void)context;
-    return field ? text_copy(field->head) : NULL;
-}
-
-static char *value_of(char letter, const void *job)
-{
-    const struct field *field = field_by_letter(letter);
-
-    return field ? field_value(field, job) : NULL;
-}
-
-static void end_range(struct table *table)
-{
-    strings_add(&table->ranges, table->from == table->to
-                                    ? text_format("%" PRId64, table->to)
-                                    : text_format("%" PRId64 "-%" PRId64, table->from, table->to));
-}
-
-static void print_gathered(struct table *table)
-{
-    if (!table->first.count)
-        return;
-    end_range(table);
-
-    AUTO_FREE char *ranges = strings_join(&table->ranges, ",");
-    bool throttled = items_number(&table->first, "throttle", 0);
-    AUTO_FREE char *label = text_format("%s_[%s%s%s]", items_text(&table->first, "array", ""),
-                                        ranges, throttled ? "%" : "",
-                                        throttled ? items_text(&table->first, "throttle", "") : "");
-
-    items_add(&table->first, "label", label);
-    table->result |= format_print(table->format, value_of, &table->first);
-    strings_free(&table->first);
-    strings_free(&table->ranges);
-}
-
-static void print_job(const struct strings *job, void *context)
-{
-    struct table *table = context;
-    int64_t task = items_number(job, "task", -1);
-    bool gathered =
-        table->gathers && task >= 0 && text_equal(items_text(job, "state", ""), "PENDING");
-
-    if (table->result < 0)
-        return;
-    if (!gathered || items_number(job, "array", 0) != items_number(&table->first, "array", 0))
-        print_gathered(table);
-    if (!gathered) {
-        table->result |= format_print(table->format, value_of, job);
-    } else if (!table->first.count) {
-        table->first = strings_copy(job);
-        table->from = task;
-    } else if (task != table->to + 1) {
-        end_range(table);
-        table->from = task;
+    if (flags_has(listing->flags, "expand-patterns")) {
+        expanding = strings_copy(job);
+        items_add(&expanding, "expand-patterns", "");
+        job = &expanding;
     }
-    table->to = task;
+    sorting_add(&listing->sorting, job, format_line(listing->format, job));
+}
+
+static int add_jobs(struct listing *listing)
+{
+    struct gathering gathering = {add_line, listing, selection_names_task(listing->selection)};
+
+    if (flags_has(listing->flags, "array"))
+        return selection_each_job(listing->selection, add_line, listing);
+
+    int result = selection_each_job(listing->selection, gathering_add, &gathering);
+
+    gathering_flush(&gathering);
+    return result;
+}
+
+/* Slurm complains of an id that it does not know only if that is the only one. */
+static int check_lone_id(const struct strings *ids)
+{
+    if (ids->count != 1)
+        return 0;
+
+    AUTO_FREE char *id = text_copy_part(ids->items[0], strcspn(ids->items[0], "_"));
+    AUTO_STRINGS struct strings job = {0};
+
+    if (client_read_job(id, &job) < 0)
+        return -1;
+    return job.count ? 0 : fail("Invalid job id specified");
+}
+
+static int print_listing(void *context)
+{
+    struct listing *listing = context;
+    int result = flags_has(listing->flags, "steps")
+                     ? steps_each_running(listing->selection, add_line, listing)
+                     : add_jobs(listing);
+
+    if (result == 0 && !listing->sorting.count)
+        result = check_lone_id(&listing->selection->jobs);
+    if (result == 0 && !flags_has(listing->flags, "noheader")) {
+        AUTO_FREE char *head = format_line(listing->format, NULL);
+
+        puts(head);
+    }
+    sorting_flush(&listing->sorting);
+    return result;
+}
+
+/* The value of -j or -s is optional, so one that stands apart is an operand. */
+static int take_ids(struct strings *flags, const struct strings *operands)
+{
+    if (operands->count && !flags_has(flags, "jobs") && !flags_has(flags, "steps"))
+        return fail("Unrecognized option: %s", operands->items[0]);
+    STRINGS_EACH (operand, operands)
+        items_add(flags, "jobs", operand);
+    items_add(flags, "jobs", items_text(flags, "steps", NULL));
+    return 0;
+}
+
+static int choose_layout(struct strings *flags, struct listing *listing)
+{
+    const struct layout *layout = layouts;
+
+    while (layout->option && !flags_has(flags, layout->option))
+        layout++;
+    if (!layout->option && !flags_has(flags, "format") && !flags_has(flags, "Format")) {
+        items_add(flags, "format", getenv("SQUEUE_FORMAT"));
+        if (!flags_has(flags, "format"))
+            items_add(flags, "Format", getenv("SQUEUE_FORMAT2"));
+    }
+    if (inputs_read_format(flags, layout->format, listing->format) < 0)
+        return -1;
+    return sorting_parse(items_text(flags, "sort", layout->order), listing->format->style.view,
+                         &listing->sorting);
 }
 
 static int squeue(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
+    AUTO_SELECTION struct selection selection = {0};
+    AUTO_FORMAT struct format format = {0};
+    struct listing listing = {&flags, &selection, &format};
 
-    if (flags_parse(FLAGS, words, false, &flags, &operands) < 0)
+    if (inputs_read(FLAGS, stand_ins, words, &flags, &operands) < 0 ||
+        take_ids(&flags, &operands) < 0)
         return -1;
-    if (operands.count)
-        return fail("Unrecognized option: %s", operands.items[0]);
-    items_add(&flags, "jobs", items_text(&flags, "job", NULL));
-
-    struct table table = {items_text(&flags, "format", flags_has(&flags, "long") ? LONG : USUAL),
-                          !flags_has(&flags, "array")};
-
-    if (!flags_has(&flags, "noheader") && format_print(table.format, head_of, NULL) < 0)
+    format.style.view = flags_has(&flags, "steps") ? VIEW_SQUEUE_STEPS : VIEW_SQUEUE;
+    if (flags_has(&flags, "helpstate"))
+        states_print();
+    if (inputs_print_help(&flags, format.style.view) || flags_has(&flags, "helpstate"))
+        return 0;
+    selection.names_ignore_case = true;
+    selection.finished_too = flags_has(&flags, "states");
+    if (flags_has(&flags, "start") && !flags_has(&flags, "steps") && !selection.finished_too)
+        items_add(&flags, "states", "PENDING");
+    if (choose_layout(&flags, &listing) < 0 || selection_read(&flags, &selection) < 0)
         return -1;
-
-    int result = fields_each_job(&flags, flags_has(&flags, "states"), print_job, &table);
-
-    print_gathered(&table);
-    return result | table.result;
+    return inputs_repeat(&flags, print_listing, &listing);
 }
 
 const struct slurm_command squeue_command = {"squeue", "", FLAGS, squeue};

@@ -1,0 +1,88 @@
+#include "queue/compat/views/steps.h"
+
+#include "base/items.h"
+#include "base/memory.h"
+#include "queue/compat/flags.h"
+
+static void copy_items(struct strings *to, const struct strings *from, const char *keys)
+{
+    AUTO_STRINGS struct strings list = strings_split(keys, " ");
+
+    STRINGS_EACH (key, &list)
+        items_add(to, key, items_text(from, key, NULL));
+}
+
+static struct strings *add_row(struct steps *steps, const struct strings *job)
+{
+    steps->rows = memory_grow(steps->rows, steps->count, sizeof *steps->rows);
+
+    struct strings *row = &steps->rows[steps->count++];
+
+    *row = (struct strings){0};
+    copy_items(row, job, "id array task uid user partition account node");
+    return row;
+}
+
+/* A step that the queue has ended was cancelled, whatever the reason. */
+static const char *batch_state(const struct strings *job)
+{
+    const char *state = items_text(job, "state", "");
+
+    if (text_equal(state, "COMPLETING"))
+        return "RUNNING";
+    return text_has_word("TIMEOUT NODE_FAIL", " ", state) ? "CANCELLED" : state;
+}
+
+static void add_batch_step(struct steps *steps, const struct strings *job)
+{
+    struct strings *row = add_row(steps, job);
+
+    items_add(row, "step", "batch");
+    items_add(row, "name", "batch");
+    items_add(row, "state", batch_state(job));
+    items_add(row, "submitted", items_text(job, "started", NULL));
+    copy_items(row, job, "started ended exit_code signal cpus memory gpus cpu_us resident");
+}
+
+int steps_read(const struct strings *job, struct steps *steps)
+{
+    if (flags_has(job, "started") && job_is_batch(job))
+        add_batch_step(steps, job);
+    return 0;
+}
+
+void steps_free(struct steps *steps)
+{
+    for (size_t i = 0; i < steps->count; i++)
+        strings_free(&steps->rows[i]);
+    free_pointer(&steps->rows);
+    steps->count = 0;
+}
+
+struct walk {
+    const struct selection *selection;
+    job_visitor *visit;
+    void *context;
+    int result;
+};
+
+static void visit_running(const struct strings *job, void *context)
+{
+    struct walk *walk = context;
+    AUTO_STEPS struct steps steps = {0};
+
+    if (walk->result < 0 || flags_has(job, "ended"))
+        return;
+    walk->result = steps_read(job, &steps);
+    for (size_t i = 0; i < steps.count; i++)
+        if (text_equal(items_text(&steps.rows[i], "state", ""), "RUNNING") &&
+            selection_has_step(walk->selection, &steps.rows[i]))
+            walk->visit(&steps.rows[i], walk->context);
+}
+
+int steps_each_running(const struct selection *selection, job_visitor *visit, void *context)
+{
+    struct walk walk = {selection, visit, context};
+
+    return selection_each_job(selection, visit_running, &walk) < 0 ? -1 : walk.result;
+}
