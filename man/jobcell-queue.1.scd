@@ -16,8 +16,8 @@ The unit jobcell-queue.service serves every user. Without it, an ordinary user's
 first command starts a daemon of their own. Running jobs go on through a
 daemon's crash, restart or upgrade.
 
-Slurm's commands (sbatch, srun, squeue, sacct, scancel, sinfo, scontrol and
-sacctmgr) are in libexec/jobcell/slurm-compat. Each lists its options with
+Slurm's commands (sbatch, srun, squeue, sacct, sstat, seff, scancel, sinfo,
+scontrol and sacctmgr) are in libexec/jobcell/slurm-compat. Each lists its options with
 *--help*.
 
 # COMMANDS

@@ -80,7 +80,7 @@ def python(node, queue):
 
 
 def test_submitit(queue, python):
-    assert python(SUBMITIT) == "[(1, True), (4, True)] True\nCANCELLED\n"
+    assert python(SUBMITIT) == "[(1, True), (4, True)] True\nCANCELLED by 0\n"
     queue.wait(status=1)
     assert list(queue.states().values()) == ["CANCELLED", "COMPLETED", "COMPLETED", "FAILED"]
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "queue/daemon/dependencies.h"
 #include "queue/daemon/schedule.h"
 #include "queue/policy/backfill.h"
 #include "queue/store/jobs.h"
@@ -15,11 +16,14 @@
 #include <unistd.h>
 
 #define PAGE_BYTES (1 << 20)
+/* Each few bytes of a dependency cost a query, so they fill a page sooner than others. */
+#define DEPENDENCY_WEIGHT 32
 
 /* A client chooses its labels, so one that is not here is dropped: it could pass for another item.
  */
-static const char public_labels[] = "kind tasks cpus_per_task mem_per_cpu gres features qos wckey "
-                                    "reservation nice exclusive";
+static const char public_labels[] =
+    "kind tasks cpus_per_task mem_per_cpu mem_per_gpu gres features "
+    "qos wckey reservation nice exclusive";
 static const char private_labels[] = "command submit_line input mail_type mail_user";
 
 struct page {
@@ -27,6 +31,7 @@ struct page {
     int64_t reader; /* a uid */
     bool is_paused;
     struct submission submission; /* of the job before, since it may be the next one's too */
+    char *dependency;             /* the same */
     struct strings *items;
     int64_t room; /* for jobs */
     size_t bytes;
@@ -66,6 +71,20 @@ static int64_t expected_start(const struct page *page, const struct job *job)
     return backfill_sure_start(&snapshot);
 }
 
+/* An array's tasks all wait for the same jobs, unless it has an aftercorr. */
+static void add_dependency(struct page *page, const struct job *job)
+{
+    const char *typed = page->submission.dependency;
+
+    if (job->state != PENDING || !(job->wait_reasons & (WAIT_DEPENDENCY | WAIT_DOOMED)))
+        return;
+    if (!page->dependency || (typed && strcasestr(typed, "aftercorr"))) {
+        text_replace(&page->dependency, dependencies_describe(job));
+        page->bytes += page->dependency ? DEPENDENCY_WEIGHT * strlen(page->dependency) : 0;
+    }
+    items_add(page->items, "dependency", page->dependency);
+}
+
 static const char *reason_if_ready(const struct page *page, const struct job *job)
 {
     if (page->is_paused)
@@ -94,8 +113,6 @@ static void add_request(struct strings *items, const struct job *job,
     items_add_number(items, "submitted", submission->submitted);
     add_unless(items, "begin", submission->begin, 0);
     items_add_number(items, "requeue", submission->requeue);
-    if (job->state == PENDING && job->wait_reasons & (WAIT_DEPENDENCY | WAIT_DOOMED))
-        items_add(items, "dependency", submission->dependency);
     add_labels(items, submission, public_labels);
 }
 
@@ -137,11 +154,13 @@ static bool add_to_page(const struct job *job, void *context)
     }
     if (page->submission.id != job->submission) {
         submission_free(&page->submission);
+        free_pointer(&page->dependency);
         submissions_read(job->submission, &page->submission);
     }
     items_add_number(items, "id", job->id);
     add_request(items, job, &page->submission);
     add_run(items, job);
+    add_dependency(page, job);
     add_unless(items, "expected_start", expected_start(page, job), NEVER);
     if (page->reader == 0 || page->reader == job->uid)
         add_private(items, job, &page->submission);
@@ -168,6 +187,7 @@ void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,
                                    .only_unfinished = !items_number(request, "all", 0)},
                add_to_page, &page);
     submission_free(&page.submission);
+    free_pointer(&page.dependency);
 }
 
 static int count_groups(const struct topology *topology, const size_t *group_of)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "linux/event.h"
+#include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
 
 #include <stdlib.h>
@@ -63,6 +64,8 @@ int inputs_repeat(const struct strings *flags, int (*print)(void *context), void
     for (;;) {
         if ((interval || flags_has(flags, "long")) && !flags_has(flags, "noheader"))
             print_time_of_day();
+        if (flags_has(flags, "clusters") && !flags_has(flags, "noheader"))
+            puts("CLUSTER: " CLUSTER);
 
         int result = print(context);
 

@@ -21,5 +21,5 @@ int inputs_read_format(const struct strings *flags, const char *usual, struct fo
 bool inputs_print_help(const struct strings *flags, enum view view);
 
 /* Calls `print` once, or with --iterate until it fails. With that option or --long, the time of day
- * comes before each listing. */
+ * comes before each listing, and with --clusters the cluster's name. */
 int inputs_repeat(const struct strings *flags, int (*print)(void *context), void *context);

@@ -197,8 +197,15 @@ static const char *stream_of(const struct strings *row, const char *key)
     return text_equal(key, "error") && !flags_has(row, key) ? "output" : key;
 }
 
+static bool reads_nothing(const struct strings *row, const char *key)
+{
+    return text_equal(key, "input") && !flags_has(row, key) && flags_has(row, "output");
+}
+
 static struct value file(const struct strings *row, const char *key)
 {
+    if (reads_nothing(row, key))
+        return value_text("/dev/null");
     return value_owning(job_file(row, stream_of(row, key)));
 }
 
@@ -207,7 +214,7 @@ static struct value pattern(const struct strings *row, const char *key)
 {
     const char *name = items_text(row, stream_of(row, key), NULL);
 
-    if (flags_has(row, "expand-patterns"))
+    if (flags_has(row, "expand-patterns") || reads_nothing(row, key))
         return file(row, key);
     if (!name || *name == '/')
         return value_text(name);

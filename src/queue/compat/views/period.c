@@ -2,38 +2,36 @@
 
 #include "base/clock.h"
 #include "base/items.h"
+#include "queue/compat/dates.h"
 #include "queue/compat/flags.h"
 
 #include "base/memory.h"
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
-/* YYYY-MM-DD[THH:MM[:SS]], now, or now-2days and the like. */
+/* Unlike Slurm, we take now-2d for now-2days. */
+static char *with_whole_unit(const char *text)
+{
+    static const char *const units[] = {"seconds", "minutes", "hours", "days", "weeks"};
+    const char *offset = text_after(text, "now");
+    const char *unit = offset ? offset + strspn(offset, "+-0123456789") : "";
+
+    for (size_t i = 0; *unit && i < LENGTH(units); i++)
+        if (text_after(units[i], unit))
+            return text_format("%.*s%s", (int)(unit - text), text, units[i]);
+    return text_copy(text);
+}
+
 static int parse_date(const char *text, int64_t *time)
 {
-    static const char *const formats[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%d"};
-    static const int64_t units[] = {SECOND, MINUTE, HOUR, DAY, 7 * DAY};
-    static const char letters[] = "smhdw";
-    char *unit = NULL;
+    AUTO_FREE char *whole = with_whole_unit(text);
 
-    if (text && text_after(text, "now")) {
-        int64_t count = MAX(MIN(strtol(text + 3, &unit, 10), INT32_MAX), INT32_MIN);
-        const char *letter = strchr(letters, *unit ? *unit : 's');
-
-        *time = clock_calendar() + (letter ? count * units[letter - letters] : 0);
-        return letter ? 0 : fail("cannot honour the time '%s'", text);
+    /* Clients write this for "always". East of Greenwich it is before the calendar begins. */
+    if (text_after(text, "1970-01-01")) {
+        *time = 0;
+        return 0;
     }
-    for (size_t i = 0; text && i < LENGTH(formats); i++) {
-        struct tm parts = {.tm_isdst = -1};
-
-        if (text_equal(strptime(text, formats[i], &parts), "")) {
-            *time = mktime(&parts) * SECOND;
-            return 0;
-        }
-    }
-    return text ? fail("cannot honour the time '%s'", text) : 0;
+    return slurm_date_parse(whole, clock_calendar(), TO_PAST, time);
 }
 
 int period_read(const struct strings *flags, struct period *period)

@@ -39,6 +39,7 @@ static const char *const job_lines[] = {
     "StdErr?",
     "StdIn?",
     "StdOut?",
+    "MemPerTres?",
     "TresPerNode?",
     "MailUser? MailType?",
     NULL,

@@ -37,9 +37,20 @@ static struct value gres(const struct strings *row, const char *key)
     return value_text(NULL);
 }
 
+static struct value memory_per_gpu(const struct strings *row, const char *key)
+{
+    if (!flags_has(row, key))
+        return value_text(NULL);
+    return value_owning(text_format("gres/gpu:%" PRId64, items_number(row, key, 0) / MIB));
+}
+
 static struct value sharing(const struct strings *row, const char *key)
 {
-    return value_text(flags_has(row, key) ? "NO" : "OK");
+    const char *exclusive = items_text(row, key, NULL);
+
+    if (text_equal(exclusive, "user"))
+        return value_text("USER");
+    return value_text(text_equal(exclusive, "node") ? "NO" : "OK");
 }
 
 /* `order` has the names, which sacct sorts and the others do not. */
@@ -126,6 +137,8 @@ const struct field request_fields[] = {
         STEPS("tres-per-node", 'b', "TRES_PER_NODE"), STEPS("tres-per-step", 0, "TRES_PER_STEP")),
      "N/A"},
     {gres, "gres", AS(SHOW_JOB("TresPerNode"), SHOW_STEP("TresPerNode"))},
+    {memory_per_gpu, "mem_per_gpu", AS(SQUEUE("mem-per-tres", 0, "MEM_PER_TRES")), "N/A"},
+    {memory_per_gpu, "mem_per_gpu", AS(SHOW_JOB("MemPerTres"))},
     {granted_gpus, "devices", AS(SHOW_JOB("GRES"))},
     {tres, USUAL_ORDER,
      AS(SQUEUE("tres-alloc", 0, "TRES_ALLOC"), SQUEUE("Tres", 0, "TRES_ALLOC"), SHOW_JOB("ReqTRES"),
@@ -155,9 +168,9 @@ const struct field request_fields[] = {
     {get_fixed, "N/A",
      AS(SQUEUE("CoreSpec", 'X', "CORE_SPEC"), SQUEUE("NTPerCore", 0, "NTASKS_PER_CORE"),
         SQUEUE("NTPerNode", 0, "NTASKS_PER_NODE"), SQUEUE("NTPerSocket", 0, "NTASKS_PER_SOCKET"),
-        SQUEUE("cpus-per-tres", 0, "CPUS_PER_TRES"), SQUEUE("mem-per-tres", 0, "MEM_PER_TRES"),
-        SQUEUE("tres-bind", 0, "TRES_BIND"), SQUEUE("tres-freq", 0, "TRES_FREQ"),
-        SQUEUE("tres-per-job", 0, "TRES_PER_JOB"), SQUEUE("tres-per-socket", 0, "TRES_PER_SOCKET"),
+        SQUEUE("cpus-per-tres", 0, "CPUS_PER_TRES"), SQUEUE("tres-bind", 0, "TRES_BIND"),
+        SQUEUE("tres-freq", 0, "TRES_FREQ"), SQUEUE("tres-per-job", 0, "TRES_PER_JOB"),
+        SQUEUE("tres-per-socket", 0, "TRES_PER_SOCKET"),
         SQUEUE("tres-per-task", 0, "TRES_PER_TASK"))},
     {0},
 };

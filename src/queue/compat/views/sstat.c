@@ -59,6 +59,7 @@ static int sstat(char **words)
 {
     AUTO_STRINGS struct strings flags = {0};
     AUTO_STRINGS struct strings operands = {0};
+    AUTO_SELECTION struct selection all_named = {0};
     AUTO_LEDGER struct ledger ledger = {.format.style.view = VIEW_SSTAT};
 
     if (flags_parse(FLAGS, words, false, &flags, &operands) < 0)
@@ -69,15 +70,12 @@ static int sstat(char **words)
     }
     STRINGS_EACH (operand, &operands)
         items_add(&flags, "jobs", operand);
-
-    AUTO_STRINGS struct strings names = flags_list(&flags, "jobs");
-
-    if (!names.count)
-        return fail("say which jobs, with --jobs");
-    if (ledger_open(&ledger, &flags, USUAL) < 0)
+    if (ledger_open(&ledger, &flags, USUAL) < 0 || selection_read(&flags, &all_named) < 0)
         return -1;
+    if (!all_named.steps.count)
+        return fail("say which jobs, with --jobs");
     ledger_print_head(&ledger);
-    STRINGS_EACH (name, &names)
+    STRINGS_EACH (name, &all_named.steps)
         if (print_steps_of(name, &ledger, flags_has(&flags, "allsteps")) < 0)
             return -1;
     return 0;
