@@ -55,6 +55,10 @@ A node whose file turns bad runs on with the last good settings.
 *UnenforcedMemory*
 	The queue takes a *--mem* that it cannot enforce, and schedules by it (no).
 
+*Features*
+	Names for this machine, with commas. The queue refuses a job whose
+	*--constraint* they do not meet. Without them it only warns.
+
 # SCRATCH
 
 *Backend*, *Scratch*, *BackgroundDelete*

@@ -36,6 +36,7 @@ core_sources = files(
   'linux/process.c',
   'linux/project.c',
   'linux/rivalry.c',
+  'linux/rlimits.c',
   'linux/roster.c',
   'linux/shared.c',
   'linux/signals.c',

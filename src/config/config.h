@@ -61,6 +61,7 @@ struct config {
     int64_t drain_after;
     char *scheduler_bin_dir;
     bool unenforced_memory;
+    char *features; /* names, with commas */
 
     struct strings devices;
     bool accounting;

@@ -75,6 +75,13 @@ static int check_gres(const char *text)
     return gres_parse(text, &(struct gres){0});
 }
 
+static int check_features(const char *text)
+{
+    const char *odd = strpbrk(text, "&|*()[] \t");
+
+    return odd ? fail("it is a list of names with commas, and may not contain '%c'", *odd) : 0;
+}
+
 #define KEY(key, kind, member)                                                                     \
     .name = (key), .type = (kind), .offset = offsetof(struct config, member)
 
@@ -122,6 +129,7 @@ const struct setting config_keys[] = {
     {KEY("DrainAfter", VALUE_DURATION, drain_after)},
     {KEY("SlurmBinDir", VALUE_PATH, scheduler_bin_dir)},
     {KEY("UnenforcedMemory", VALUE_BOOL, unenforced_memory)},
+    {KEY("Features", VALUE_TEXT, features), .check = check_features},
     {KEY("Devices", VALUE_PATHS, devices)},
     {KEY("Accounting", VALUE_BOOL, accounting)},
     {KEY("HistorySize", VALUE_SIZE, history_size), .check = check_history_size},

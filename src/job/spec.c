@@ -21,6 +21,7 @@ static const struct field {
 } fields[] = {
     {"id", TEXT, offsetof(struct spec, request.id)},
     {"user", TEXT, offsetof(struct spec, user)},
+    {"group", TEXT, offsetof(struct spec, group)},
     {"memory", NUMBER, offsetof(struct spec, request.limits.memory)},
     {"cpu", NUMBER, offsetof(struct spec, request.limits.cpu_thousandths)},
     {"pids", NUMBER, offsetof(struct spec, request.limits.pids)},
@@ -64,6 +65,11 @@ static const struct field {
     {"begin", NUMBER, offsetof(struct spec, begin)},
     {"label", LIST, offsetof(struct spec, labels)},
     {"umask", NUMBER, offsetof(struct spec, umask)},
+    {"rlimit", LIST, offsetof(struct spec, rlimits)},
+    {"insists_on_rlimits", FLAG, offsetof(struct spec, insists_on_rlimits)},
+    {"keeps_tmpdir", FLAG, offsetof(struct spec, keeps_tmpdir)},
+    {"all_memory", FLAG, offsetof(struct spec, all_memory)},
+    {"constraint", TEXT, offsetof(struct spec, constraint)},
     {"warning_signal", NUMBER, offsetof(struct spec, warning_signal)},
     {"warning_lead", NUMBER, offsetof(struct spec, warning_lead)},
     {"append", FLAG, offsetof(struct spec, append)},
@@ -125,6 +131,8 @@ int spec_read(const struct strings *items, struct spec *spec)
                 return -1;
         }
     }
+    if (!spec->work_dir)
+        spec->work_dir = text_copy_or_null(items_text(items, TRIAL_KEY, NULL));
     if (!spec->work_dir || *spec->work_dir != '/' || (!spec->script && !spec->argv.count))
         return fail("a job needs a command and a working directory");
     return 0;

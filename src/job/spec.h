@@ -11,15 +11,24 @@ enum {
     FIRST_ATTACHED_FD = 4,
 };
 
+/* A submission that has its working directory under this key is only checked. A daemon that knows
+ * no trials misses the directory, and so refuses the job instead of running it. */
+#define TRIAL_KEY "trial_dir"
+
 struct spec {
     struct request request;
     /* In a submission, --user as it was typed. Once the job is admitted, always its uid. */
     char *user;
+    /* The same for --gid: once admitted, a gid that the daemon has checked, or NULL. */
+    char *group;
     struct strings argv; /* with a script, its arguments */
     char *script;
     char *work_dir;
     int64_t umask;
-    char *input; /* patterns, until the job starts */
+    struct strings rlimits;  /* see linux/rlimits.h */
+    bool insists_on_rlimits; /* and so is told of one that it cannot have */
+    bool keeps_tmpdir;       /* the TMPDIR of its environment, instead of the cell's */
+    char *input;             /* patterns, until the job starts */
     char *output;
     char *error;
     bool append;
@@ -41,6 +50,8 @@ struct spec {
     bool hold;
     bool requeue;
     bool whole_node;
+    bool all_memory;
+    char *constraint; /* see queue/model/features.h */
     bool speaks_slurm;
     int64_t warning_signal;
     int64_t warning_lead;

@@ -8,6 +8,7 @@
 #include "cell/accounting/report.h"
 #include "cell/fault.h"
 #include "cell/supervisor/front.h"
+#include "linux/rlimits.h"
 #include "resource/namespace/namespace.h"
 #include "resource/namespace/view.h"
 
@@ -17,6 +18,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -65,12 +67,36 @@ static void interrupt(int number)
     (void)number;
 }
 
+/* The daemon has checked the group. */
+static int take_group(const struct spec *spec, struct user *user)
+{
+    if (!spec->group || geteuid() != 0)
+        return 0;
+    if (count_parse(spec->group, &user->gid) < 0)
+        return -1;
+
+    gid_t gid = (gid_t)user->gid;
+
+    /* Root's own job becomes nobody else, and so has its supervisors' group. */
+    if (user->uid == 0 && gid != getegid() && setresgid(gid, gid, gid) < 0)
+        return fail_errno("cannot take group %s", spec->group);
+    return 0;
+}
+
+/* Only root can change its group. */
+static void mention_lost_group(const struct spec *spec)
+{
+    if (spec->group && geteuid() != 0 && number_read(spec->group, NULL) != getegid())
+        log_line("job %s has the group that its daemon was started with, and not %s",
+                 spec->request.id, spec->group);
+}
+
 static int settle_in(const struct spec *spec, struct user *user)
 {
     int64_t uid = 0;
 
     if (chdir("/") < 0 || count_parse(spec->user ? spec->user : "", &uid) < 0 ||
-        user_of_uid(uid, user) < 0)
+        user_of_uid(uid, user) < 0 || take_group(spec, user) < 0)
         return -1;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
     alarm(OPENING_SECONDS);
@@ -104,6 +130,31 @@ static char *find_script(const struct cell *cell, const char *text)
     return access(path, X_OK) == 0 ? TAKE(path) : copy_script_to_tmpdir(cell, text);
 }
 
+/* Those of Slurm's variables that only the job's own process knows. */
+static void add_own_variables(const struct cell *cell)
+{
+    AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
+    AUTO_STRINGS struct strings variables = {0};
+
+    items_add(&variables, "SLURM_TMPDIR", tmpdir);
+    items_add_number(&variables, "SLURM_TASK_PID", getpid());
+    items_add_number(&variables, "SLURM_JOB_GID", getegid());
+    items_add_number(&variables, "SLURM_PRIO_PROCESS", getpriority(PRIO_PROCESS, 0));
+    STRINGS_EACH (variable, &variables)
+        putenv(text_copy(variable));
+}
+
+/* Like Slurm, we make a TMPDIR that is missing, and replace one that is of no use. */
+static bool prepare_tmpdir(const struct cell *cell)
+{
+    const char *path = getenv("TMPDIR");
+
+    if (!path || ((mkdir(path, 0700) == 0 || errno == EEXIST) && access(path, W_OK | X_OK) == 0))
+        return path;
+    log_line("cell %s: cannot use TMPDIR=%s: %s", cell->id, path, strerror(errno));
+    return false;
+}
+
 static int be_job(const struct cell *cell, const struct step *step)
 {
     const struct spec *spec = step->context;
@@ -114,11 +165,9 @@ static int be_job(const struct cell *cell, const struct step *step)
     STRINGS_EACH (variable, &spec->request.environment)
         putenv(variable);
     umask((mode_t)spec->umask & 0777);
-    if (spec->speaks_slurm) {
-        AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
-
-        setenv("SLURM_TMPDIR", tmpdir, 1);
-    }
+    if (spec->speaks_slurm)
+        add_own_variables(cell);
+    command.keeps_tmpdir = spec->keeps_tmpdir && prepare_tmpdir(cell);
     if (spec->script) {
         strings_add(&words, find_script(cell, spec->script));
         if (!words.items[0]) {
@@ -130,6 +179,9 @@ static int be_job(const struct cell *cell, const struct step *step)
         strings_add(&words, text_copy(word));
     strings_add(&words, NULL);
     command.context = words.items;
+    /* Only now, with the user's rights alone: the limits are the client's word. */
+    if (rlimits_adopt(&spec->rlimits) < 0 && spec->insists_on_rlimits)
+        log_line("cell %s: %s", cell->id, error_text());
     return step_exec(cell, &command);
 }
 
@@ -144,6 +196,7 @@ int job_start(const struct spec *spec, const struct config *config, int report_f
         error_blame_users_file();
         return report_refusal(report_fd, NULL, fault_for_report(config, 0));
     }
+    mention_lost_group(spec);
     items_add(&annotations, MARK, "1");
     request.user = &user;
     request.can_wait = true;

@@ -1,9 +1,12 @@
 #include "job/variables.h"
 
+#include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/pattern.h"
 #include "base/units.h"
+
+#include <sys/param.h>
 
 static void add_unless_zero(struct strings *variables, const char *name, int64_t value)
 {
@@ -21,7 +24,40 @@ static void add_node(struct strings *variables, const char *node)
     items_add(variables, "SLURM_NODEID", "0");
     items_add(variables, "SLURM_PROCID", "0");
     items_add(variables, "SLURM_LOCALID", "0");
-    items_add(variables, "SLURM_CLUSTER_NAME", "jobcell");
+    items_add(variables, "SLURM_CLUSTER_NAME", CLUSTER_NAME);
+    items_add(variables, "SLURM_GTIDS", "0");
+    items_add(variables, "SLURM_TOPOLOGY_ADDR", node);
+    items_add(variables, "SLURM_TOPOLOGY_ADDR_PATTERN", "node");
+}
+
+static void add_times(struct strings *variables, const struct job_facts *facts)
+{
+    /* Slurm counts no limit as one of a year. */
+    int64_t limit = facts->time_limit ? facts->time_limit : 365 * DAY;
+
+    items_add_number(variables, "SLURM_JOB_START_TIME", facts->started / SECOND);
+    items_add_number(variables, "SLURM_JOB_END_TIME", (facts->started + limit) / SECOND);
+}
+
+/* Those that depend on how the job asked for its share. */
+static void add_by_labels(struct strings *variables, const struct job_facts *facts)
+{
+    const struct strings *labels = facts->labels ? facts->labels : &(struct strings){0};
+    const char *kind = items_text(labels, "kind", NULL);
+    int64_t room = facts->cpus / MAX(items_number(labels, "cpus_per_task", 1), 1);
+    int64_t memory_per_cpu = items_number(labels, "mem_per_cpu", 0);
+
+    /* srun refuses to have memory in two ways. */
+    if (memory_per_cpu)
+        items_add_number(variables, "SLURM_MEM_PER_CPU", memory_per_cpu / MIB);
+    else if (!items_text(labels, "mem_per_gpu", NULL))
+        add_unless_zero(variables, "SLURM_MEM_PER_NODE", facts->memory / MIB);
+    if (kind)
+        items_add_number(variables, "SLURM_TASKS_PER_NODE", items_number(labels, "tasks", room));
+    if (text_equal(kind, "batch")) {
+        items_add(variables, "ENVIRONMENT", "BATCH");
+        items_add(variables, "HOSTNAME", facts->node);
+    }
 }
 
 struct strings job_variables(const struct job_facts *facts)
@@ -37,7 +73,6 @@ struct strings job_variables(const struct job_facts *facts)
     items_add(&variables, "SLURM_JOB_ACCOUNT", facts->account);
     items_add_number(&variables, "SLURM_CPUS_ON_NODE", facts->cpus);
     items_add_number(&variables, "SLURM_JOB_CPUS_PER_NODE", facts->cpus);
-    add_unless_zero(&variables, "SLURM_MEM_PER_NODE", facts->memory / MIB);
     items_add(&variables, "SLURM_JOB_GPUS", facts->gpu_numbers);
     add_unless_zero(&variables, "SLURM_GPUS_ON_NODE", facts->gpus);
     add_unless_zero(&variables, "SLURM_RESTART_COUNT", facts->restarts);
@@ -48,7 +83,10 @@ struct strings job_variables(const struct job_facts *facts)
         items_add_number(&variables, "SLURM_ARRAY_TASK_MIN", facts->array.first_task);
         items_add_number(&variables, "SLURM_ARRAY_TASK_MAX", facts->array.last_task);
     }
+    items_add(&variables, "SLURM_OOM_KILL_STEP", "0");
     add_node(&variables, facts->node);
+    add_times(&variables, facts);
+    add_by_labels(&variables, facts);
     return variables;
 }
 

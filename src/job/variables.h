@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#define CLUSTER_NAME "jobcell"
+
 struct job_facts {
     int64_t id;
     int64_t restarts;
@@ -14,6 +16,9 @@ struct job_facts {
     const char *node;
     int64_t uid;
     const char *user;
+    const struct strings *labels; /* those of its spec; may be NULL */
+    int64_t started;              /* clock_calendar */
+    int64_t time_limit;
 
     int64_t cpus;
     int64_t memory;

@@ -8,6 +8,7 @@
 #include "queue/compat/flags.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static const struct command *const commands[] = {&submit_command, &queue_command,  &wait_command,
                                                  &logs_command,   &cancel_command, &drain_command,
@@ -43,6 +44,17 @@ static bool asks_for(const struct slurm_command *command, char **words, const ch
            flags_has(&flags, name);
 }
 
+/* As Slurm's sbatch, srun and salloc have it. */
+static int status_of_refusal(void)
+{
+    const char *chosen = getenv("SLURM_EXIT_ERROR");
+    int status = chosen ? (int)(strtol(chosen, NULL, 10) & 0xff) : 0;
+
+    if (error_code() == BAD_USAGE)
+        return 255;
+    return status ? status : 1;
+}
+
 static int speak_slurm(const struct slurm_command *command, char **words)
 {
     fds_reserve_standard();
@@ -58,6 +70,8 @@ static int speak_slurm(const struct slurm_command *command, char **words)
 
         fprintf(stderr, "%s: error: %s\n", command->name, message);
     }
+    if (status < 0 && command->submitter)
+        return status_of_refusal();
     return status < 0 || fflush(stdout) != 0 ? 1 : status;
 }
 

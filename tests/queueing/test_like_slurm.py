@@ -73,11 +73,11 @@ def test_what_cannot_be_honoured_is_refused_by_name(queue):
         ("--licenses=x", "--licenses"),
         ("--gres=license:1", "license"),
         ("-d expand:1", "expand"),
-        ("-t 1:2:3:4", "is not a time"),
-        ("--mem=lots", "--mem"),
         ("-n 2 -c 2", "4 CPUs"),
     ]:
         assert message in queue.sh(f"sbatch {options} --wrap true", 1).err
+    for options, message in [("-t 1:2:3:4", "is not a time"), ("--mem=lots", "--mem")]:
+        assert message in queue.sh(f"sbatch {options} --wrap true", 255).err
     assert queue.jobs() == {}
 
 

@@ -28,7 +28,7 @@ executable(
 )
 
 if has_queue
-  foreach area, helpers : {'model': [], 'listings': [], 'parsers': [], 'policy': ['simulation.c']}
+  foreach area, helpers : {'model': [], 'listings': [], 'options': [], 'parsers': [], 'policy': ['simulation.c']}
     name = 'test_queue_' + area
     executable(name, name + '.c', helpers, link_with: unit_support, dependencies: [queue, cmocka])
   endforeach

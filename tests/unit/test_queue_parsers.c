@@ -3,6 +3,7 @@
 #include "base/items.h"
 #include "job/spec.h"
 #include "job/variables.h"
+#include "queue/compat/directives.h"
 #include "queue/compat/flags.h"
 #include "queue/model/array.h"
 
@@ -71,10 +72,10 @@ TEST(any_word_comes_back_from_an_sbatch_line_if_it_is_escaped)
 
         for (const char *at = word; *at; at++)
             text_replace(&script, text_format("%s\\%c", script, *at));
-        check(flags_of_script(script, &words) == 0 && words.count == 2 &&
+        check(directives_words(script, "#SBATCH", &words) == 0 && words.count == 2 &&
                   text_equal(words.items[0] + 1, word),
               "%s", script);
-        if (flags_of_script(raw, &anything) < 0)
+        if (directives_words(raw, "#SBATCH", &anything) < 0)
             assert_error_has("quote");
     }
 }

@@ -262,11 +262,14 @@ void step_close(const struct cell *cell, struct step *step)
 int step_exec(const struct cell *cell, const struct step *step)
 {
     char *const *words = step->context;
+    AUTO_FREE char *tmpdir = step->keeps_tmpdir ? text_copy_or_null(getenv("TMPDIR")) : NULL;
 
     if (step_set_environment(cell) < 0) {
         log_error();
         return EXIT_OWN_FAILURE;
     }
+    if (tmpdir)
+        setenv("TMPDIR", tmpdir, 1);
     signals_restore();
     execvp(words[0], words);
 

@@ -28,6 +28,7 @@ struct step {
     bool may_take_terminal;
     bool part_of_teardown; /* a closed cell admits it */
     bool keeps_rights;
+    bool keeps_tmpdir;  /* for step_exec: a TMPDIR in the environment stays */
     bool stays_on_host; /* it joins only the cgroups */
 
     int host_fd;

@@ -210,7 +210,7 @@ static int64_t read_unit(const char **at)
 static bool read_relative(const char *at, int64_t now, int64_t *calendar)
 {
     skip_blanks(&at);
-    *calendar = now / SECOND * SECOND;
+    *calendar = now;
     if (*at != '+' && *at != '-')
         return !*at;
 

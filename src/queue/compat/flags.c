@@ -116,7 +116,7 @@ int flags_parse(const char *known, char **words, bool first_ends, struct strings
     while ((code = getopt_long((int)argv.count, argv.items, grammar.letters, grammar.options,
                                NULL)) >= 0) {
         if (code == '?' || code == ':')
-            return complain(&grammar, code, argv.items[optind - 1]);
+            return flags_blame_usage(complain(&grammar, code, argv.items[optind - 1]));
         if (code == OPERAND_CODE)
             strings_add(operands, text_copy(optarg));
         else
@@ -141,6 +141,13 @@ void flags_print(const char *known)
             printf("      ");
         printf("--%.*s%s\n", length, entry, kind_of(entry) == '=' ? "=VALUE" : value);
     }
+}
+
+int flags_blame_usage(int result)
+{
+    if (result < 0)
+        error_current()->code = BAD_USAGE;
+    return result;
 }
 
 bool flags_has(const struct strings *flags, const char *name)
@@ -170,47 +177,6 @@ struct strings flags_list(const struct strings *flags, const char *name)
     return all;
 }
 
-/* Quotes group, a backslash escapes, and # starts a comment. */
-static int split_line(const char *at, struct strings *words)
-{
-    AUTO_FREE char *word = text_copy(at);
-
-    for (at += strspn(at, " \t"); *at && *at != '#'; at += strspn(at, " \t")) {
-        size_t length = 0;
-        char quote = 0;
-
-        for (; *at && (quote || !strchr(" \t#", *at)); at++) {
-            if (*at == '\\' && at[1])
-                word[length++] = *++at;
-            else if (quote ? *at == quote : *at == '"' || *at == '\'')
-                quote = (char)(quote ? 0 : *at);
-            else
-                word[length++] = *at;
-        }
-        if (quote)
-            return fail("a quote in an #SBATCH line is not closed");
-        strings_add(words, text_copy_part(word, length));
-    }
-    return 0;
-}
-
-int flags_of_script(const char *script, struct strings *words)
-{
-    AUTO_STRINGS struct strings lines = strings_split(script, "\n");
-
-    STRINGS_EACH (line, &lines) {
-        const char *rest = text_after(line, "#SBATCH");
-        char first = line[strspn(line, " \t")];
-
-        if (first && first != '#')
-            break;
-        if (rest && split_line(rest, words) < 0)
-            return -1;
-    }
-    strings_add(words, NULL);
-    return 0;
-}
-
 int slurm_time_parse(const char *text, int64_t *milliseconds)
 {
     static const int64_t units[][4] = {
@@ -227,12 +193,12 @@ int slurm_time_parse(const char *text, int64_t *milliseconds)
     for (const char *at = text; *at; at++)
         count += *at == ':';
     if (count > 3 || (text[days] && (days > strcspn(text, ":") || strchr(text + days + 1, '-'))))
-        return fail("'%.40s' is not a time, such as 90 or 1:30:00", text);
+        return fail_with(BAD_USAGE, "'%.40s' is not a time, such as 90 or 1:30:00", text);
     for (const int64_t *unit = units[text[days] ? 3 : count - 1]; rest; unit++) {
         int64_t number = 0;
 
         if (count_parse(strsep(&rest, ":-"), &number) < 0 || number > 1000000)
-            return fail("'%.40s' is not a time, such as 90 or 1:30:00", text);
+            return fail_with(BAD_USAGE, "'%.40s' is not a time, such as 90 or 1:30:00", text);
         *milliseconds += number * *unit;
     }
     return 0;
@@ -243,7 +209,7 @@ int slurm_size_parse(const char *text, int64_t *bytes)
     AUTO_FREE char *with_unit = text_format(
         "%s%s", text, *text && isdigit((unsigned char)text[strlen(text) - 1]) ? "M" : "");
 
-    return size_parse(with_unit, bytes);
+    return flags_blame_usage(size_parse(with_unit, bytes));
 }
 
 int signal_parse(const char *text, int64_t *number)
@@ -254,7 +220,7 @@ int signal_parse(const char *text, int64_t *number)
     } signals[] = {{"HUP", SIGHUP},   {"INT", SIGINT},   {"QUIT", SIGQUIT}, {"ABRT", SIGABRT},
                    {"KILL", SIGKILL}, {"ALRM", SIGALRM}, {"TERM", SIGTERM}, {"USR1", SIGUSR1},
                    {"USR2", SIGUSR2}, {"URG", SIGURG},   {"CONT", SIGCONT}, {"STOP", SIGSTOP},
-                   {"TSTP", SIGTSTP}, {"XCPU", SIGXCPU}};
+                   {"TSTP", SIGTSTP}, {"TTIN", SIGTTIN}, {"TTOU", SIGTTOU}, {"XCPU", SIGXCPU}};
     const char *name = text + (strncasecmp(text, "SIG", 3) == 0 ? 3 : 0);
 
     for (size_t i = 0; i < LENGTH(signals); i++) {

@@ -19,8 +19,10 @@ int flags_read(const struct strings *flags, const char *name,
 /* Every value of an option, split at commas. */
 struct strings flags_list(const struct strings *flags, const char *name);
 
-/* The words of a script's #SBATCH lines, and then NULL. */
-int flags_of_script(const char *script, struct strings *words);
+/* The error code of an option that cannot be read, for which sbatch, srun and salloc exit 255. */
+#define BAD_USAGE EBADMSG
+/* Gives a failure that code. Returns `result`. */
+int flags_blame_usage(int result);
 
 /* Slurm's units: minutes, and megabytes. */
 int slurm_time_parse(const char *text, int64_t *milliseconds);

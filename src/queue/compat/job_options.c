@@ -66,7 +66,7 @@ int job_options_parse(enum submitter submitter, char **words, struct strings *fl
         }
     }
     if (operands->count && text_equal(operands->items[0], ":"))
-        return fail("cannot honour a heterogeneous job; submit each part as a job of its own");
+        return fail(NO_HETEROGENEOUS_JOBS);
     return 0;
 }
 
@@ -127,9 +127,25 @@ static int settle(enum submitter submitter, struct strings *flags)
     for (size_t i = 0; i < LENGTH(all_rivals); i++)
         if ((all_rivals[i].submitters & submitter) && settle_rivals(&all_rivals[i], flags) < 0)
             return -1;
+    if (job_options_typed(flags, "quiet") && job_options_typed(flags, "verbose"))
+        return fail("--quiet and --verbose are mutually exclusive");
     if (flags_has(flags, "whole"))
         option_drop("exact", flags);
     return 0;
+}
+
+static void note_invocation(enum submitter submitter, char **words, const struct strings *operands,
+                            struct strings *flags)
+{
+    static const char *const names[] = {[SBATCH] = "sbatch", [SRUN] = "srun", [SALLOC] = "salloc"};
+    AUTO_STRINGS struct strings line = {0};
+
+    strings_add(&line, text_format("submit-line=%s", names[submitter]));
+    for (; *words; words++)
+        strings_add(&line, text_copy(*words));
+    strings_add(flags, strings_join(&line, " "));
+    items_add(flags, "kind", submitter == SBATCH ? "batch" : names[submitter]);
+    items_add(flags, "command", operands->count ? operands->items[0] : NULL);
 }
 
 int job_options_read(enum submitter submitter, char **words, struct strings *flags,
@@ -156,5 +172,6 @@ int job_options_read(enum submitter submitter, char **words, struct strings *fla
     }
     STRINGS_EACH (flag, &typed)
         strings_add(flags, text_copy(flag));
+    note_invocation(submitter, words, operands, flags);
     return settle(submitter, flags);
 }

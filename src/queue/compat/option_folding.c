@@ -74,6 +74,13 @@ static int fold_no_requeue(const char *value, struct strings *flags)
     return 0;
 }
 
+/* Slurm sets its variable to 0 in every job. */
+static int fold_oom_kill(const char *value, struct strings *flags)
+{
+    (void)flags;
+    return text_equal(value, "0") ? 0 : fail("cannot honour it; use srun --kill-on-bad-exit");
+}
+
 int option_fold(const char *name, const char *value, struct strings *flags)
 {
     static const struct {
@@ -82,6 +89,7 @@ int option_fold(const char *name, const char *value, struct strings *flags)
     } folds[] = {{"tres-per-task", fold_tres_per_task},
                  {"tres-bind", fold_tres_bind},
                  {"extra-node-info", fold_node_info},
+                 {"oom-kill-step", fold_oom_kill},
                  {"no-requeue", fold_no_requeue}};
 
     for (size_t i = 0; i < LENGTH(folds); i++)

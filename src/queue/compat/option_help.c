@@ -1,6 +1,8 @@
+#include "base/items.h"
 #include "base/memory.h"
 #include "queue/compat/option_table.h"
 
+#include <err.h>
 #include <stdio.h>
 
 static char *form_of(const struct job_option *option)
@@ -34,6 +36,19 @@ static void print_option(const struct job_option *option, enum submitter submitt
         printf("  %-34s %s\n", form, remark);
     else
         printf("  %s\n", form);
+}
+
+void job_options_tell(enum submitter submitter, const struct strings *flags)
+{
+    warnx("defined options");
+    EACH_OPTION (option, submitter) {
+        const char *value = items_text(flags, option->name, NULL);
+        AUTO_FREE char *printable = text_printable(value && *value ? value : "set");
+
+        if (value)
+            warnx("%-20s: %s", option->name, printable);
+    }
+    warnx("end of defined options");
 }
 
 void job_options_print(enum submitter submitter)

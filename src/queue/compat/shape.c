@@ -132,15 +132,12 @@ static int check_nodes(const struct strings *flags, const struct shape *shape)
 }
 
 /* Those that do not depend on the number of tasks. */
-static int count_gpus(const struct counts *counts, struct shape *shape)
+static void count_gpus(const struct counts *counts, struct shape *shape)
 {
-    if (counts->gpus_per_socket != NOT_GIVEN && counts->sockets == NOT_GIVEN)
-        return fail("--gpus-per-socket needs --sockets-per-node");
     if (shape->gpus == NOT_GIVEN)
         shape->gpus = counts->gpus_per_node == NOT_GIVEN ? counts->gres : counts->gpus_per_node;
     if (counts->gpus_per_socket != NOT_GIVEN)
-        shape->gpus = MAX(shape->gpus, counts->gpus_per_socket * counts->sockets);
-    return 0;
+        shape->gpus = MAX(shape->gpus, counts->gpus_per_socket * or_one(counts->sockets));
 }
 
 static int64_t implied_tasks(const struct strings *flags, const struct counts *counts,
@@ -217,18 +214,15 @@ static int count_cpus(const struct strings *flags, const struct counts *counts,
 }
 
 /* Threads that stay idle bring no memory. */
-static int count_memory(struct shape *shape)
+static void count_memory(struct shape *shape)
 {
     int64_t cpus = shape->cpus / shape->threads_per_cpu;
 
-    if (shape->memory_per_gpu != NOT_GIVEN && shape->gpus <= 0)
-        return fail("--mem-per-gpu needs a number of GPUs");
     if (shape->memory_per_cpu != NOT_GIVEN)
         shape->memory = (int64_t)MIN((double)cpus * (double)shape->memory_per_cpu, MOST_MEMORY);
-    if (shape->memory_per_gpu != NOT_GIVEN)
+    if (shape->memory_per_gpu != NOT_GIVEN && shape->gpus > 0)
         shape->memory =
             (int64_t)MIN((double)shape->gpus * (double)shape->memory_per_gpu, MOST_MEMORY);
-    return 0;
 }
 
 static int read_exclusive(const struct strings *flags, struct shape *shape)
@@ -237,7 +231,7 @@ static int read_exclusive(const struct strings *flags, struct shape *shape)
 
     shape->whole_node = !*whom || text_has_word("exclusive topo", " ", whom);
     if (!shape->whole_node && !text_has_word("user mcs oversubscribe", " ", whom))
-        return fail("--exclusive takes no value, or user, mcs or topo");
+        return fail_with(BAD_USAGE, "--exclusive takes no value, or user, mcs or topo");
     return 0;
 }
 
@@ -246,8 +240,11 @@ int shape_read(const struct strings *flags, const struct layout *layout, struct 
     struct counts counts;
 
     if (read_numbers(flags, &counts, shape) < 0 || check_nodes(flags, shape) < 0 ||
-        read_exclusive(flags, shape) < 0 || count_gpus(&counts, shape) < 0 ||
-        count_tasks(flags, &counts, shape) < 0 || count_cpus(flags, &counts, layout, shape) < 0)
+        read_exclusive(flags, shape) < 0)
         return -1;
-    return count_memory(shape);
+    count_gpus(&counts, shape);
+    if (count_tasks(flags, &counts, shape) < 0 || count_cpus(flags, &counts, layout, shape) < 0)
+        return -1;
+    count_memory(shape);
+    return 0;
 }

@@ -1,12 +1,15 @@
 #include "queue/daemon/admission.h"
 
 #include "base/clock.h"
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "cell/results/pairs.h"
 #include "job/spec.h"
 #include "queue/daemon/dependencies.h"
+#include "queue/daemon/job_group.h"
+#include "queue/daemon/node_choice.h"
 #include "queue/model/array.h"
 #include "queue/policy/share.h"
 #include "queue/policy/span.h"
@@ -128,7 +131,8 @@ static int refuse_as_slurm(const struct spec *spec, const char *words)
     return spec->speaks_slurm ? fail_in("%s", words) : -1;
 }
 
-static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const struct user *user)
+static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const struct user *user,
+                         bool is_trial)
 {
     static const char bad_dependency[] = "Job dependency problem";
     AUTO_ARRAY struct array array = {0};
@@ -141,6 +145,8 @@ static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const s
         return refuse_as_slurm(spec, "Invalid job array specification");
     if (spec->dependency && dependencies_parse(spec->dependency, &dependencies) < 0)
         return refuse_as_slurm(spec, bad_dependency);
+    if (is_trial)
+        return jobs_next_id();
     if (!spec->name)
         spec->name =
             text_format("%.64s", spec->argv.count ? path_name(spec->argv.items[0]) : "job");
@@ -169,7 +175,9 @@ int64_t admit_job(const struct daemon *daemon, const struct strings *items, int6
     AUTO_SPEC struct spec spec = {0};
     AUTO_USER struct user user = {0};
 
-    if (spec_read(items, &spec) < 0 || check_rights(&spec, uid, &user) < 0)
+    if (spec_read(items, &spec) < 0 || check_rights(&spec, uid, &user) < 0 ||
+        job_group_settle(uid, items_number(items, PEER_GID_KEY, -1), &user, &spec) < 0 ||
+        node_choice_settle(daemon, &spec) < 0)
         return -1;
-    return admit_for(daemon, &spec, &user);
+    return admit_for(daemon, &spec, &user, items_text(items, TRIAL_KEY, NULL));
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "job/spec.h"
 #include "linux/trust.h"
+#include "queue/daemon/job_group.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -223,6 +224,16 @@ static bool receive_more(struct client *client)
     return true;
 }
 
+/* -1 if the kernel does not say. */
+static int64_t gid_of_peer(int fd)
+{
+    struct ucred peer;
+
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
+        return -1;
+    return peer.gid;
+}
+
 static void listen_to(struct server *server, struct client *client)
 {
     uint32_t size = 0;
@@ -249,6 +260,7 @@ static void listen_to(struct server *server, struct client *client)
         free_pointer(&client->buffer);
         client->length = 0;
         client->deadline = NEVER;
+        items_add_number(&request, PEER_GID_KEY, gid_of_peer(client->fd));
         server->handle(client, &request, server->context);
     }
 }

@@ -2,6 +2,7 @@ queue_sources += files(
   'amounts.c',
   'array.c',
   'dependency.c',
+  'features.c',
   'ids.c',
   'job.c',
   'state.c',
