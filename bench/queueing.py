@@ -32,8 +32,10 @@ def daemon(bed: Bed) -> Iterator[int]:
     with subprocess.Popen([bed.jobcell, "daemon"]) as process:
         while subprocess.run([bed.jobcell, "queue"], capture_output=True).returncode != 0:
             time.sleep(0.05)
-        yield process.pid
-        process.terminate()
+        try:
+            yield process.pid
+        finally:
+            process.terminate()
 
 
 def shell(script: str) -> float:

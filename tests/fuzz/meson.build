@@ -3,7 +3,7 @@ if yaml.found()
   fuzzers += {'yaml': translator}
 endif
 if has_queue
-  fuzzers += {'sbatch': queue, 'protocol': queue, 'listings': queue}
+  fuzzers += {'sbatch': queue, 'protocol': queue, 'listings': queue, 'targets': queue}
 endif
 
 foreach name, library : fuzzers

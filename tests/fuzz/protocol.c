@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "fuzz.h"
 #include "queue/daemon/requests.h"
+#include "queue/daemon/work.h"
 #include "queue/store/database.h"
 
 #include <sys/socket.h>
@@ -34,6 +35,9 @@ static void ask(char *request, size_t length)
     send(fd, request + is_raw, length - is_raw, MSG_NOSIGNAL);
     for (int turn = 0; turn < 4; turn++)
         server_attend(&service.server);
+    database_begin();
+    work_in_turns(&service.daemon);
+    expect(database_commit() == 0);
     requests_answer_waiting(&service);
     close(fd);
     for (int turn = 0; service.server.clients; turn++) {

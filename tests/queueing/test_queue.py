@@ -95,7 +95,9 @@ def test_two_users_cannot_reach_each_others_jobs_files_or_environment(node, queu
     queue.await_up(1)
     for words in (["cancel", 1], ["logs", 1], ["wait", 1]):
         assert "another user's" in node.jobcell(*words, **bob, status=1).err
-    for command in ("scancel -s USR1 1", "scontrol requeue 1", "scontrol hold 1"):
+    for command in ("scancel 1", "scancel -s USR1 1", "scancel -u nobody"):
+        assert "permission denied" in queue.sh(command, 210, **bob).err
+    for command in ("scontrol requeue 1", "scontrol hold 1"):
         assert "another user's" in queue.sh(command, 1, **bob).err
     listed = node.jobcell("queue", "--json", **bob).out + queue.sh("scontrol show job", **bob).out
     assert "RUNNING" in listed and "sesame" not in listed and str(node.work) not in listed

@@ -28,7 +28,14 @@ executable(
 )
 
 if has_queue
-  foreach area, helpers : {'model': [], 'listings': [], 'options': [], 'parsers': [], 'policy': ['simulation.c']}
+  foreach area, helpers : {
+    'backlog': [],
+    'listings': [],
+    'model': [],
+    'options': [],
+    'parsers': [],
+    'policy': ['simulation.c'],
+  }
     name = 'test_queue_' + area
     executable(name, name + '.c', helpers, link_with: unit_support, dependencies: [queue, cmocka])
   endforeach

@@ -1,8 +1,8 @@
 /* A job's states, its reasons to wait, and dependencies. */
 #include "base/clock.h"
-#include "queue/model/array.h"
 #include "queue/model/dependency.h"
 #include "queue/model/job.h"
+#include "queue/model/operand.h"
 
 #include "support.h"
 
@@ -127,25 +127,28 @@ TEST(a_verdict_on_some_dependencies_agrees_with_a_count_of_them)
     }
 }
 
-TEST(ranges_of_tasks_contain_just_what_they_expand_to)
+TEST(what_scancel_is_given_is_refused_or_names_jobs_and_steps)
 {
-    static const char *const pieces[] = {"1", "7", "-9", "-20", ":3", ",2", "[", "]", "%2"};
+    static const char *const pieces[] = {"12",     "_3", "_[1,4-9:2]", "_*", ".0",
+                                         ".batch", ",",  "[",          "x"};
     int accepted = 0;
 
     for (int round = 0; round < 5000; round++) {
         AUTO_FREE char *text = random_joined(pieces, LENGTH(pieces), 4);
-        AUTO_TASK_RANGES struct task_ranges ranges = {0};
-        AUTO_ARRAY struct array array = {0};
-        size_t place = 0;
+        AUTO_JOB_OPERANDS struct job_operands list = {0};
 
-        if (task_ranges_parse(text, &ranges) < 0 || array_expand(&ranges, &array) < 0)
+        if (job_operands_parse(text, &list) < 0) {
+            assert_error_has("Invalid job id");
             continue;
+        }
         accepted++;
-        for (int64_t task = 0; task < 300; task++) {
-            bool is_there = place < array.count && array.indexes[place] == task;
+        check(list.count > 0 && !strchr(text, 'x'), "%s", text);
+        for (size_t i = 0; i < list.count; i++) {
+            const struct job_operand *one = &list.items[i];
 
-            check(task_ranges_contain(&ranges, task) == is_there, "%s", text);
-            place += is_there;
+            check(one->target.id > 0 && one->step >= BATCH_STEP && strstr(text, one->job), "%s",
+                  text);
+            check(one->tasks.count == (strchr(one->job, '[') ? 2 : 0), "%s", text);
         }
     }
     assert_true(accepted > 100);
@@ -200,7 +203,7 @@ int main(void)
         CASE(a_bare_id_a_delay_and_a_range_of_tasks_are_read_as_slurm_reads_them),
         CASE(the_most_dependencies_are_taken_and_no_more),
         CASE(a_verdict_on_some_dependencies_agrees_with_a_count_of_them),
-        CASE(ranges_of_tasks_contain_just_what_they_expand_to),
+        CASE(what_scancel_is_given_is_refused_or_names_jobs_and_steps),
         CASE(dependencies_are_refused_or_name_jobs),
         CASE(every_dependency_is_settled_once_its_jobs_have_ended),
     };

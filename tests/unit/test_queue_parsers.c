@@ -24,7 +24,7 @@ TEST(an_array_is_refused_or_ascends)
     int accepted = 0;
 
     for (int round = 0; round < 5000; round++) {
-        AUTO_FREE char *text = random_from("01239-,:%", 6);
+        AUTO_FREE char *text = random_from("01239-,:%[]", 6);
         AUTO_ARRAY struct array array = {0};
 
         if (array_parse(text, &array) < 0)

@@ -19,7 +19,6 @@ static const struct setting options[] = {
 
 struct log {
     const char *wanted;
-    bool found;
     bool started;
     bool ended;
     bool ours;
@@ -27,14 +26,8 @@ struct log {
     char *note;
 };
 
-/* The id of an array is also that of its first task. */
-static void notice(const struct strings *job, void *context)
+static void notice(const struct strings *job, struct log *log)
 {
-    struct log *log = context;
-
-    if (log->found)
-        return;
-    log->found = true;
     log->started = items_text(job, "started", NULL);
     log->ended = items_text(job, "ended", NULL);
     log->ours = items_text(job, "work_dir", NULL);
@@ -42,13 +35,16 @@ static void notice(const struct strings *job, void *context)
     text_replace(&log->note, text_copy_or_null(items_text(job, "note", NULL)));
 }
 
+/* The id of an array is also that of its first task. */
 static int look(struct log *log)
 {
-    log->found = false;
-    if (client_each_job(log->wanted, true, notice, log) < 0)
+    AUTO_STRINGS struct strings job = {0};
+
+    if (client_read_job(log->wanted, &job) < 0)
         return -1;
-    if (!log->found)
+    if (!job.count)
         return fail("there is no job %s", log->wanted);
+    notice(&job, log);
     if (!log->path)
         return fail("job %s %s", log->wanted,
                     log->ours ? "is attached, and has no file" : "is another user's");

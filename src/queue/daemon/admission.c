@@ -26,6 +26,7 @@
 
 #define LONGEST_GRACE (10 * MINUTE)
 #define LONGEST_LABEL 4096
+#define MOST_LABELS 64
 
 /* In a cell that root builds, only the administrator chooses folders and back ends. */
 static int check_rights(struct spec *spec, int64_t uid, struct user *user)
@@ -61,6 +62,16 @@ static int check_form(const struct spec *spec)
     if (request_check(&spec->request) < 0)
         return -1;
     return pairs_check(&spec->request.stage_ins, &spec->request.stage_outs);
+}
+
+/* Each listing reads them. A command line may be long, and is only shown, so it is cut. */
+static int bound_labels(struct strings *labels)
+{
+    if (labels->count > MOST_LABELS)
+        return fail("a job may have %d labels", MOST_LABELS);
+    STRINGS_EACH (label, labels)
+        label[strnlen(label, LONGEST_LABEL)] = '\0';
+    return 0;
 }
 
 static struct submission submission_of(const struct spec *spec, const struct user *user,
@@ -139,7 +150,8 @@ static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const s
     AUTO_DEPENDENCIES struct dependencies dependencies = {0};
     struct job job = {.uid = user->uid, .state = PENDING};
 
-    if (check_form(spec) < 0 || share_for(spec, &daemon->machine, daemon->config, &job.share) < 0)
+    if (check_form(spec) < 0 || bound_labels(&spec->labels) < 0 ||
+        share_for(spec, &daemon->machine, daemon->config, &job.share) < 0)
         return -1;
     if (spec->array && array_parse(spec->array, &array) < 0)
         return refuse_as_slurm(spec, "Invalid job array specification");

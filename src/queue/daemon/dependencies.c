@@ -13,13 +13,6 @@
 
 #define MOST_DESCRIBED 100
 
-static char *format_target(struct target target)
-{
-    if (target.task == NO_TASK)
-        return text_format("%" PRId64, target.id);
-    return text_format("%" PRId64 "_%" PRId64, target.id, target.task);
-}
-
 static int find_target(struct need *need)
 {
     const struct dependency *dependency = &need->dependency;
@@ -34,7 +27,7 @@ static int find_target(struct need *need)
     if (!dependency_kind_needs_target(dependency->kind))
         return 0;
 
-    AUTO_FREE char *name = format_target(dependency->target);
+    AUTO_FREE char *name = target_format(dependency->target);
 
     return fail("there is no job %s to depend on", name);
 }
@@ -117,7 +110,7 @@ static void settle(int64_t id)
         return;
     }
     needs_set_verdict(id, verdict);
-    backlog_add(WORK_JUDGE, (struct id_range){need.submission, need.job, need.job}, 0, NULL);
+    dependencies_judge((struct id_range){need.submission, need.job, need.job});
 }
 
 void dependencies_settle(struct id_range needs)
@@ -203,7 +196,7 @@ static char *describe_need(const struct need *need)
     const struct dependency *dependency = &need->dependency;
     const char *kind = dependency_kind_name(dependency->kind);
     const char *remark = need->verdict == NOT_YET ? "unfulfilled" : "failed";
-    AUTO_FREE char *target = format_target(dependency->target);
+    AUTO_FREE char *target = target_format(dependency->target);
     AUTO_JOB struct job first = {0};
 
     if (dependency->kind == SINGLETON)

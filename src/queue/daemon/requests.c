@@ -14,6 +14,7 @@
 #include "queue/store/database.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
+#include "queue/store/progress.h"
 #include "queue/store/submissions.h"
 
 #include <signal.h>
@@ -48,6 +49,19 @@ static int submit(struct call *call)
 static int list(struct call *call)
 {
     list_jobs(call->daemon, call->client->uid, call->target, call->request, &call->answer);
+    return 0;
+}
+
+static int find(struct call *call)
+{
+    AUTO_IDS struct ids found = {0};
+    int64_t last = progress_find_open(
+        items_number(call->request, "uid", ANY_UID), items_text(call->request, "name", NULL),
+        items_number(call->request, "after", 0), JOBS_PER_PAGE, &found);
+
+    for (size_t i = 0; i < found.count; i++)
+        items_add_number(&call->answer, "id", found.items[i]);
+    items_add_number(&call->answer, "after", last);
     return 0;
 }
 
@@ -181,6 +195,7 @@ static const struct operation {
 } operations[] = {
     {"submit", submit},
     {"list", list, .for_anybodys_job = true},
+    {"find", find},
     {"node", node},
     {"drain", pause_or_resume},
     {"wait", await},

@@ -24,6 +24,8 @@ static void admit(const struct piece *piece)
 
     if (!jobs_read(progress_read(piece->range.submission).jobs.last, &job))
         return;
+    if (job.id == piece->range.last)
+        jobs_delete(job.id);
     for (job.id = piece->range.first; job.id <= piece->range.last; job.id++) {
         if (piece->tasks.count)
             job.task = piece->tasks.indexes[job.id - piece->range.first];

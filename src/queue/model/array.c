@@ -57,17 +57,6 @@ void task_ranges_free(struct task_ranges *ranges)
     ranges->count = 0;
 }
 
-bool task_ranges_contain(const struct task_ranges *ranges, int64_t task)
-{
-    for (size_t i = 0; i < ranges->count; i++) {
-        const struct task_range *range = &ranges->items[i];
-
-        if (task >= range->first && task <= range->last && (task - range->first) % range->step == 0)
-            return true;
-    }
-    return false;
-}
-
 int target_parse_with_ranges(const char *text, struct target *target, struct task_ranges *ranges)
 {
     const char *tasks = strchr(text, '_');

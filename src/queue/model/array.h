@@ -24,7 +24,6 @@ struct task_ranges {
 int task_ranges_parse(const char *text, struct task_ranges *ranges);
 void task_ranges_free(struct task_ranges *ranges);
 #define AUTO_TASK_RANGES __attribute__((cleanup(task_ranges_free)))
-bool task_ranges_contain(const struct task_ranges *ranges, int64_t task);
 
 /* Takes 12_[3-9,11] as well as all that target_parse does, for which there are no ranges. */
 int target_parse_with_ranges(const char *text, struct target *target, struct task_ranges *ranges);

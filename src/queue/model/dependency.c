@@ -52,25 +52,6 @@ int dependency_kind_parse(const char *name, enum dependency_kind *kind)
     return refuse(name ? name : "");
 }
 
-/* strsep, but for separators between brackets, as in 12_[1,5-9:2]. */
-static char *next_part(char **rest, const char *separators)
-{
-    char *part = *rest;
-    bool in_brackets = false;
-
-    *rest = NULL;
-    for (char *at = part; *at; at++) {
-        if (*at == '[' || *at == ']') {
-            in_brackets = *at == '[';
-        } else if (!in_brackets && strchr(separators, *at)) {
-            *at = '\0';
-            *rest = at + 1;
-            break;
-        }
-    }
-    return part;
-}
-
 /* What squeue shows, such as afterok:12(unfulfilled), may be given again. */
 static void drop_remark(char *text)
 {
@@ -114,7 +95,7 @@ static int add_target(char *text, struct dependency *dependency, struct dependen
 
 static int add_condition(char *condition, struct dependencies *list)
 {
-    char *name = next_part(&condition, ":");
+    char *name = targets_next(&condition, ":");
     struct dependency dependency = {AFTER_END, {0, NO_TASK}};
 
     if (!condition && isdigit((unsigned char)*name))
@@ -127,7 +108,7 @@ static int add_condition(char *condition, struct dependencies *list)
     if (!condition)
         return refuse(name);
     while (condition)
-        if (add_target(next_part(&condition, ":"), &dependency, list) < 0)
+        if (add_target(targets_next(&condition, ":"), &dependency, list) < 0)
             return -1;
     return 0;
 }
@@ -140,7 +121,7 @@ int dependencies_parse(const char *text, struct dependencies *list)
         return 0;
     list->any_of = strchr(text, '?');
     for (char *rest = copy; rest;) {
-        char *condition = next_part(&rest, ",?");
+        char *condition = targets_next(&rest, ",?");
 
         if (*condition && add_condition(condition, list) < 0)
             return -1;

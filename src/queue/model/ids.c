@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 int target_parse(const char *text, struct target *target)
@@ -16,6 +17,31 @@ int target_parse(const char *text, struct target *target)
         (task && !text_equal(task, "_*") && count_parse(task + 1, &target->task) < 0))
         return fail("'%.40s' is not a job's id, such as 12 or 12_3", text);
     return 0;
+}
+
+char *target_format(struct target target)
+{
+    if (target.task == NO_TASK)
+        return text_format("%" PRId64, target.id);
+    return text_format("%" PRId64 "_%" PRId64, target.id, target.task);
+}
+
+char *targets_next(char **rest, const char *separators)
+{
+    char *part = *rest;
+    bool in_brackets = false;
+
+    *rest = NULL;
+    for (char *at = part; *at; at++) {
+        if (*at == '[' || *at == ']') {
+            in_brackets = *at == '[';
+        } else if (!in_brackets && strchr(separators, *at)) {
+            *at = '\0';
+            *rest = at + 1;
+            break;
+        }
+    }
+    return part;
 }
 
 void ids_add(struct ids *ids, int64_t id)

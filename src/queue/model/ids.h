@@ -15,6 +15,9 @@ struct target {
     int64_t task;
 };
 int target_parse(const char *text, struct target *target);
+char *target_format(struct target target);
+/* strsep for a list of targets. It passes over what is in brackets, as in 12_[1,5-9:2]. */
+char *targets_next(char **rest, const char *separators);
 
 /* The jobs that a target stands for. One submission's jobs have consecutive ids. */
 struct id_range {

@@ -5,6 +5,7 @@ queue_sources += files(
   'features.c',
   'ids.c',
   'job.c',
+  'operand.c',
   'state.c',
   'submission.c',
 )

@@ -19,7 +19,7 @@ struct submission {
     char *error;
     int64_t time_limit;
     struct strings labels; /* items that are only shown */
-    char *dependency;      /* as its user gave it, or NULL */
+    char *dependency;      /* the first 4096 characters of what its user gave, or NULL */
     int64_t begin;         /* clock_calendar before which none of its jobs starts, or 0 */
 
     int64_t size;

@@ -55,8 +55,11 @@ static int execute(const char *sql)
 
 int database_open(const char *path)
 {
+    const int mode = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+
     /* With one daemon, WAL needs no shared memory, and works on a home folder's NFS too. */
-    if (check(sqlite3_open(path, &database)) < 0 ||
+    if (check(sqlite3_open_v2(path, &database, mode, NULL)) < 0 ||
+        execute("PRAGMA temp_store = MEMORY") < 0 ||
         execute("PRAGMA locking_mode = EXCLUSIVE") < 0 ||
         execute("PRAGMA journal_mode = WAL") < 0 || execute("PRAGMA synchronous = FULL") < 0)
         return -1;

@@ -7,8 +7,8 @@
 
 /* The id that the next job gets. None is ever used twice. */
 int64_t jobs_next_id(void);
-/* Replaces one that has the same id. */
 void jobs_insert(const struct job *job);
+void jobs_delete(int64_t id);
 /* Returns whether there is such a job. */
 bool jobs_read(int64_t id, struct job *job);
 /* Saves all that can change. */

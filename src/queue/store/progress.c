@@ -46,6 +46,24 @@ int64_t progress_find_ended(int64_t before)
                NUMBER(":time", before));
 }
 
+int64_t progress_find_open(int64_t uid, const char *name, int64_t after, int64_t most,
+                           struct ids *found)
+{
+    AUTO_ROW struct row row = QUERY(
+        "SELECT family, :uid IN (-1, uid) AND name IS coalesce(:name, name) AS matches FROM "
+        "progress"
+        " INDEXED BY open WHERE ended IS NULL AND family > :after ORDER BY family LIMIT 0 + :most",
+        NUMBER(":uid", uid), TEXT(":name", name), NUMBER(":after", after), NUMBER(":most", most));
+    int64_t last = 0;
+
+    while (row_next(&row)) {
+        last = row_number(&row, "family", 0);
+        if (row_number(&row, "matches", false))
+            ids_add(found, last);
+    }
+    return last;
+}
+
 int64_t progress_oldest_namesake(int64_t submission)
 {
     return SQL("SELECT family FROM progress INDEXED BY namesakes WHERE ended IS NULL"

@@ -22,6 +22,13 @@ void progress_drop(int64_t submission);
 /* A submission whose jobs all ended before a time, or 0. */
 int64_t progress_find_ended(int64_t before);
 
+/* Looks at the next `most` submissions after an id that have a job left, and adds to `found` those
+ * of this user and name; either may be ANY_UID or NULL. Returns the last id that it looked at, or
+ * 0.
+ */
+int64_t progress_find_open(int64_t uid, const char *name, int64_t after, int64_t most,
+                           struct ids *found);
+
 /* Namesakes are submissions with the same user and name. This is the oldest that has a job left,
  * which may be the submission itself, or 0. */
 int64_t progress_oldest_namesake(int64_t submission);

@@ -1,9 +1,8 @@
 -- Version 2 of the queue's database, from version 1.
 
--- `labels` has packed items. `dependency` is the text that its user gave.
-ALTER TABLE families ADD COLUMN labels BLOB;
-ALTER TABLE families ADD COLUMN dependency TEXT;
-ALTER TABLE families ADD COLUMN begins INT;
+-- More of a submission. As columns of `families` these would lie behind the spec, which a listing
+-- would then have to read. `labels` has packed items. `dependency` is the text that its user gave.
+CREATE TABLE details (family INTEGER PRIMARY KEY, begins INT, dependency TEXT, labels BLOB);
 
 ALTER TABLE jobs ADD COLUMN cpu_us INT;
 ALTER TABLE jobs ADD COLUMN resident INT;
@@ -33,6 +32,7 @@ INSERT INTO progress SELECT
      FROM jobs WHERE family = families.id)
 FROM families;
 CREATE INDEX namesakes ON progress (uid, name) WHERE ended IS NULL;
+CREATE INDEX open ON progress (family) WHERE ended IS NULL;
 CREATE INDEX finished ON progress (ended) WHERE ended IS NOT NULL;
 
 -- See struct need. `target` and `task` are as the user gave them, and stand for the jobs from

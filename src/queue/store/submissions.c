@@ -19,8 +19,7 @@ void submissions_insert(const struct submission *submission, const struct spec *
 
     SQL("INSERT INTO families VALUES (:id, :token, :submitted, :user, :name, :partition, :account,"
         " :comment, :time_limit, :throttle, :size, :first_task, :last_task, :attached,"
-        " :cancel_if_doomed, :requeue, :work_dir, :output, :error, :spec, :labels, :dependency,"
-        " :begin)",
+        " :cancel_if_doomed, :requeue, :work_dir, :output, :error, :spec)",
         NUMBER(":id", submission->id), TEXT(":token", spec->token),
         NUMBER(":submitted", submission->submitted), TEXT(":user", submission->user),
         TEXT(":name", submission->name), TEXT(":partition", submission->partition),
@@ -31,8 +30,10 @@ void submissions_insert(const struct submission *submission, const struct spec *
         NUMBER(":cancel_if_doomed", submission->cancel_if_doomed),
         NUMBER(":requeue", submission->requeue), TEXT(":work_dir", submission->work_dir),
         TEXT(":output", submission->output), TEXT(":error", submission->error),
-        BLOB(":spec", packed, length), BLOB(":labels", labels, labels_length),
-        TEXT(":dependency", submission->dependency), NUMBER(":begin", submission->begin));
+        BLOB(":spec", packed, length));
+    SQL("INSERT INTO details VALUES (:id, :begin, substr(:dependency, 1, 4096), :labels)",
+        NUMBER(":id", submission->id), NUMBER(":begin", submission->begin),
+        TEXT(":dependency", submission->dependency), BLOB(":labels", labels, labels_length));
 }
 
 bool submissions_read(int64_t id, struct submission *submission)
@@ -40,7 +41,8 @@ bool submissions_read(int64_t id, struct submission *submission)
     AUTO_ROW struct row row =
         QUERY("SELECT submitted, user, name, partition, account, comment, time_limit, throttle,"
               " size, first, last, attached, cancel_if_doomed, requeue, work_dir, output, error,"
-              " labels, dependency, begins FROM families WHERE id = :id",
+              " labels, dependency, begins FROM families LEFT JOIN details ON family = id"
+              " WHERE id = :id",
               NUMBER(":id", id));
 
     if (!row_next(&row))
@@ -108,5 +110,6 @@ void submissions_forget(struct id_range jobs)
         return;
     SQL("DELETE FROM needs WHERE family = :id", NUMBER(":id", jobs.submission));
     SQL("DELETE FROM alarms WHERE family = :id", NUMBER(":id", jobs.submission));
+    SQL("DELETE FROM details WHERE family = :id", NUMBER(":id", jobs.submission));
     SQL("DELETE FROM families WHERE id = :id", NUMBER(":id", jobs.submission));
 }

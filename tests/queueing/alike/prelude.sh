@@ -23,3 +23,13 @@ await_end() {
 await_file() {
     until [[ -e $1 ]]; do sleep 0.05; done
 }
+
+# await_reason ID REASON: until the job waits for this.
+await_reason() {
+    until [[ $(squeue -h -r -j "$1" -o %r) == "$2" ]]; do sleep 0.1; done
+}
+
+# submit SBATCH OPTION...: prints the id.
+submit() {
+    sbatch --parsable --output=/dev/null "$@"
+}

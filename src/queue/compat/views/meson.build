@@ -5,6 +5,7 @@ queue_sources += files(
   'hostnames.c',
   'inputs.c',
   'job_fields.c',
+  'kill_order.c',
   'ledger.c',
   'node.c',
   'node_fields.c',
