@@ -30,7 +30,8 @@ static void try_hostnames(const char *text)
     AUTO_STRINGS struct strings names = {0};
     AUTO_STRINGS struct strings again = {0};
 
-    if (hostnames_expand(text, &names) < 0)
+    /* A longer one can stand for so much that it takes seconds. */
+    if (strlen(text) > 40 || hostnames_expand(text, &names) < 0)
         return;
 
     AUTO_FREE char *list = hostnames_compress(&names);

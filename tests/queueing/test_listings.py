@@ -108,7 +108,8 @@ def test_memory_is_resident_memory_and_never_the_page_cache(node, queue):
     assert queue.sh("seff 9", 2).err == "Job not found.\n"
 
 
-def test_a_drained_node_and_the_start_of_the_next_job(queue):
+def test_a_drained_node_and_the_start_of_the_next_job(node, queue):
+    node.configure("Features=fast,new")
     queue.start("--cpus", 2)
     queue.sh(f"sbatch -t 10 --wrap {shlex.quote(GATE)}")
     queue.await_up(1)
@@ -116,7 +117,7 @@ def test_a_drained_node_and_the_start_of_the_next_job(queue):
     times = "SLURM_TIME_FORMAT=%s squeue -h"
     end, start = queue.sh(f"{times} -j 1 -o %e; {times} --start -o %S").out.split()
     assert 0 <= int(start) - int(end) < 60
-    assert queue.sh("sinfo -ho '%t %C %F'").out == "mix 1/1/0/2 1/0/0/1\n"
+    assert queue.sh("sinfo -ho '%t %C %F %f'").out == "mix 1/1/0/2 1/0/0/1 fast,new\n"
     queue.sh("jobcell drain 'new disk'")
     assert queue.sh("sinfo -Rho '%E|%U|%T|%C'").out == "new disk|root(0)|draining|1/0/1/2\n"
     shown = queue.sh("scontrol show node").out
@@ -139,7 +140,7 @@ def test_paths_commands_and_comments_are_for_the_owner_and_root(node, queue):
     )
     for who in ([], as_user(USER)):
         shown = queue.sh("scontrol show job 1", prefix=who).out
-        assert "Comment=sesame" in shown
+        assert f"\n   Command={node.work}/sesame.sh\n" in shown and "Comment=sesame" in shown
     seen = queue.sh(everything, prefix=as_user(OTHER_USER))
     assert "public" in seen.out and not seen.err
     assert "sesame" not in seen.out and str(node.work) not in seen.out

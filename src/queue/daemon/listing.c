@@ -19,10 +19,9 @@
 /* Each few bytes of a dependency cost a query, so they fill a page sooner than others. */
 #define DEPENDENCY_WEIGHT 32
 
-/* A client chooses its labels, so one that is not here is dropped: it could pass for another item.
- */
+/* A client chooses its labels, so any other is dropped: it could pass for another item. */
 static const char public_labels[] =
-    "kind tasks cpus_per_task mem_per_cpu mem_per_gpu gres features "
+    "kind gid tasks cpus_per_task mem_per_cpu mem_per_gpu gres features "
     "qos wckey reservation nice exclusive";
 static const char private_labels[] = "command submit_line input mail_type mail_user";
 
@@ -229,6 +228,7 @@ void describe_node(const struct daemon *daemon, struct strings *answer)
     items_add_number(answer, "free_memory", spare.of[MEMORY]);
     items_add_number(answer, "free_gpus", spare.of[GPUS]);
     items_add_number(answer, "scratch", capacity->of[SCRATCH]);
+    items_add(answer, "features", daemon->config->features);
     items_add_number(answer, "grace", daemon->config->grace);
     items_add_number(answer, "uid", geteuid());
     if (daemon->topology)

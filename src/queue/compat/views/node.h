@@ -13,4 +13,4 @@ struct node_state {
 };
 const struct node_state *node_state(const struct strings *node);
 /* Whether it is in a state that `sinfo --states` names, such as idle or idle&drain; or -1. */
-int node_is_in(const struct strings *node, const char *states);
+int node_is_in(const struct strings *node, const char *wanted);

@@ -46,11 +46,7 @@ static struct value memory_per_gpu(const struct strings *row, const char *key)
 
 static struct value sharing(const struct strings *row, const char *key)
 {
-    const char *exclusive = items_text(row, key, NULL);
-
-    if (text_equal(exclusive, "user"))
-        return value_text("USER");
-    return value_text(text_equal(exclusive, "node") ? "NO" : "OK");
+    return value_text(flags_has(row, key) ? "NO" : "OK");
 }
 
 /* `order` has the names, which sacct sorts and the others do not. */

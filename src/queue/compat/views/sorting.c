@@ -32,8 +32,8 @@ void sorting_add(struct sorting *sorting, const struct strings *row, char *owned
     for (size_t i = 0; i < sorting->key_count; i++)
         keys[i] = field_value(sorting->keys[i].term, row);
     sorting->lines = memory_grow(sorting->lines, sorting->count, sizeof *sorting->lines);
-    sorting->lines[sorting->count] = (struct sorted_line){owned_line, sorting->count, keys};
-    sorting->count++;
+    sorting->lines[sorting->count] = (struct sorted_line){.arrival = sorting->count, .keys = keys};
+    sorting->lines[sorting->count++].text = owned_line;
 }
 
 static int compare_lines(const void *left, const void *right, void *context)
