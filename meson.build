@@ -48,7 +48,6 @@ executable(
   'jobcell',
   cli_sources,
   command_line_sources,
-  queue_client_sources,
   dependencies: core,
   install: true,
 )
@@ -105,6 +104,16 @@ if has_queue
     dependencies: queue,
     install: true,
   )
+  pmix = dependency('pmix', version: '>=4.1', required: get_option('pmix'), include_type: 'system')
+  if pmix.found()
+    executable(
+      'jobcell-pmix',
+      'src/queue/tasks/pmix/main.c',
+      'src/queue/tasks/pmix/server.c',
+      dependencies: [queue, pmix],
+      install: true,
+    )
+  endif
   subdir('slurm-compat')
 endif
 if not get_option('slurm').disabled()

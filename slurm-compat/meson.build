@@ -1,5 +1,5 @@
 # Slurm's commands are links to the queue's program. They are installed apart from real Slurm's.
-names = ['sbatch', 'srun', 'squeue', 'sacct', 'scancel', 'sinfo', 'scontrol', 'sacctmgr']
+names = ['sbatch', 'srun', 'salloc', 'sbcast', 'squeue', 'sacct', 'scancel', 'sinfo', 'scontrol', 'sacctmgr']
 names += ['sstat', 'seff']
 
 foreach name : names

@@ -12,6 +12,7 @@ core_sources = files(
   'base/progress.c',
   'base/text.c',
   'base/units.c',
+  'linux/attendant.c',
   'linux/beneath.c',
   'linux/child.c',
   'linux/copy.c',
@@ -22,6 +23,7 @@ core_sources = files(
   'linux/disk.c',
   'linux/errand.c',
   'linux/event.c',
+  'linux/family.c',
   'linux/fds.c',
   'linux/gpu.c',
   'linux/interrupt.c',
@@ -32,6 +34,7 @@ core_sources = files(
   'linux/machine.c',
   'linux/mount.c',
   'linux/mountinfo.c',
+  'linux/passing.c',
   'linux/pool.c',
   'linux/process.c',
   'linux/project.c',
@@ -132,6 +135,7 @@ core_sources = files(
   'cell/survey.c',
   'cell/sweep.c',
   'cell/warden.c',
+  'job/attachment.c',
   'job/spec.c',
   'job/start.c',
   'job/variables.c',
@@ -185,6 +189,7 @@ cli_sources = files(
   'cli/scratch.c',
   'cli/show.c',
   'cli/stage.c',
+  'cli/step.c',
   'cli/sweep.c',
   'cli/trial.c',
   'slurm/audit.c',
@@ -242,7 +247,7 @@ subdir('slurm/releases')
 
 threads = dependency('threads')
 core = declare_dependency(
-  link_with: static_library('core', core_sources, dependencies: threads),
+  link_with: static_library('core', core_sources, queue_shared_sources, dependencies: threads),
   include_directories: '.',
   dependencies: threads,
 )

@@ -72,3 +72,13 @@ struct date clock_format(int64_t calendar)
         strftime(date.text, sizeof date.text, "%F %T", &parts);
     return date;
 }
+
+struct date clock_format_iso(int64_t calendar)
+{
+    struct date date = clock_format(calendar);
+    char *blank = strchr(date.text, ' ');
+
+    if (blank)
+        *blank = 'T';
+    return date;
+}

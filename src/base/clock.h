@@ -22,3 +22,5 @@ struct date {
 
 /* A value of clock_calendar in local time, such as 2031-05-17 09:30:00. */
 struct date clock_format(int64_t calendar);
+/* The same as 2031-05-17T09:30:00. */
+struct date clock_format_iso(int64_t calendar);

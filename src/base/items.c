@@ -39,6 +39,16 @@ int64_t items_number(const struct strings *items, const char *key, int64_t other
     return text ? strtoll(text, NULL, 10) : otherwise;
 }
 
+struct strings items_all(const struct strings *items, const char *key)
+{
+    struct strings values = {0};
+
+    STRINGS_EACH (item, items)
+        if (item_value(item, key))
+            strings_add(&values, text_copy(item_value(item, key)));
+    return values;
+}
+
 char *items_pack(const struct strings *items, size_t *length)
 {
     *length = 0;

@@ -15,6 +15,8 @@ const char *item_value(const char *item, const char *key);
 /* The last value of a key. */
 const char *items_text(const struct strings *items, const char *key, const char *otherwise);
 int64_t items_number(const struct strings *items, const char *key, int64_t otherwise);
+/* Every value of a key, in their order. */
+struct strings items_all(const struct strings *items, const char *key);
 
 char *items_pack(const struct strings *items, size_t *length);
 /* An unfinished last item is dropped. */

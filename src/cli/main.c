@@ -37,6 +37,7 @@ static const struct command *const commands[] = {
     QUEUE("resume", "Start jobs again"),
     QUEUE("daemon", "Serve the queue"),
     &queued_command,
+    &step_command,
     &trial_command,
     &slurm_command,
     NULL,

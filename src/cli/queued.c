@@ -2,11 +2,13 @@
 #include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "cell/accounting/report.h"
 #include "cell/fault.h"
 #include "cell/steps/step.h"
 #include "cli/commands.h"
 #include "job/start.h"
+#include "queue/wire.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -28,12 +30,18 @@ static int claim_run(void)
 
 static int read_spec(struct spec *spec)
 {
-    size_t length = 0;
-    AUTO_FREE char *bytes =
-        file_read_fd(STDIN_FILENO, "the job", (size_t)2 * LARGEST_SPEC, &length);
-    AUTO_STRINGS struct strings items = items_unpack(bytes, bytes ? length : 0);
+    AUTO_STRINGS struct strings items = {0};
 
-    return bytes ? spec_read(&items, spec) : -1;
+    return spec_receive_items(STDIN_FILENO, &items) < 0 ? -1 : spec_read(&items, spec);
+}
+
+/* A user's state folder may be in /tmp, and srun and sbatch must reach the daemon from the cell. */
+static void keep_daemon_in_reach(struct config *config)
+{
+    AUTO_FREE char *folder = wire_folder(config->state_dir);
+
+    if (path_within(folder, "/tmp"))
+        strings_add(&config->pass_through, TAKE(folder));
 }
 
 static int queued(const struct invocation *invocation)
@@ -48,6 +56,7 @@ static int queued(const struct invocation *invocation)
         return report_refusal(RUN_FILE_FD, NULL, NULL);
     if (config_load_for_scheduler(&config, NULL, &(struct site){0}, SCRUTINY_KEEP) < 0)
         return report_refusal(RUN_FILE_FD, NULL, fault_for_report(&config, 0));
+    keep_daemon_in_reach(&config);
     return job_start(&spec, &config, RUN_FILE_FD);
 }
 

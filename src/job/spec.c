@@ -1,10 +1,13 @@
 #include "job/spec.h"
 
+#include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Sums of a few thousand such numbers cannot overflow. */
 #define LARGEST_NUMBER (INT64_C(1) << 50)
@@ -74,6 +77,7 @@ static const struct field {
     {"warning_lead", NUMBER, offsetof(struct spec, warning_lead)},
     {"append", FLAG, offsetof(struct spec, append)},
     {"attached", FLAG, offsetof(struct spec, attached)},
+    {"has_terminal", FLAG, offsetof(struct spec, has_terminal)},
     {"cancel_if_doomed", FLAG, offsetof(struct spec, cancel_if_doomed)},
     {"hold", FLAG, offsetof(struct spec, hold)},
     {"requeue", FLAG, offsetof(struct spec, requeue)},
@@ -135,6 +139,28 @@ int spec_read(const struct strings *items, struct spec *spec)
         spec->work_dir = text_copy_or_null(items_text(items, TRIAL_KEY, NULL));
     if (!spec->work_dir || *spec->work_dir != '/' || (!spec->script && !spec->argv.count))
         return fail("a job needs a command and a working directory");
+    return 0;
+}
+
+int spec_pass_items(const struct strings *items)
+{
+    size_t length = 0;
+    AUTO_FREE char *packed = items_pack(items, &length);
+    AUTO_CLOSE int fd = memfd_create("job", MFD_CLOEXEC);
+
+    if (fd < 0 || file_write_all(fd, packed, length) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+        return fail_errno("cannot hand the job over");
+    return TAKE_FD(fd);
+}
+
+int spec_receive_items(int fd, struct strings *items)
+{
+    size_t length = 0;
+    AUTO_FREE char *bytes = file_read_fd(fd, "the job", (size_t)2 * LARGEST_SPEC, &length);
+
+    if (!bytes)
+        return -1;
+    *items = items_unpack(bytes, length);
     return 0;
 }
 

@@ -32,8 +32,9 @@ struct spec {
     char *output;
     char *error;
     bool append;
-    bool attached; /* it has its client's three descriptors instead */
-    bool fenced;   /* set by the daemon: the cell claims the GPUs, and can open no other */
+    bool attached;     /* it has its client's three descriptors instead */
+    bool has_terminal; /* those are one, which is to be its controlling terminal */
+    bool fenced;       /* set by the daemon: the cell claims the GPUs, and can open no other */
 
     char *name;
 
@@ -61,5 +62,8 @@ struct spec {
 void spec_write(const struct spec *spec, struct strings *items);
 /* Free the result even after a failure. */
 int spec_read(const struct strings *items, struct spec *spec);
+/* Items as the daemon hands them to a supervisor: in a file of their own, and back. */
+int spec_pass_items(const struct strings *items);
+int spec_receive_items(int fd, struct strings *items);
 void spec_free(struct spec *spec);
 #define AUTO_SPEC __attribute__((cleanup(spec_free)))

@@ -8,7 +8,9 @@
 #include "cell/accounting/report.h"
 #include "cell/fault.h"
 #include "cell/supervisor/front.h"
+#include "job/attachment.h"
 #include "linux/rlimits.h"
+#include "linux/terminal.h"
 #include "resource/namespace/namespace.h"
 #include "resource/namespace/view.h"
 
@@ -42,17 +44,31 @@ static int redirect(int target, const char *path, int flags)
     return dup2(fd, target) < 0 ? fail_errno("cannot open %s", path) : 0;
 }
 
+/* An older client gives the descriptors themselves to an older daemon. */
+static int take_attached(void)
+{
+    bool is_attachment = attachment_is(FIRST_ATTACHED_FD);
+    int result = is_attachment ? attachment_take(FIRST_ATTACHED_FD, false) : 0;
+
+    if (is_attachment && result == 0)
+        attachment_tell(FIRST_ATTACHED_FD, "started", "");
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (!is_attachment)
+            dup2(FIRST_ATTACHED_FD + fd, fd);
+        close(FIRST_ATTACHED_FD + fd);
+    }
+    return result;
+}
+
 static int open_files(const void *context)
 {
     const struct spec *spec = context;
     int flags = O_WRONLY | O_CREAT | O_APPEND | (spec->append ? 0 : O_TRUNC);
 
+    if (spec->attached && take_attached() < 0)
+        return -1;
     if (chdir(spec->work_dir) < 0)
         return fail_errno("cannot enter %s", spec->work_dir);
-    for (int fd = 0; spec->attached && fd <= STDERR_FILENO; fd++) {
-        dup2(FIRST_ATTACHED_FD + fd, fd);
-        close(FIRST_ATTACHED_FD + fd);
-    }
     if (spec->attached)
         return 0;
     if (redirect(STDOUT_FILENO, spec->output, flags) < 0 ||
@@ -179,6 +195,8 @@ static int be_job(const struct cell *cell, const struct step *step)
         strings_add(&words, text_copy(word));
     strings_add(&words, NULL);
     command.context = words.items;
+    if (spec->has_terminal && terminal_adopt(STDIN_FILENO) < 0)
+        log_line("cell %s: %s", cell->id, error_text());
     /* Only now, with the user's rights alone: the limits are the client's word. */
     if (rlimits_adopt(&spec->rlimits) < 0 && spec->insists_on_rlimits)
         log_line("cell %s: %s", cell->id, error_text());
@@ -200,6 +218,8 @@ int job_start(const struct spec *spec, const struct config *config, int report_f
     items_add(&annotations, MARK, "1");
     request.user = &user;
     request.can_wait = true;
+    /* Its steps may have memory limits of their own. */
+    request.measured = spec->speaks_slurm;
     request.title = spec->name;
     request.script = spec->script;
     request.gpus = spec->fenced ? request.gpus : -1;

@@ -108,5 +108,5 @@ struct topology *topology_of_self(void)
         error_set_errno("cannot see which CPUs there are");
         return NULL;
     }
-    return topology_read("/sys/devices/system", &allowed);
+    return topology_read(SYSTEM_FOLDER, &allowed);
 }

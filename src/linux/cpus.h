@@ -16,7 +16,9 @@ struct topology {
     size_t node_of[CPU_SETSIZE];
 };
 
-/* `system` stands for /sys/devices/system. Where that is silent, each CPU is a core of its own, and
+#define SYSTEM_FOLDER "/sys/devices/system"
+
+/* `system` stands for SYSTEM_FOLDER. Where that is silent, each CPU is a core of its own, and
  * all share one cache and node. Free the result. */
 struct topology *topology_read(const char *system, const cpu_set_t *allowed);
 /* This machine, with the CPUs that we may use; or NULL if it has more than a set can hold. */

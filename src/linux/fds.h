@@ -10,3 +10,6 @@ void fds_reserve_standard(void);
 void fds_silence(int first, int last);
 /* Closes every descriptor above 2 but those listed. Negative entries are ignored. */
 void fds_close_except(const int *keep, size_t count);
+
+/* Writes it all, also to a descriptor that somebody has made non-blocking. Sets only errno. */
+int fds_write_waiting(int fd, const void *bytes, size_t length);

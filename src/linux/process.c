@@ -77,6 +77,13 @@ int process_status(pid_t pid, struct process_status *status)
     return 0;
 }
 
+int64_t process_peak_resident(pid_t pid)
+{
+    int64_t kibibytes = file_read_number(process_folder(pid).text, "status", "VmHWM:");
+
+    return kibibytes > 0 ? kibibytes * 1024 : 0;
+}
+
 bool process_is_roots(pid_t pid, const char *name)
 {
     struct process_status status;
@@ -168,6 +175,12 @@ void process_ref_signal(struct process_ref ref, int number)
 
     if (probe(ref) > 0)
         process_signal((pid_t)ref.pid, pidfd, number);
+}
+
+void process_ref_queue_signal(struct process_ref ref, int number, int value)
+{
+    if (ref.pid > 0 && probe(ref) > 0)
+        sigqueue((pid_t)ref.pid, number, (union sigval){.sival_int = value});
 }
 
 int process_ref_end(struct process_ref ref, int64_t deadline)

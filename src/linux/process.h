@@ -19,6 +19,8 @@ struct process_status {
 };
 /* Fails with ENOENT or ESRCH if there is no such process. */
 int process_status(pid_t pid, struct process_status *status);
+/* The most bytes that it has had in memory, or 0. */
+int64_t process_peak_resident(pid_t pid);
 /* Whether the process is root's, and has this name. Any user can take the name. */
 bool process_is_roots(pid_t pid, const char *name);
 /* The inode number of a namespace ("mnt", "pid", ...) of the process, or -1. */
@@ -46,6 +48,8 @@ bool process_ref_alive(struct process_ref ref);
 /* In milliseconds. */
 int64_t process_age(struct process_ref ref);
 void process_ref_signal(struct process_ref ref, int number);
+/* The same, as sigqueue does. */
+void process_ref_queue_signal(struct process_ref ref, int number, int value);
 /* Kills the process and waits until it is gone. */
 int process_ref_end(struct process_ref ref, int64_t deadline);
 

@@ -48,3 +48,8 @@ void terminal_give(pid_t group)
 
     tcsetpgrp(terminal, group);
 }
+
+int terminal_adopt(int fd)
+{
+    return setsid() < 0 || ioctl(fd, TIOCSCTTY, 0) < 0 ? fail_errno("cannot take the terminal") : 0;
+}

@@ -14,3 +14,5 @@ void terminal_reclaim(void);
 
 /* Puts a process group in the foreground. SIGTTOU must be blocked. */
 void terminal_give(pid_t group);
+/* Starts a session whose controlling terminal is this one, which must be no other's. */
+int terminal_adopt(int fd);

@@ -6,17 +6,20 @@
 #include "queue/commands/commands.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
+#include "queue/steps/plan.h"
+#include "queue/tasks/launcher.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct command *const commands[] = {&submit_command, &queue_command,  &wait_command,
-                                                 &logs_command,   &cancel_command, &drain_command,
-                                                 &resume_command, &daemon_command, NULL};
+static const struct command *const commands[] = {
+    &submit_command, &queue_command,  &wait_command,   &logs_command,  &cancel_command,
+    &drain_command,  &resume_command, &daemon_command, &enter_command, NULL};
 
 static const struct slurm_command *const slurm_commands[] = {
-    &sbatch_command, &srun_command,     &squeue_command,   &sacct_command, &scancel_command,
-    &sinfo_command,  &scontrol_command, &sacctmgr_command, &sstat_command, &seff_command};
+    &sbatch_command,  &srun_command,  &squeue_command,   &sacct_command,
+    &scancel_command, &sinfo_command, &scontrol_command, &sacctmgr_command,
+    &sstat_command,   &seff_command,  &salloc_command,   &sbcast_command};
 
 static int print_help(const struct slurm_command *command)
 {
@@ -77,6 +80,9 @@ static int speak_slurm(const struct slurm_command *command, char **words)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && text_equal(path_name(argv[0]), "jobcell-queue") &&
+        text_equal(argv[1], PLAN_VERB))
+        return launcher_main(argv + 2, &pmi_server);
     for (size_t i = 0; argc > 0 && i < LENGTH(slurm_commands); i++) {
         const char *name = slurm_commands[i]->name;
 

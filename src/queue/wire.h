@@ -13,6 +13,12 @@ enum {
     ATTACHED_FDS = 3,
 };
 
+/* How every release of the daemon starts that refusal. */
+#define UNKNOWN_REQUEST "the daemon does not know the request"
+
+/* In a job: the state folder of its queue, which its other variables may not lead to. */
+#define QUEUE_VARIABLE "JOBCELL_QUEUE"
+
 /* STATE/.queue, which has a socket for each node. */
 char *wire_folder(const char *state_dir);
 /* A queue is named after its node. One that took the host's name keeps it when the host is renamed,

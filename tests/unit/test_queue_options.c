@@ -146,8 +146,8 @@ static void expect_date(const char *text, enum leaning leaning, const char *expe
 
     must(slurm_date_parse("2031-05-17T13:30:10", 0, TO_PAST, &now));
     check(slurm_date_parse(text, now, leaning, &date) == 0 &&
-              text_equal(slurm_date_format(date).text, expected),
-          "%s gave %s", text, slurm_date_format(date).text);
+              text_equal(clock_format_iso(date).text, expected),
+          "%s gave %s", text, clock_format_iso(date).text);
 }
 
 TEST(dates_are_read_as_slurm_reads_them)
@@ -191,7 +191,7 @@ TEST(a_date_comes_back_and_a_time_of_day_is_within_a_day)
         AUTO_FREE char *clock = text_format("%zu:%02zu", random_below(24), random_below(60));
         int64_t date = 0;
 
-        must(slurm_date_parse(slurm_date_format(now).text, 0, TO_FUTURE, &date));
+        must(slurm_date_parse(clock_format_iso(now).text, 0, TO_FUTURE, &date));
         assert_int_equal(date, now);
         must(slurm_date_parse(clock, now, TO_FUTURE, &date));
         check(date > now && date <= now + DAY, "%s", clock);

@@ -103,13 +103,13 @@ static int join_cgroups_and_user_namespace(struct cell *cell, const struct step 
     return cgroup_join(cell, step->leaf, false);
 }
 
-static void keep_to_cores(const struct cell *cell)
+static void keep_to_cores(const struct cell *cell, const struct step *step)
 {
-    cpu_set_t cpus = cpus_parse(cell->slots.cores);
+    const char *cores = step->limits ? step->limits->cores : cell->slots.cores;
+    cpu_set_t cpus = cpus_parse(cores);
 
-    if (cell->slots.cores && sched_setaffinity(0, sizeof cpus, &cpus) < 0)
-        log_line("cell %s: cannot bind to CPUs %s: %s", cell->id, cell->slots.cores,
-                 strerror(errno));
+    if (cores && sched_setaffinity(0, sizeof cpus, &cpus) < 0)
+        log_line("cell %s: cannot bind to CPUs %s: %s", cell->id, cores, strerror(errno));
 }
 
 static int enter(struct cell *cell, struct step *step, bool born_inside)
@@ -129,7 +129,7 @@ static int enter(struct cell *cell, struct step *step, bool born_inside)
     close_fd(&cell->file.fd);
     close_fd(&cell->scratch.lock);
     if (step->work_dir)
-        keep_to_cores(cell);
+        keep_to_cores(cell, step);
     if (!step->keeps_rights && scratch_confine(&cell->scratch) < 0)
         return -1;
     step->host_fd = -1;
@@ -197,7 +197,8 @@ int step_spawn(struct cell *cell, struct step *step)
             return -1;
     }
     if ((!step->stays_on_host && namespace_open(cell) < 0) ||
-        cgroup_make_leaf(cell, step->leaf) < 0)
+        cgroup_make_leaf(cell, step->leaf) < 0 ||
+        (step->limits && cgroup_limit_leaf(cell, step->leaf, step->limits) < 0))
         return -1;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno("cannot make a socket");

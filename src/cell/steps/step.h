@@ -3,6 +3,7 @@
 
 #include "linux/child.h"
 #include "record/cell.h"
+#include "resource/cgroup/cgroup.h"
 
 enum {
     EXIT_TIMEOUT = 124,
@@ -15,7 +16,8 @@ struct step;
 typedef int step_body(const struct cell *cell, const struct step *step);
 
 struct step {
-    const char *leaf; /* the name of its cgroup */
+    const char *leaf;                 /* the name of its cgroup */
+    const struct leaf_limits *limits; /* optional */
     /* Runs in the cell, as its user, with no descriptor above 2 but `host_fd`. Returns the exit
      * status. */
     step_body *body;

@@ -20,14 +20,16 @@
 #define RESTART_PATIENCE (10 * SECOND)
 /* For one that waits for a job, which runs on meanwhile. */
 #define LONG_RESTART_PATIENCE (10 * MINUTE)
+/* After this, srun does without the daemon. */
+#define STEP_PATIENCE MINUTE
 
 static int converse(const char *operation, const char *job, const struct strings *details,
-                    bool attach, struct strings *answer)
+                    int attachment, struct strings *answer)
 {
     AUTO_STRINGS struct strings request = details ? strings_copy(details) : (struct strings){0};
     bool waits = text_equal(operation, "wait");
     bool may_repeat = !text_has_word("signal requeue", " ", operation);
-    int64_t patience = RESTART_PATIENCE;
+    int64_t patience = text_equal(operation, "step") ? STEP_PATIENCE : RESTART_PATIENCE;
 
     items_add_number(&request, "version", PROTOCOL_VERSION);
     items_add(&request, "do", operation);
@@ -37,7 +39,7 @@ static int converse(const char *operation, const char *job, const struct strings
 
         if (fd < 0)
             return -1;
-        if (connection_exchange(fd, &request, attach, waits ? NEVER : clock_now() + MINUTE,
+        if (connection_exchange(fd, &request, attachment, waits ? NEVER : clock_now() + MINUTE,
                                 answer) == 0)
             break;
         if (error_code() != ECONNRESET || !may_repeat || (!waits && attempt == 20))
@@ -56,7 +58,27 @@ int client_ask(const char *operation, const char *job, const struct strings *det
 {
     AUTO_STRINGS struct strings unwanted = {0};
 
-    return converse(operation, job, details, false, answer ? answer : &unwanted);
+    return converse(operation, job, details, -1, answer ? answer : &unwanted);
+}
+
+bool client_was_not_understood(const struct strings *answer)
+{
+    return text_after(items_text(answer, "refusal", ""), UNKNOWN_REQUEST);
+}
+
+int client_start_step(const char *job, const struct strings *request, int attachment)
+{
+    AUTO_STRINGS struct strings answer = {0};
+
+    if (converse("step", job, request, attachment, &answer) == 0)
+        return 0;
+    if (client_was_not_understood(&answer))
+        return fail_with(ENOSYS, "the daemon has not been restarted since jobcell was upgraded");
+    if (items_number(&answer, "passing", false))
+        error_current()->code = EAGAIN;
+    else if (!answer.count && error_code() != EPERM)
+        error_current()->code = ENOSYS;
+    return -1;
 }
 
 int client_begin_spec(struct spec *spec)
@@ -85,11 +107,11 @@ int64_t client_submit(const struct spec *spec)
     return client_ask("submit", NULL, &details, &answer) < 0 ? -1 : items_number(&answer, "id", 0);
 }
 
-int client_wait(const char *job, bool attach)
+int client_wait(const char *job, int attachment)
 {
     AUTO_STRINGS struct strings answer = {0};
 
-    return converse("wait", job, NULL, attach, &answer) < 0
+    return converse("wait", job, NULL, attachment, &answer) < 0
                ? -1
                : (int)items_number(&answer, "exit_code", 1);
 }

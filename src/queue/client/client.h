@@ -7,15 +7,19 @@
 /* `job` may be NULL, as may the other two. */
 int client_ask(const char *operation, const char *job, const struct strings *details,
                struct strings *answer);
+/* Whether a refusal is that of a daemon that is too old for the request. */
+bool client_was_not_understood(const struct strings *answer);
 
 /* A spec with our environment, working directory and umask. */
 int client_begin_spec(struct spec *spec);
 /* Returns the id. */
 int64_t client_submit(const struct spec *spec);
 
-/* Returns the worst exit code of a job, of an array, or with NULL of all our jobs. An attached job
- * gets our three descriptors, and is cancelled if we go. */
-int client_wait(const char *job, bool attach);
+/* Returns the worst exit code of a job, of an array, or with NULL of all our jobs. With the far
+ * end of an attachment, and not -1, the job gets that, and is cancelled if we go. */
+int client_wait(const char *job, int attachment);
+/* Fails with ENOSYS if there is no daemon that has steps, and with EAGAIN if it is too busy. */
+int client_start_step(const char *job, const struct strings *request, int attachment);
 
 /* Calls `visit` with the items of each job: of one id, or with NULL of all. */
 typedef void job_visitor(const struct strings *job, void *context);

@@ -8,6 +8,7 @@
 #include "config/config.h"
 #include "linux/daemon.h"
 #include "linux/event.h"
+#include "linux/passing.h"
 #include "queue/wire.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,9 +58,11 @@ static const char *choose_state_dir(const struct config *config)
     AUTO_FREE char *name = wire_queue_name(folder, config->node);
     AUTO_FREE char *socket = path_join(folder, name);
 
-    return geteuid() != 0 && !getenv("JOBCELL_STATE_DIR") && access(socket, F_OK) == 0
-               ? MACHINES_STATE_DIR
-               : config->state_dir;
+    if (getenv("JOBCELL_STATE_DIR"))
+        return config->state_dir;
+    if (getenv(QUEUE_VARIABLE))
+        return getenv(QUEUE_VARIABLE);
+    return geteuid() != 0 && access(socket, F_OK) == 0 ? MACHINES_STATE_DIR : config->state_dir;
 }
 
 bool connection_is_to_another_user(const struct config *config)
@@ -99,7 +103,9 @@ static int explain_daemons_death(int log)
 static int connect_or_start(const char *state_dir, const char *node, int64_t patience,
                             struct child *daemon)
 {
-    bool personal = geteuid() != 0 && !is_somebody_elses(state_dir);
+    /* A daemon that a job starts would end with that job. */
+    bool is_in_its_job = text_equal(getenv(QUEUE_VARIABLE), state_dir);
+    bool personal = geteuid() != 0 && !is_somebody_elses(state_dir) && !is_in_its_job;
     AUTO_CLOSE int log = -1;
 
     for (struct retry retry = retry_until(clock_now() + (personal ? MINUTE : patience));;) {
@@ -148,30 +154,18 @@ static int await(int fd, short events, int64_t deadline)
 }
 
 /* A daemon that refuses may stop reading, so only the answer tells how this went. */
-static void send_all(int fd, struct iovec rest, bool attach, int64_t deadline)
+static void send_all(int fd, const char *bytes, size_t length, int attachment, int64_t deadline)
 {
-    static const int fds[ATTACHED_FDS] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof fds)];
-    } control = {.bytes = ""};
+    /* The protocol has room for three, which were once the client's own. */
+    const int fds[ATTACHED_FDS] = {attachment, attachment, attachment};
 
-    struct msghdr message = {.msg_iov = &rest,
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = attach ? sizeof control : 0};
-
-    control.header = (struct cmsghdr){CMSG_LEN(sizeof fds), SOL_SOCKET, SCM_RIGHTS};
-    memcpy(control.bytes + CMSG_LEN(0), fds, sizeof fds);
-    while (rest.iov_len) {
-        ssize_t sent = sendmsg(fd, &message, MSG_NOSIGNAL);
+    for (size_t done = 0; done < length;) {
+        ssize_t sent = passing_send(fd, bytes + done, length - done, fds,
+                                    attachment >= 0 && !done ? ATTACHED_FDS : 0);
 
         if (sent < 0 && (errno != EAGAIN || await(fd, POLLOUT, deadline) < 0))
             return;
-        if (sent > 0) {
-            rest = (struct iovec){(char *)rest.iov_base + sent, rest.iov_len - (size_t)sent};
-            message.msg_controllen = 0;
-        }
+        done += (size_t)MAX(sent, 0);
     }
 }
 
@@ -190,14 +184,14 @@ static int receive_all(int fd, void *bytes, size_t length, int64_t deadline)
     return 0;
 }
 
-int connection_exchange(int fd, const struct strings *request, bool attach, int64_t deadline,
+int connection_exchange(int fd, const struct strings *request, int attachment, int64_t deadline,
                         struct strings *answer)
 {
     size_t length = 0;
     AUTO_FREE char *frame = wire_frame(request, &length);
     uint32_t size = 0;
 
-    send_all(fd, (struct iovec){frame, length}, attach, deadline);
+    send_all(fd, frame, length, attachment, deadline);
     if (receive_all(fd, &size, sizeof size, deadline) < 0)
         return -1;
 

@@ -9,6 +9,6 @@
 bool connection_is_to_another_user(const struct config *config);
 /* `patience` is for a daemon that is restarting. */
 int connection_open(int64_t patience);
-/* `attach` sends our three descriptors too. Fails with ECONNRESET if the daemon goes meanwhile. */
-int connection_exchange(int fd, const struct strings *request, bool attach, int64_t deadline,
+/* `attachment` is sent too, unless it is -1. Fails with ECONNRESET if the daemon goes meanwhile. */
+int connection_exchange(int fd, const struct strings *request, int attachment, int64_t deadline,
                         struct strings *answer);

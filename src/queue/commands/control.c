@@ -6,7 +6,7 @@
 
 static int wait_for_one(const char *job)
 {
-    int code = client_wait(job, false);
+    int code = client_wait(job, -1);
 
     return code < 0 ? command_fail(EXIT_NOT_DONE) : code != 0;
 }

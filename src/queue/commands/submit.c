@@ -1,13 +1,16 @@
+#include "base/clock.h"
 #include "base/memory.h"
 #include "cell/results/pairs.h"
 #include "cell/steps/step.h"
 #include "command/options.h"
+#include "queue/client/attached.h"
 #include "queue/client/client.h"
 #include "queue/commands/commands.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 static const struct setting options[] = {
 
@@ -63,23 +66,28 @@ static int describe(const struct invocation *invocation, struct spec *spec)
     return 0;
 }
 
+static int attach(struct spec *spec)
+{
+    spec->has_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+
+    int status = attached_run(
+        spec, &(struct manner){.with_terminal = spec->has_terminal, .patience = NEVER});
+
+    return status < 0 ? command_fail(EXIT_OWN_FAILURE) : status;
+}
+
 static int submit(const struct invocation *invocation)
 {
     AUTO_SPEC struct spec spec = {0};
-    int failure = invocation->attach ? EXIT_OWN_FAILURE : EXIT_NOT_DONE;
-    int64_t id = describe(invocation, &spec) < 0 ? -1 : client_submit(&spec);
 
-    if (id < 0)
-        return command_fail(failure);
+    if (describe(invocation, &spec) < 0)
+        return command_fail(invocation->attach ? EXIT_OWN_FAILURE : EXIT_NOT_DONE);
+    if (spec.attached)
+        return attach(&spec);
 
-    AUTO_FREE char *job = text_format("%" PRId64, id);
+    int64_t id = client_submit(&spec);
 
-    if (!spec.attached)
-        return puts(job) < 0;
-
-    int status = client_wait(job, true);
-
-    return status < 0 ? command_fail(failure) : status;
+    return id < 0 ? command_fail(EXIT_NOT_DONE) : printf("%" PRId64 "\n", id) < 0;
 }
 
 const struct command submit_command = {

@@ -19,25 +19,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-int64_t allocation_tasks(const struct strings *flags, int64_t otherwise)
-{
-    struct shape shape;
-
-    if (allocation_shape(flags, &shape) < 0)
-        return -1;
-    return shape.tasks == NOT_GIVEN ? otherwise : shape.tasks;
-}
-
 int allocation_shape(const struct strings *flags, struct shape *shape)
 {
     struct layout layout = layout_of_machine();
 
     return shape_read(flags, &layout, shape);
-}
-
-void allocation_export(const struct strings *flags, struct strings *environment)
-{
-    export_for_step(flags, environment);
 }
 
 /* A step may leave these to its job. */

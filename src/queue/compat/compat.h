@@ -19,4 +19,5 @@ struct slurm_command {
 };
 
 extern const struct slurm_command sbatch_command, srun_command, squeue_command, sacct_command,
-    scancel_command, sinfo_command, scontrol_command, sacctmgr_command, sstat_command, seff_command;
+    scancel_command, sinfo_command, scontrol_command, sacctmgr_command, sstat_command, seff_command,
+    salloc_command, sbcast_command;

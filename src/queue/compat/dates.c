@@ -248,13 +248,3 @@ int slurm_date_parse(const char *text, int64_t now, enum leaning leaning, int64_
     return fail("Invalid time specification '%.40s'; write 2031-05-17T09:30, 16:00 or now+1hour",
                 text);
 }
-
-struct date slurm_date_format(int64_t calendar)
-{
-    struct date date = clock_format(calendar);
-    char *blank = strchr(date.text, ' ');
-
-    if (blank)
-        *blank = 'T';
-    return date;
-}

@@ -17,5 +17,3 @@ enum leaning {
  * or now[+|-N[seconds|minutes|hours|days|weeks]], or utsSECONDS since 1970. `now` and the result
  * are values of clock_calendar. */
 int slurm_date_parse(const char *text, int64_t now, enum leaning leaning, int64_t *calendar);
-/* 2031-05-17T09:30:00 */
-struct date slurm_date_format(int64_t calendar);

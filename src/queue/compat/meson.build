@@ -13,10 +13,13 @@ queue_sources += files(
   'option_folding.c',
   'option_help.c',
   'option_table.c',
+  'salloc.c',
   'sbatch.c',
+  'sbcast.c',
   'script.c',
   'shape.c',
   'srun.c',
+  'step_options.c',
   'test_only.c',
   'warning.c',
 )

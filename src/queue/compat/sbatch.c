@@ -76,7 +76,7 @@ static int submit(const struct strings *flags, const struct spec *spec)
     if (flags_has(flags, "parsable") || !flags_has(flags, "quiet"))
         printf("%s%s\n", flags_has(flags, "parsable") ? "" : "Submitted batch job ", job);
     fflush(stdout);
-    return flags_has(flags, "wait") ? client_wait(job, false) : 0;
+    return flags_has(flags, "wait") ? client_wait(job, -1) : 0;
 }
 
 static int sbatch(char **words)

@@ -108,7 +108,7 @@ int test_only(const struct spec *spec)
         return -1;
     warnx("Job %" PRId64 " to start at %s using %" PRId64
           " processors on nodes %s in partition " PARTITION,
-          id, slurm_date_format(MAX(room_at, earliest)).text, share.of[CPUS],
+          id, clock_format_iso(MAX(room_at, earliest)).text, share.of[CPUS],
           items_text(&node, "node", ""));
     return 0;
 }

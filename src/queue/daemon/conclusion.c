@@ -9,6 +9,7 @@
 #include "queue/daemon/events.h"
 #include "queue/daemon/launch.h"
 #include "queue/daemon/run_file.h"
+#include "queue/daemon/steps.h"
 #include "queue/store/jobs.h"
 #include "queue/store/submissions.h"
 #include "resource/scratch/scratch.h"
@@ -196,6 +197,7 @@ void conclude_run(struct daemon *daemon, struct run *run)
         end_as_lost(&job, held);
     else
         events_apply(&job, EVENT_FALSE_START);
+    steps_store(daemon, run->id);
     run->is_over = true;
     run->is_requeued = job.state == PENDING;
 }

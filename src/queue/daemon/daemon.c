@@ -19,6 +19,7 @@
 #include "queue/daemon/requests.h"
 #include "queue/daemon/runs.h"
 #include "queue/daemon/schedule.h"
+#include "queue/daemon/steps.h"
 #include "queue/daemon/work.h"
 #include "queue/store/database.h"
 #include "queue/store/jobs.h"
@@ -96,7 +97,7 @@ static int start_supervisors(struct loop *loop, struct run *run)
     }
     run->warn_at = runs_warning_time(&spec, 0);
     loop->next_round = MIN(loop->next_round, run->warn_at);
-    if (launch(&loop->service.daemon, &spec, run->id, spec.attached ? client->fds : NULL) < 0)
+    if (launch(&loop->service.daemon, &spec, run->id, spec.attached ? client->attachment : -1) < 0)
         return fail_blaming(BLAME_NODE);
     return 0;
 }
@@ -208,6 +209,7 @@ static int load(struct loop *loop)
         if (!runs_find(daemon, strtoll(name, NULL, 10)) && unlink(path) < 0)
             return fail_errno("cannot remove %s", path);
     }
+    steps_drop_stale_books(daemon);
     loop->must_reload = false;
     return 0;
 }

@@ -7,6 +7,7 @@
 #include "job/variables.h"
 #include "linux/lock.h"
 #include "queue/daemon/run_file.h"
+#include "queue/steps/protocol.h"
 #include "queue/store/jobs.h"
 #include "queue/store/submissions.h"
 #include "queue/wire.h"
@@ -16,7 +17,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define ROOM_FOR_REPORT (8 * KIB)
@@ -62,6 +62,7 @@ static void fill_in(const struct daemon *daemon, const struct strings *variables
         if (spec->speaks_slurm)
             strings_add(&request->environment, text_copy(variable));
     items_add(&request->environment, "JOBCELL_ID", request->id);
+    items_add(&request->environment, QUEUE_VARIABLE, daemon->config->state_dir);
     items_add(&request->environment, "JOBCELL_TASK",
               items_text(variables, "SLURM_ARRAY_TASK_ID", NULL));
     spec->fenced = daemon->machine.enforces_gpus;
@@ -130,31 +131,38 @@ static int spawn(const struct daemon *daemon, const char *verb, const char *oper
     return code ? fail_errno("cannot run %s", daemon->jobcell) : 0;
 }
 
-int launch(const struct daemon *daemon, const struct spec *spec, int64_t id, const int *attached)
+int launch(const struct daemon *daemon, const struct spec *spec, int64_t id, int attachment)
 {
     AUTO_FREE char *path = run_file_path(daemon, id);
     AUTO_STRINGS struct strings items = {0};
-    size_t length = 0;
 
     spec_write(spec, &items);
 
-    AUTO_FREE char *packed = items_pack(&items, &length);
-    AUTO_CLOSE int input = memfd_create("job", MFD_CLOEXEC);
+    AUTO_CLOSE int input = spec_pass_items(&items);
 
-    if (input < 0 || file_write_all(input, packed, length) < 0 || lseek(input, 0, SEEK_SET) < 0)
-        return fail_errno("cannot hand the job over");
+    if (input < 0)
+        return -1;
 
     AUTO_CLOSE int run_file = file_open_private(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
-    int fds[FIRST_ATTACHED_FD + ATTACHED_FDS] = {input, -1, -1, run_file};
+    const int fds[] = {input, -1, -1, [RUN_FILE_FD] = run_file, [FIRST_ATTACHED_FD] = attachment};
 
     if (run_file < 0 || lock_try(run_file, 0) < 0)
         return fail_errno("cannot make %s", path);
     /* A job whose report could not be written would count as lost. */
     if (file_reserve_room(run_file, ROOM_FOR_REPORT) < 0)
         return fail_in("%s", path);
-    for (int i = 0; attached && i < ATTACHED_FDS; i++)
-        fds[FIRST_ATTACHED_FD + i] = attached[i];
-    return spawn(daemon, "queued", NULL, fds, attached ? (int)LENGTH(fds) : FIRST_ATTACHED_FD);
+    return spawn(daemon, "queued", NULL, fds, attachment < 0 ? FIRST_ATTACHED_FD : LENGTH(fds));
+}
+
+int launch_step(const struct daemon *daemon, const struct strings *order,
+                const struct strings *request, int attachment)
+{
+    AUTO_CLOSE int input = spec_pass_items(order);
+    AUTO_CLOSE int request_file = spec_pass_items(request);
+    const int fds[] = {input, -1,
+                       -1, [STEP_ATTACHMENT_FD] = attachment, [STEP_REQUEST_FD] = request_file};
+
+    return input < 0 || request_file < 0 ? -1 : spawn(daemon, "step", NULL, fds, LENGTH(fds));
 }
 
 void launch_sweep(const struct daemon *daemon)

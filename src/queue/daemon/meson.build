@@ -16,6 +16,8 @@ queue_sources += files(
   'runs.c',
   'schedule.c',
   'server.c',
+  'step_listing.c',
+  'steps.c',
   'throttle.c',
   'trouble.c',
   'work.c',

@@ -9,6 +9,8 @@
 #include "queue/daemon/launch.h"
 #include "queue/daemon/listing.h"
 #include "queue/daemon/runs.h"
+#include "queue/daemon/step_listing.h"
+#include "queue/daemon/steps.h"
 #include "queue/daemon/work.h"
 #include "queue/store/backlog.h"
 #include "queue/store/database.h"
@@ -144,11 +146,36 @@ static int send_signal(struct call *call, int64_t id)
 {
     int64_t number = items_number(call->request, "signal", 0);
     int64_t audience = items_number(call->request, "audience", TO_SCRIPT);
+    const char *step = items_text(call->request, "step", NULL);
 
     if (number <= 0 || number >= NSIG || audience < TO_SCRIPT || audience > TO_ALL)
         return fail("there is no such signal");
+    if (step)
+        return steps_signal(call->daemon, id, step, (int)number) > 0
+                   ? 0
+                   : fail("there is no running step %lld.%.20s", (long long)id, step);
     if (runs_find(call->daemon, id))
         runs_signal(call->daemon, id, (enum audience)audience, (int)number);
+    return 0;
+}
+
+/* An array's id is that of its first task too. */
+static int start_step(struct call *call)
+{
+    if (!call->jobs.submission)
+        return fail("the request names no job");
+    return steps_start(call->daemon, call->jobs.first, call->request, call->client->attachment);
+}
+
+static int list_steps(struct call *call)
+{
+    int64_t after = items_number(call->request, "after", 0);
+
+    if (!call->target.id)
+        step_listing_of_all(call->daemon, after, &call->answer);
+    else if (jobs_resolve(call->target, &call->jobs))
+        step_listing_of_job(call->daemon, call->client->uid, call->jobs.first, after,
+                            &call->answer);
     return 0;
 }
 
@@ -157,7 +184,7 @@ static int await(struct call *call)
     struct client *client = call->client;
 
     client->target = call->target;
-    client->attached = client->fds[0] >= 0;
+    client->attached = client->attachment >= 0;
     client->waits = true;
     if (client->attached)
         events_set_waiting(call->target.id, WAIT_CLIENT, false);
@@ -197,6 +224,8 @@ static const struct operation {
     {"list", list, .for_anybodys_job = true},
     {"find", find},
     {"node", node},
+    {"step", start_step},
+    {"steps", list_steps, .for_anybodys_job = true},
     {"drain", pause_or_resume},
     {"wait", await},
     {"held", list_held},
@@ -251,7 +280,7 @@ static int dispatch(struct call *call)
     for (size_t i = 0; i < LENGTH(operations); i++)
         if (text_equal(operations[i].name, name))
             return perform(&operations[i], call);
-    return fail("the daemon does not know the request '%.40s'", name);
+    return fail(UNKNOWN_REQUEST " '%.40s'", name);
 }
 
 /* A running job can be ended without the database, and its report will say that it was cancelled.

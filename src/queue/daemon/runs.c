@@ -7,6 +7,7 @@
 #include "queue/daemon/conclusion.h"
 #include "queue/daemon/launch.h"
 #include "queue/daemon/run_file.h"
+#include "queue/daemon/steps.h"
 #include "queue/policy/snapshot.h"
 #include "queue/store/jobs.h"
 #include "record/record.h"
@@ -93,7 +94,7 @@ void runs_check_supervisors(struct daemon *daemon)
     daemon->has_news = true;
 }
 
-static struct cell *open_cell(const struct daemon *daemon, int64_t id)
+struct cell *runs_open_cell(const struct daemon *daemon, int64_t id)
 {
     AUTO_FREE char *name = text_format("%" PRId64, id);
     struct cell *cell = NULL;
@@ -105,9 +106,12 @@ static struct cell *open_cell(const struct daemon *daemon, int64_t id)
 
 void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience, int number)
 {
-    AUTO_CELL struct cell *cell = open_cell(daemon, id);
+    AUTO_CELL struct cell *cell = runs_open_cell(daemon, id);
 
     if (!cell || cell->state != CELL_LIVE)
+        return;
+    /* A job that has no book may have the sruns of an older jobcell. */
+    if (audience == TO_STEPS && steps_signal(daemon, id, NULL, number) >= 0)
         return;
     /* The front passes on every signal but the two that would act on itself. */
     if (audience == TO_SCRIPT && number != SIGKILL && number != SIGSTOP)
@@ -118,7 +122,7 @@ void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience
 
 bool runs_push_to_end(const struct daemon *daemon, int64_t id)
 {
-    AUTO_CELL struct cell *cell = open_cell(daemon, id);
+    AUTO_CELL struct cell *cell = runs_open_cell(daemon, id);
     bool has_begun = cell && cell->state != CELL_STARTING && cell->account.started;
 
     if (!cell || cell->state == CELL_STARTING) {
@@ -198,6 +202,7 @@ void runs_drop_ended(struct daemon *daemon)
 
         AUTO_FREE char *path = run_file_path(daemon, run->id);
 
+        steps_drop_book(daemon, run->id);
         unlink(path);
         free(run->cores);
         free(run->devices);

@@ -12,6 +12,8 @@ void runs_load(struct daemon *daemon);
 struct run *runs_add(struct daemon *daemon, const struct job *job);
 void runs_free(struct daemon *daemon);
 struct run *runs_find(struct daemon *daemon, int64_t id);
+/* NULL if it has none, or none yet. */
+struct cell *runs_open_cell(const struct daemon *daemon, int64_t id);
 
 /* Looks at the run files' locks, for when a notification may have been missed. */
 void runs_check_supervisors(struct daemon *daemon);

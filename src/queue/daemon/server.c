@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "job/attachment.h"
 #include "job/spec.h"
 #include "linux/trust.h"
 #include "queue/daemon/job_group.h"
@@ -10,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +81,9 @@ static void *close_in_thread(void *fd)
     return NULL;
 }
 
-/* Closing a client's descriptor can block for as long as the client likes, as with SO_LINGER. */
+/* Closing a client's descriptor can block for as long as the client likes, as with SO_LINGER or
+ * FUSE. It leaves our table before that, and must have: a program that we start would close its
+ * copy while we wait for it.*/
 static void close_aside(int *fd)
 {
     pthread_t thread;
@@ -87,6 +91,8 @@ static void close_aside(int *fd)
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed */
     if (*fd >= 0 && pthread_create(&thread, NULL, close_in_thread, (void *)(intptr_t)*fd) == 0) {
         pthread_detach(thread);
+        while (fcntl(*fd, F_GETFD) >= 0)
+            sched_yield();
         *fd = -1;
     }
     close_fd(fd);
@@ -103,8 +109,7 @@ static void hang_up(const struct server *server, struct client *client)
         !unread)
         close_fd(&client->fd);
     close_aside(&client->fd);
-    for (int i = 0; i < ATTACHED_FDS; i++)
-        close_aside(&client->fds[i]);
+    close_aside(&client->attachment);
     free_pointer(&client->buffer);
     client->length = 0;
     client->waits = false;
@@ -160,10 +165,11 @@ void server_refuse(struct server *server, struct client *client)
     AUTO_STRINGS struct strings answer = {0};
 
     items_add(&answer, "refusal", error_text());
+    items_add(&answer, "passing", error_code() == EAGAIN ? "1" : NULL);
     server_answer(server, client, &answer);
 }
 
-/* A client may bring three descriptors, and the daemon needs some of its own. */
+/* A client may bring an attachment, and the daemon needs some of its own. */
 static bool is_over_share(const struct server *server, int64_t uid)
 {
     struct rlimit limit = {0};
@@ -173,7 +179,7 @@ static bool is_over_share(const struct server *server, int64_t uid)
 
     getrlimit(RLIMIT_NOFILE, &limit);
     for (const struct client *client = server->clients; client; client = client->next) {
-        rlim_t fds = client->fd < 0 ? 0 : 1 + (client->fds[0] < 0 ? 0 : ATTACHED_FDS);
+        rlim_t fds = (rlim_t)(client->fd >= 0) + (client->attachment >= 0);
 
         all += fds;
         own += client->uid == uid ? fds : 0;
@@ -183,21 +189,28 @@ static bool is_over_share(const struct server *server, int64_t uid)
            (uid != geteuid() && own > limit.rlim_cur / 4);
 }
 
+/* An older client gives its files themselves, and we must have none of those open. */
+static int take_attachment(int *fds)
+{
+    AUTO_ATTACHMENT struct attachment attachment = NO_ATTACHMENT;
+
+    if (attachment_is(fds[0]))
+        return TAKE_FD(fds[0]);
+    return attachment_open(&attachment, fds) < 0 ? -1 : TAKE_FD(attachment.far);
+}
+
 static void keep_descriptors(struct client *client, struct msghdr *message)
 {
     for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {
         size_t count =
             part->cmsg_type == SCM_RIGHTS ? (part->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
+        int fds[MOST_PASSED_FDS];
 
-        for (size_t i = 0; i < count; i++) {
-            int fd = -1;
-
-            memcpy(&fd, CMSG_DATA(part) + i * sizeof fd, sizeof fd);
-            if (count == ATTACHED_FDS && client->fds[i] < 0)
-                client->fds[i] = fd;
-            else
-                close_aside(&fd);
-        }
+        memcpy(fds, CMSG_DATA(part), count * sizeof *fds);
+        if (count == ATTACHED_FDS && client->attachment < 0)
+            client->attachment = take_attachment(fds);
+        for (size_t i = 0; i < count; i++)
+            close_aside(&fds[i]);
     }
 }
 
@@ -252,7 +265,7 @@ static void listen_to(struct server *server, struct client *client)
                   LARGEST_SPEC >> 20);
         server_refuse(server, client);
     } else if (is_over_share(server, client->uid)) {
-        error_set(0, "too many of your commands are talking to the queue at once");
+        error_set(EAGAIN, "too many of your commands are talking to the queue at once");
         server_refuse(server, client);
     } else if (client->length >= HEAD + size) {
         AUTO_STRINGS struct strings request = items_unpack(client->buffer + HEAD, size);
@@ -285,7 +298,7 @@ static void welcome(struct server *server)
     struct client *client = memory_zeroed(sizeof *client);
 
     *client = (struct client){server->clients, TAKE_FD(fd), peer.uid, clock_now() + PATIENCE,
-                              .fds = {-1, -1, -1}};
+                              .attachment = -1};
     server->clients = client;
     if (watch(server, EPOLL_CTL_ADD, client->fd, EPOLLIN, client) < 0)
         hang_up(server, client);

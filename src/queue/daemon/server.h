@@ -15,7 +15,7 @@ struct client {
     size_t length;
     size_t sent;
     bool answering;
-    int fds[ATTACHED_FDS]; /* that came with its request, or -1 */
+    int attachment; /* job/attachment.h: from the descriptors that came with its request, or -1 */
 
     /* For requests.c, while the answer has to wait. */
     bool waits;

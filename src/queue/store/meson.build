@@ -6,6 +6,7 @@ queue_sources += files(
   'marks.c',
   'needs.c',
   'progress.c',
+  'step_logs.c',
   'submissions.c',
 )
 

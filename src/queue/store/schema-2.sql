@@ -63,3 +63,9 @@ CREATE TABLE backlog (
     id INTEGER PRIMARY KEY, family INT, work INT, first INT, last INT, argument INT, tasks TEXT
 );
 CREATE INDEX backlog_of ON backlog (family);
+
+-- See step_logs.h.
+CREATE TABLE step_logs (job INTEGER PRIMARY KEY, log BLOB);
+CREATE TRIGGER forget_steps AFTER DELETE ON jobs BEGIN
+    DELETE FROM step_logs WHERE job = old.id;
+END;

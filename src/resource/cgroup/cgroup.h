@@ -32,6 +32,13 @@ int cgroup_remove_nested(const struct cell *cell);
 
 /* limits.c */
 int cgroup_apply_limits(const struct cell *cell);
+/* Less than its cell has, for one step. */
+struct leaf_limits {
+    int64_t memory;    /* or 0 */
+    const char *cores; /* or NULL */
+    const char *gpus;
+};
+int cgroup_limit_leaf(const struct cell *cell, const char *leaf, const struct leaf_limits *limits);
 
 /* leaf.c: steps. */
 #define JOB_LEAF "job"

@@ -119,11 +119,11 @@ static int confine_to_cores(const struct cell *cell)
                : 0;
 }
 
-static int close_devices(const struct cell *cell)
+static int close_devices(const struct cell *cell, const char *leaf, const char *gpus)
 {
-    AUTO_STRINGS struct strings nodes = slots_closed_nodes(&cell->slots);
+    AUTO_STRINGS struct strings nodes = slots_closed_nodes(&cell->slots, gpus);
     enum hierarchy home = cgroup_home(&cell->cgroups, HIERARCHY_DEVICES);
-    AUTO_FREE char *cgroup = cgroup_path(cell, home, NULL);
+    AUTO_FREE char *cgroup = cgroup_path(cell, home, leaf);
 
     if (!cgroup)
         return fail("neither cgroup v2 nor the v1 devices controller can be used");
@@ -163,9 +163,39 @@ int cgroup_apply_limits(const struct cell *cell)
         if (limits[i].apply(cgroup, home == HIERARCHY_UNIFIED, limits[i].value) < 0)
             return fail_in("cannot enforce %s", limits[i].option);
     }
-    if (cell->slots.bound && cell->slots.cores && confine_to_cores(cell) < 0)
-        return fail_in("cannot enforce --bind");
-    if (cell->slots.devices.count && close_devices(cell) < 0)
+    if (cell->slots.cores && confine_to_cores(cell) < 0)
+        return fail_in("cannot keep it to its cores");
+    if (cell->slots.devices.count && close_devices(cell, NULL, cell->slots.gpus) < 0)
         return fail_in("cannot close the other GPUs to it");
+    return 0;
+}
+
+static int confine_leaf(const struct cell *cell, const char *leaf, const char *cores)
+{
+    enum hierarchy home = cgroup_home(&cell->cgroups, HIERARCHY_CPUSET);
+    AUTO_FREE char *top = cgroup_path(cell, home, NULL);
+    AUTO_FREE char *cgroup = cgroup_path(cell, home, leaf);
+
+    if (cgroup && home == HIERARCHY_UNIFIED)
+        file_write_in(top, "cgroup.subtree_control", "+cpuset");
+    return cgroup && file_write_in(cgroup, "cpuset.cpus", cores) < 0 && error_code() != ENOENT ? -1
+                                                                                               : 0;
+}
+
+int cgroup_limit_leaf(const struct cell *cell, const char *leaf, const struct leaf_limits *limits)
+{
+    enum hierarchy home = cgroup_home(&cell->cgroups, HIERARCHY_MEMORY);
+    AUTO_FREE char *memory = cgroup_path(cell, home, leaf);
+
+    if (limits->memory && limits->memory != cell->limits.memory &&
+        (memory ? limit_memory(memory, home == HIERARCHY_UNIFIED, limits->memory)
+                : fail("the cell has no memory cgroup")) < 0)
+        return fail_in("cannot limit the step's memory");
+    if (limits->cores && !text_equal(limits->cores, cell->slots.cores) &&
+        confine_leaf(cell, leaf, limits->cores) < 0)
+        return fail_in("cannot keep the step to its cores");
+    if (cell->slots.gpus && !text_equal(limits->gpus, cell->slots.gpus) &&
+        close_devices(cell, leaf, limits->gpus) < 0)
+        return fail_in("cannot close the other GPUs to the step");
     return 0;
 }

@@ -43,7 +43,7 @@ static bool is_wanted(const struct cell *cell, enum hierarchy hierarchy)
     case HIERARCHY_MEMORY:
         return cell->cgroups.measured || cell->limits.memory;
     case HIERARCHY_CPUSET:
-        return cell->slots.bound && cell->slots.cores;
+        return cell->slots.cores;
     case HIERARCHY_DEVICES:
         return cell->slots.devices.count;
     default:
@@ -51,10 +51,17 @@ static bool is_wanted(const struct cell *cell, enum hierarchy hierarchy)
     }
 }
 
+/* Cores that a scheduler has chosen are fenced where that can be done, but are no reason for an
+ * ordinary user to ask systemd for a scope. */
+static bool is_worth_a_scope(const struct cell *cell, enum hierarchy controller)
+{
+    return is_wanted(cell, controller) && (controller != HIERARCHY_CPUSET || cell->slots.bound);
+}
+
 static bool needs_controllers(const struct cell *cell)
 {
     EACH_CONTROLLER (controller)
-        if (is_wanted(cell, controller))
+        if (is_worth_a_scope(cell, controller))
             return true;
     return false;
 }

@@ -48,12 +48,12 @@ int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config)
     return 0;
 }
 
-struct strings slots_closed_nodes(const struct slots *slots)
+struct strings slots_closed_nodes(const struct slots *slots, const char *gpus)
 {
     struct strings nodes = {0};
 
     STRINGS_EACH (path, &slots->devices)
-        if (!slots->gpus || !text_has_word(slots->gpus, ",", path))
+        if (!gpus || !text_has_word(gpus, ",", path))
             gpu_add_nodes(path, &nodes);
     return nodes;
 }

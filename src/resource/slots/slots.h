@@ -11,8 +11,12 @@ extern const struct resource slots_resource;
 
 /* Fills in `limits.gpus` and `devices`. `gpus` is negative if the caller did not say. */
 int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config);
-/* The nodes that the cell may not open, as gpu_add_nodes gives them. */
-struct strings slots_closed_nodes(const struct slots *slots);
+/* The nodes that are closed to whoever has only `gpus`, as gpu_add_nodes gives them. */
+struct strings slots_closed_nodes(const struct slots *slots, const char *gpus);
 
 /* variables.c: tells a user's command what it has. */
 void slots_set_environment(const struct cell *cell);
+/* Parts of that, for a step that has only some of the cell's GPUs. `gpus` are paths, with commas.
+ */
+void slots_name_gpus(const char *gpus);
+void slots_number_gpus(const struct strings *devices, const char *gpus, const char *variable);

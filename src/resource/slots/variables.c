@@ -15,7 +15,7 @@ static const char *const variables[] = {
 };
 
 /* The drivers number only the GPUs that they can open, so a cell's are always 0, 1, ... */
-static void name_gpus(const char *list)
+void slots_name_gpus(const char *list)
 {
     AUTO_STRINGS struct strings gpus = strings_split(list, ",");
     AUTO_STRINGS struct strings numbers = {0};
@@ -35,12 +35,12 @@ static void name_gpus(const char *list)
 }
 
 /* A scheduler's numbers are the node's, and the cell has chosen for itself. */
-static void number_as_on_node(const struct slots *slots, const char *variable)
+void slots_number_gpus(const struct strings *devices, const char *gpus, const char *variable)
 {
     AUTO_STRINGS struct strings numbers = {0};
 
-    for (size_t i = 0; slots->gpus && i < slots->devices.count; i++)
-        if (text_has_word(slots->gpus, ",", slots->devices.items[i]))
+    for (size_t i = 0; gpus && i < devices->count; i++)
+        if (text_has_word(gpus, ",", devices->items[i]))
             strings_add(&numbers, text_format("%zu", i));
 
     AUTO_FREE char *value = strings_join(&numbers, ",");
@@ -53,9 +53,9 @@ void slots_set_environment(const struct cell *cell)
     const char *numbers = cell->policies.gpu_numbers_variable;
 
     if (cell->slots.devices.count)
-        name_gpus(cell->slots.gpus ? cell->slots.gpus : "");
+        slots_name_gpus(cell->slots.gpus ? cell->slots.gpus : "");
     if (cell->slots.devices.count && numbers && getenv(numbers))
-        number_as_on_node(&cell->slots, numbers);
+        slots_number_gpus(&cell->slots.devices, cell->slots.gpus, numbers);
     if (cell->slots.cores)
         setenv("JOBCELL_CORES", cell->slots.cores, 1);
     if (cell->slots.bound) {
