@@ -177,7 +177,7 @@ void process_ref_signal(struct process_ref ref, int number)
         process_signal((pid_t)ref.pid, pidfd, number);
 }
 
-void process_ref_queue_signal(struct process_ref ref, int number, int value)
+void process_ref_signal_with(struct process_ref ref, int number, int value)
 {
     if (ref.pid > 0 && probe(ref) > 0)
         sigqueue((pid_t)ref.pid, number, (union sigval){.sival_int = value});

@@ -49,7 +49,7 @@ bool process_ref_alive(struct process_ref ref);
 int64_t process_age(struct process_ref ref);
 void process_ref_signal(struct process_ref ref, int number);
 /* The same, as sigqueue does. */
-void process_ref_queue_signal(struct process_ref ref, int number, int value);
+void process_ref_signal_with(struct process_ref ref, int number, int value);
 /* Kills the process and waits until it is gone. */
 int process_ref_end(struct process_ref ref, int64_t deadline);
 

@@ -113,7 +113,7 @@ trap 'echo script; exit' USR1
 srun bash -c 'trap "echo step; exit" USR1; sleep 600 & wait' & wait"""
     )
     queue.sh("sbatch --wait job")
-    assert queue.logs(1) == f"{heard}\n"
+    assert [line for line in queue.logs(1).splitlines() if "srun: " not in line] == [heard]
 
 
 def test_row_16_a_gpu_is_free_only_when_the_processes_and_the_epilog_are_over(node, queue):

@@ -65,7 +65,7 @@ static void signal_step(struct strings *entry, bool is_supervised, void *context
     if (!is_supervised ||
         (signalling->number && !text_equal(signalling->number, items_text(entry, "step", NULL))))
         return;
-    process_ref_queue_signal(supervisor, SIGNAL_FOR_STEP, signalling->signal);
+    process_ref_signal_with(supervisor, SIGNAL_FOR_STEP, signalling->signal);
     signalling->count++;
 }
 
