@@ -104,9 +104,16 @@ void kill_order_add(struct kill_order *order, const struct strings *job)
     order->victims[order->count++] = victim;
 }
 
+static enum audience audience_of(const struct kill_order *order, const struct victim *victim)
+{
+    return victim->step == BATCH_STEP ? TO_SCRIPT : order->audience;
+}
+
+/* A job whose script alone is killed has failed. */
 static bool cancels(const struct kill_order *order, const struct victim *victim)
 {
-    return victim->step < 0 && (!order->signal || order->signal == SIGKILL);
+    return victim->step < 0 && (!order->signal || order->signal == SIGKILL) &&
+           (victim->is_pending || audience_of(order, victim) != TO_SCRIPT);
 }
 
 static void announce(const struct kill_order *order, const char *name, int64_t step)
@@ -134,8 +141,7 @@ static enum reply ask(const struct kill_order *order, const struct victim *victi
     AUTO_STRINGS struct strings answer = {0};
 
     items_add_number(&details, "signal", order->signal ? order->signal : SIGKILL);
-    items_add_number(&details, "audience",
-                     victim->step == BATCH_STEP ? TO_SCRIPT : order->audience);
+    items_add_number(&details, "audience", audience_of(order, victim));
     if (victim->step >= 0)
         items_add_number(&details, "step", victim->step);
     if (client_ask(cancels(order, victim) ? "cancel" : "signal", name, &details, &answer) == 0)

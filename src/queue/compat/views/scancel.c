@@ -284,6 +284,24 @@ static bool is_strict(const struct strings *flags, const struct search *search,
     return search->has_filters || order->signal || order->asks_first || is_on(flags, "batch");
 }
 
+static void tell_of_no_match(const struct strings *flags)
+{
+    static const char *const names[][2] = {
+        {"account", "account"},     {"name", "job_name"},  {"nodelist", "nodelist"},
+        {"partition", "partition"}, {"qos", "qos"},        {"reservation", "reservation"},
+        {"state", "state"},         {"user", "user_name"}, {"wckey", "wckey"},
+    };
+
+    fputs("scancel: error: No active jobs match ALL job filters, including: ", stderr);
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        AUTO_FREE char *value = text_printable(items_text(flags, names[i][0], ""));
+
+        if (flags_has(flags, names[i][0]))
+            fprintf(stderr, "%s=%s ", names[i][1], value);
+    }
+    fputc('\n', stderr);
+}
+
 static int carry_out(const struct strings *flags, const struct job_operands *operands,
                      struct search *search)
 {
@@ -293,7 +311,7 @@ static int carry_out(const struct strings *flags, const struct job_operands *ope
     if (find_jobs(search, operands) < 0)
         return -1;
     if (search->has_filters && !search->matches && search->order.is_verbose)
-        fputs("scancel: error: No active jobs match ALL job filters\n", stderr);
+        tell_of_no_match(flags);
     return kill_order_send(&search->order);
 }
 
