@@ -19,6 +19,10 @@ def table(queue, options, **how):
     return [line.split("|") for line in queue.sh(f"sacct -nP {options}", **how).out.splitlines()]
 
 
+def seconds(time):
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
+
+
 def test_sacct_has_slurms_columns_and_a_line_for_the_script(queue):
     queue.start()
     queue.sh("sbatch -W -J a-rather-long-name -t 90 --wrap 'exit 2'", 2)
@@ -106,6 +110,43 @@ def test_memory_is_resident_memory_and_never_the_page_cache(node, queue):
     assert 0 < cpu < 200 and 38 < megabytes < 80
     assert memory == pytest.approx(megabytes / 10.24, 0.01)
     assert queue.sh("seff 9", 2).err == "Job not found.\n"
+
+
+def test_each_step_has_its_own_line_and_figures(queue):
+    queue.start("--cpus", 2)
+    script = f"srun -J busy {WORK}; srun -n 1 sh -c 'exit 4'; true"
+    queue.sh(f"sbatch -n 2 --wrap {shlex.quote(script)} && jobcell wait 1")
+    assert table(queue, "-o jobid,jobname,ntasks,state,exitcode,derivedexitcode") == [
+        ["1", "wrap", "", "COMPLETED", "0:0", "4:0"],
+        ["1.batch", "batch", "1", "COMPLETED", "0:0", ""],
+        ["1.0", "busy", "2", "COMPLETED", "0:0", ""],
+        ["1.1", "sh", "1", "FAILED", "4:0", ""],
+    ]
+    assert table(queue, "-j 1.1 -o jobid") == [["1"], ["1.1"]]
+    job, batch, busy, _ = (seconds(time) for time, in table(queue, "-o totalcpu"))
+    assert batch < 0.66 <= busy <= job
+    _, busy, idle = (float(size[:-1]) for size, in table(queue, "-o maxrss --units=M")[1:])
+    assert idle < 38 < busy < 80
+    used = re.search(r"Memory Utilized: (\S+) MB", queue.sh("seff 1").out)
+    assert float(used[1]) == pytest.approx(2 * busy, 0.01)
+
+
+def test_sstat_shows_what_the_steps_that_run_have_used(queue):
+    queue.start("--cpus", 2)
+    holder = "import os; data = b'x' * 40_000_000; os.system(os.environ['GATE'])"
+    script = f"srun -n 1 /usr/bin/python3 -c {shlex.quote(holder)}"
+    queue.sh(f"sbatch -n 2 --wrap {shlex.quote(script)}", env={"GATE": GATE})
+    queue.await_up(1)
+    for options, ids in [("-j 1", "1.0"), ("1.batch", "1.batch"), ("-aj 1", "1.batch 1.0")]:
+        assert queue.sh(f"sstat -nP -o jobid {options}").out.split() == ids.split()
+    sizes = queue.sh("sstat -nP -o maxrss,averss --noconvert -j 1").out.split("|")
+    assert all(38e6 < int(size) < 80e6 for size in sizes)
+    assert queue.sh("sstat -nP -o jobid,maxrss -j 1", prefix=as_user(USER)).out == "1.0|\n"
+    assert "WARNING" in queue.sh("seff 1").out
+    queue.let_go(1)
+    queue.wait(1)
+    over = queue.sh("sstat -n -j 1")
+    assert not over.out and "no steps running for job 1" in over.err
 
 
 def test_a_drained_node_and_the_start_of_the_next_job(node, queue):

@@ -97,8 +97,12 @@ static int print_efficiency(const struct strings *job)
     if (steps_read(job, &steps) < 0)
         return -1;
     for (size_t i = 0; i < steps.count; i++) {
-        cpu_us += items_number(&steps.rows[i], "cpu_us", 0);
-        resident = MAX(resident, items_number(&steps.rows[i], "resident", 0));
+        const struct strings *step = &steps.rows[i];
+
+        /* Only the largest task's memory is known, so each counts as that large. */
+        resident =
+            MAX(resident, items_number(step, "resident", 0) * items_number(step, "tasks", 1));
+        cpu_us += items_number(step, "cpu_us", 0);
     }
     print_identity(job);
     if (text_equal(items_text(job, "state", ""), "PENDING"))

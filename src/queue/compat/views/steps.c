@@ -2,7 +2,10 @@
 
 #include "base/items.h"
 #include "base/memory.h"
+#include "queue/client/steps.h"
 #include "queue/compat/flags.h"
+
+#include <sys/param.h>
 
 static void copy_items(struct strings *to, const struct strings *from, const char *keys)
 {
@@ -41,13 +44,48 @@ static void add_batch_step(struct steps *steps, const struct strings *job)
     items_add(row, "name", "batch");
     items_add(row, "state", batch_state(job));
     items_add(row, "submitted", items_text(job, "started", NULL));
-    copy_items(row, job, "started ended exit_code signal cpus memory gpus cpu_us resident");
+    copy_items(row, job, "started ended exit_code signal cpus memory gpus resident");
+}
+
+struct reading {
+    const struct strings *job;
+    struct steps *steps;
+    int64_t cpu_us; /* of the numbered steps */
+};
+
+static void add_step(const struct strings *step, void *context)
+{
+    struct reading *reading = context;
+
+    if (text_equal(items_text(step, "step", ""), "batch")) {
+        if (job_is_batch(reading->job))
+            copy_items(reading->steps->rows, step, "cpu_us resident resident_now");
+        return;
+    }
+
+    struct strings *row = add_row(reading->steps, reading->job);
+
+    items_add(row, "submitted", items_text(step, "started", NULL));
+    copy_items(row, step,
+               "step name state started ended exit_code signal tasks cpus memory gpus time_limit "
+               "cpu_us user_us system_us resident resident_now");
+    reading->cpu_us += items_number(step, "cpu_us", 0);
 }
 
 int steps_read(const struct strings *job, struct steps *steps)
 {
-    if (flags_has(job, "started") && job_is_batch(job))
+    struct reading reading = {job, steps};
+
+    if (!flags_has(job, "started"))
+        return 0;
+    if (job_is_batch(job))
         add_batch_step(steps, job);
+    if (client_each_step(job, add_step, &reading) < 0)
+        return -1;
+    /* A job is measured as a whole, so its script has used what its other steps have not. */
+    if (job_is_batch(job) && flags_has(job, "cpu_us"))
+        items_add_number(steps->rows, "cpu_us",
+                         MAX(items_number(job, "cpu_us", 0) - reading.cpu_us, 0));
     return 0;
 }
 

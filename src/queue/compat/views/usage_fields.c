@@ -34,9 +34,20 @@ static bool has_one_task(const struct strings *row)
     return items_number(row, "tasks", 1) == 1;
 }
 
-static struct value bytes_of_only_task(const struct strings *row, const char *key)
+/* Of all its tasks: what they have at present, or once it is over the peak of its only one. */
+static struct value total_memory(const struct strings *row)
 {
-    return has_one_task(row) ? bytes(row, key) : value_text(NULL);
+    if (flags_has(row, "resident_now"))
+        return bytes(row, "resident_now");
+    return has_one_task(row) ? bytes(row, "resident") : value_text(NULL);
+}
+
+static struct value average_memory(const struct strings *row, const char *key)
+{
+    struct value value = total_memory(row);
+
+    value.number /= MAX(items_number(row, key, 1), 1);
+    return value;
 }
 
 static struct value cpu_time_of_only_task(const struct strings *row, const char *key)
@@ -57,8 +68,8 @@ static struct value node_if_measured(const struct strings *row, const char *key)
 static struct value totals(const struct strings *row, const char *key)
 {
     const struct style style = {VIEW_SACCT};
-    const struct value time = value_of(VALUE_SPAN, items_number(row, "cpu_us", 0) / 1000);
-    const struct value memory = bytes(row, key);
+    const struct value time = value_of(VALUE_SPAN, items_number(row, key, 0) / 1000);
+    const struct value memory = total_memory(row);
     AUTO_FREE char *time_text = value_write(&time, &style);
     AUTO_FREE char *memory_text = value_write(&memory, &style);
 
@@ -73,7 +84,7 @@ const struct field usage_fields[] = {
     {bytes, "resident", AS(BOTH("MaxRSS", 10))},
     {node_if_measured, "resident", AS(BOTH("MaxRSSNode", 10))},
     {only_task, "resident", AS(BOTH("MaxRSSTask", 10))},
-    {bytes_of_only_task, "resident", AS(BOTH("AveRSS", 10))},
+    {average_memory, "tasks", AS(BOTH("AveRSS", 10))},
 
     {cpu_time, "cpu_us", AS(SACCT("TotalCPU", 10)), "00:00:00"},
     {cpu_time, "user_us", AS(SACCT("UserCPU", 10))},
@@ -82,7 +93,7 @@ const struct field usage_fields[] = {
     {cpu_time_of_only_task, "cpu_us", AS(BOTH("MinCPU", 10))},
     {node_if_measured, "cpu_us", AS(BOTH("MinCPUNode", 10))},
     {only_task, "cpu_us", AS(BOTH("MinCPUTask", 10))},
-    {totals, "resident", AS(BOTH("TRESUsageInTot", 14))},
+    {totals, "cpu_us", AS(BOTH("TRESUsageInTot", 14))},
     {get_text, "derived_exit_code", AS(SACCT_JOB("DerivedExitCode", 15)), "0:0"},
 
     /* Not measured. They are blank, so that a format which has them still works. */
