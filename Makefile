@@ -45,6 +45,7 @@ test:
 test-long:
 	@scripts/need $(TESTING) deb long
 	@scripts/old-tools
+	@scripts/clients
 	@scripts/build $(BUILD) -Dtests=enabled
 	@tests/run $(BUILD) -m long
 

@@ -51,6 +51,61 @@ with SLURMCluster(cores=1, memory="1GB", walltime="00:05:00", log_directory="log
         doomed.cancel()
 """
 
+PARSL = """
+import parsl
+from parsl.executors import HighThroughputExecutor
+from parsl.launchers import SrunLauncher
+from parsl.providers import SlurmProvider
+
+@parsl.python_app
+def square(x):
+    import os
+    return x * x, os.environ["JOBCELL_ID"], os.environ["SLURM_STEP_ID"]
+
+@parsl.bash_app
+def broken():
+    return "exit 3"
+
+provider = SlurmProvider(launcher=SrunLauncher(), exclusive=False, cores_per_node=2, max_blocks=1)
+executor = HighThroughputExecutor(provider=provider, address="127.0.0.1", max_workers_per_node=1)
+with parsl.load(parsl.Config(executors=[executor], usage_tracking=0)):
+    print([result.result() for result in map(square, [2, 3])], broken().exception().exitcode)
+    print([status.state.name for status in provider.status(list(provider.resources))])
+"""
+
+TOIL = """
+import os, sys
+from toil.common import Toil
+from toil.exceptions import FailedJobsException
+from toil.job import Job
+
+SMALL = dict(cores=1, memory="500M", disk="1M")
+
+def square(job, x):
+    return x * x, os.environ["JOBCELL_ID"]
+
+def root(job):
+    return [job.addChildJobFn(square, x, **SMALL).rv() for x in (2, 3)]
+
+def broken(job):
+    os._exit(3)
+
+def run(function):
+    words = "--batchSystem=slurm --statePollingWait=1 --retryCount=0 --clean=always"
+    options = Job.Runner.getDefaultArgumentParser().parse_args(["store", *words.split()])
+    options.batch_logs_dir = os.getcwd()
+    with Toil(options) as toil:
+        return toil.start(Job.wrapJobFn(function, **SMALL))
+
+if __name__ == "__main__":
+    results = run(root)
+    print([square for square, _ in results], sorted(id for _, id in results))
+    try:
+        run(broken)
+    except FailedJobsException:
+        print("failed")
+"""
+
 SNAKEFILE = """
 localrules: total
 rule total:
@@ -79,6 +134,15 @@ def python(node, queue):
     return lambda script: node.spawn(f"{CLIENTS}/bin/python", "-c", script).finish().out
 
 
+@pytest.fixture
+def on_path(node):
+    """Parsl and Toil start their own programs by name."""
+    if not os.path.exists(f"{CLIENTS}/bin/toil"):
+        pytest.skip("needs Parsl and Toil, which scripts/clients installs")
+    node.env["PATH"] = f"{CLIENTS}/bin:{node.env['PATH']}"
+    node.env["HOME"] = str(node.work)
+
+
 def test_submitit(queue, python):
     assert python(SUBMITIT) == "[(1, True), (4, True)] True\nCANCELLED by 0\n"
     queue.wait(status=1)
@@ -89,6 +153,23 @@ def test_dask_jobqueue(queue, python):
     assert python(DASK) == "285\n['1', '2']\nZeroDivisionError\n"
     queue.wait(status=None)
     assert set(queue.states().values()) <= {"CANCELLED", "COMPLETED"}
+
+
+@pytest.mark.long
+@pytest.mark.slow
+def test_parsl_with_its_srun_launcher(queue, on_path, python):
+    assert python(PARSL) == "[(4, '1', '0'), (9, '1', '0')] 3\n['RUNNING']\n"
+    queue.wait(status=None)
+    assert queue.states() == {1: "CANCELLED"}
+
+
+@pytest.mark.long
+@pytest.mark.slow
+def test_toil(node, queue, on_path, python):
+    (node.work / "workflow.py").write_text(TOIL)
+    assert queue.sh("python workflow.py").out == "[4, 9] ['2', '3']\nfailed\n"
+    queue.wait(status=1)
+    assert list(queue.states().values()) == ["COMPLETED"] * 3 + ["FAILED"]
 
 
 @pytest.mark.long
