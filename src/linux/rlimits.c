@@ -9,7 +9,7 @@
 
 static const struct resource_name {
     const char *name;
-    __typeof__(RLIMIT_CPU) resource;
+    unsigned resource;
 } resources[] = {
     {"CPU", RLIMIT_CPU},       {"FSIZE", RLIMIT_FSIZE},     {"STACK", RLIMIT_STACK},
     {"CORE", RLIMIT_CORE},     {"RSS", RLIMIT_RSS},         {"NPROC", RLIMIT_NPROC},

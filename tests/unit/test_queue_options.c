@@ -52,7 +52,9 @@ TEST(a_value_arrives_whole_in_each_form)
         AUTO_FREE char *value = random_text(12);
         AUTO_FREE char *joined = text_format("--na=%s", value);
         AUTO_FREE char *clustered = text_format("-qn%s", value);
-        char name[] = "--name", letter[] = "-n", operand[] = "x";
+        char name[] = "--name";
+        char letter[] = "-n";
+        char operand[] = "x";
         char *forms[][4] = {{name, value, operand},
                             {operand, letter, value},
                             {joined, operand},
@@ -198,26 +200,17 @@ TEST(a_date_comes_back_and_a_time_of_day_is_within_a_day)
     }
 }
 
-/* Returns whether it holds where a and b are the features. */
-static bool write_constraint(FILE *out, int depth)
+/* Adds a term on one side, and returns whether the result holds where a and b are the features. */
+static bool grow_constraint(char **text, bool holds)
 {
-    bool holds = false;
+    char joint = "&|,"[random_below(3)];
+    char name = "abc"[random_below(3)];
 
-    for (size_t i = 0, count = 1 + random_below(3); i < count; i++) {
-        char joint = i ? "&|,"[random_below(3)] : '|';
-        char name = "abc("[random_below(depth ? 4 : 3)];
-        bool term = name != 'c';
-
-        if (i)
-            fputc(joint, out);
-        fputc(name, out);
-        if (name == '(') {
-            term = write_constraint(out, depth - 1);
-            fputc(')', out);
-        }
-        holds = joint == '|' ? holds || term : holds && term;
-    }
-    return holds;
+    if (random_one_in(2))
+        text_replace(text, text_format("%s%c%c", *text, joint, name));
+    else
+        text_replace(text, text_format("%c%c(%s)", name, joint, *text));
+    return joint == '|' ? holds || name != 'c' : holds && name != 'c';
 }
 
 TEST(a_constraint_is_worked_out_from_left_to_right)
@@ -226,12 +219,11 @@ TEST(a_constraint_is_worked_out_from_left_to_right)
         "", "a&", "(a", "a)", "[a)", "a*", "a*0", "a b", "(((((((((((((((((a)))))))))))))))))"};
 
     for (int round = 0; round < 2000; round++) {
-        AUTO_FREE char *text = NULL;
-        size_t length = 0;
-        FILE *out = open_memstream(&text, &length);
-        bool holds = write_constraint(out, 3);
+        AUTO_FREE char *text = text_copy("a");
+        bool holds = true;
 
-        fclose(out);
+        for (size_t terms = random_below(12); terms > 0; terms--)
+            holds = grow_constraint(&text, holds);
         check(features_satisfy("a,b", text) == holds, "%s", text);
     }
     for (size_t i = 0; i < LENGTH(wrong); i++)

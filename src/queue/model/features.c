@@ -9,30 +9,47 @@
 #define DEEPEST 16
 #define LONGEST 4096
 
+/* The whole expression, or a group that is still open. */
+struct group {
+    char closer;
+    bool holds;      /* so far */
+    bool wants_both; /* of that and the next term */
+};
+
 struct reader {
     const char *features;
     const char *at;
+    struct group groups[DEEPEST + 1];
     int depth;
 };
 
-static int read_expression(struct reader *reader);
-
-static int read_group(struct reader *reader)
+static int open_groups(struct reader *reader)
 {
-    char closer = *reader->at++ == '(' ? ')' : ']';
+    for (; *reader->at == '(' || *reader->at == '['; reader->at++) {
+        if (reader->depth == DEEPEST)
+            return fail("groups may be nested %d deep", DEEPEST);
+        reader->groups[++reader->depth] = (struct group){.closer = *reader->at == '(' ? ')' : ']'};
+    }
+    return 0;
+}
 
-    if (++reader->depth > DEEPEST)
-        return fail("groups may be nested %d deep", DEEPEST);
+/* Joins a name or a group that has just been read, and its *N if it has one, to what came before.
+ */
+static int add_term(struct reader *reader, bool holds)
+{
+    struct group *group = &reader->groups[reader->depth];
 
-    int holds = read_expression(reader);
+    if (*reader->at == '*') {
+        size_t digits = strspn(++reader->at, "0123456789");
+        long nodes = strtol(reader->at, NULL, 10);
 
-    if (holds < 0)
-        return -1;
-    if (*reader->at != closer)
-        return fail("a '%c' is missing", closer);
-    reader->at++;
-    reader->depth--;
-    return holds;
+        if (!digits || !nodes)
+            return fail("a number of nodes must follow '*'");
+        reader->at += digits;
+        holds = holds && nodes == 1;
+    }
+    group->holds = group->wants_both ? group->holds && holds : group->holds || holds;
+    return 0;
 }
 
 static int read_name(struct reader *reader)
@@ -42,36 +59,17 @@ static int read_name(struct reader *reader)
     reader->at += strlen(name);
     if (!*name)
         return fail("a feature's name is missing");
-    return text_has_word(reader->features, ",", name);
+    return add_term(reader, text_has_word(reader->features, ",", name));
 }
 
-static int read_term(struct reader *reader)
+static int close_groups(struct reader *reader)
 {
-    int holds = *reader->at == '(' || *reader->at == '[' ? read_group(reader) : read_name(reader);
-
-    if (holds < 0 || *reader->at != '*')
-        return holds;
-
-    size_t digits = strspn(++reader->at, "0123456789");
-    long nodes = strtol(reader->at, NULL, 10);
-
-    reader->at += digits;
-    return digits && nodes ? holds && nodes == 1 : fail("a number of nodes must follow '*'");
-}
-
-static int read_expression(struct reader *reader)
-{
-    int holds = read_term(reader);
-
-    while (holds >= 0 && *reader->at && strchr("&|,", *reader->at)) {
-        bool either = *reader->at++ == '|';
-        int next = read_term(reader);
-
-        if (next < 0)
+    while (reader->depth && *reader->at == reader->groups[reader->depth].closer) {
+        reader->at++;
+        if (add_term(reader, reader->groups[reader->depth--].holds) < 0)
             return -1;
-        holds = either ? holds || next : holds && next;
     }
-    return holds;
+    return 0;
 }
 
 int features_satisfy(const char *features, const char *expression)
@@ -80,8 +78,16 @@ int features_satisfy(const char *features, const char *expression)
 
     if (strlen(expression) > LONGEST)
         return fail("it may have %d bytes", LONGEST);
-
-    int holds = read_expression(&reader);
-
-    return holds >= 0 && *reader.at ? fail("'%c' is out of place", *reader.at) : holds;
+    for (;;) {
+        if (open_groups(&reader) < 0 || read_name(&reader) < 0 || close_groups(&reader) < 0)
+            return -1;
+        if (!*reader.at)
+            break;
+        if (!strchr("&|,", *reader.at))
+            return fail("'%c' is out of place", *reader.at);
+        reader.groups[reader.depth].wants_both = *reader.at++ != '|';
+    }
+    if (reader.depth)
+        return fail("a '%c' is missing", reader.groups[reader.depth].closer);
+    return reader.groups[0].holds;
 }
