@@ -7,7 +7,7 @@ LINT_NODES ?= 20000
 LINT_BUILD ?= $(BUILD)-lint
 
 # What is built where its libraries are there. Without root they are only named.
-OPTIONAL = queue influx yaml man
+OPTIONAL = queue pmix influx yaml man
 TESTING = build test slurm $(OPTIONAL)
 
 .PHONY: all install deb demo slurm-demo bench clean

@@ -92,6 +92,7 @@ install -Dm644 -t %{buildroot}%{_sysconfdir}/profile.d packaging/jobcell-slurm-c
 %{_mandir}/man5/jobcell.conf.5*
 
 %files queue
+%{_bindir}/jobcell-pmix
 %{_bindir}/jobcell-queue
 %{units}/jobcell-queue.service
 %{_mandir}/man1/jobcell-queue.1*

@@ -4,6 +4,7 @@ if yaml.found()
 endif
 if has_queue
   fuzzers += {'sbatch': queue, 'protocol': queue, 'listings': queue, 'targets': queue}
+  fuzzers += {'tasks': queue}
 endif
 
 foreach name, library : fuzzers

@@ -10,6 +10,11 @@ if mpi.found()
   executable('mpi-ring', 'mpi-ring.c', dependencies: mpi, override_options: plain)
 endif
 
+mpich = dependency('mpich', required: false, include_type: 'system')
+if mpich.found()
+  executable('mpich-ring', 'mpi-ring.c', dependencies: mpich, override_options: plain)
+endif
+
 if compiler.has_header('slurm/pmi2.h', args: afresh)
   executable('pmi2-ring', 'pmi2-ring.c', link_args: '-lpmi2', override_options: plain)
 endif

@@ -1,5 +1,5 @@
 /* Passes a token round the ranks, through shared memory. Then, by its argument: "wait" never
- * ends, and "grow" takes memory until it is killed. */
+ * ends, "grow" takes memory until it is killed, and "abort" gives up before the token. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +15,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (argc > 1 && strcmp(argv[1], "abort") == 0 && rank == 0)
+        MPI_Abort(MPI_COMM_WORLD, 7);
     if (rank > 0)
         MPI_Recv(&token, 1, MPI_INT, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     token += rank + 1;

@@ -35,6 +35,7 @@ if has_queue
     'options': [],
     'parsers': [],
     'policy': ['simulation.c'],
+    'steps': [],
   }
     name = 'test_queue_' + area
     executable(name, name + '.c', helpers, link_with: unit_support, dependencies: [queue, cmocka])
