@@ -16,9 +16,9 @@ The unit jobcell-queue.service serves every user. Without it, an ordinary user's
 first command starts a daemon of their own. Running jobs go on through a
 daemon's crash, restart or upgrade.
 
-Slurm's commands (sbatch, srun, squeue, sacct, sstat, seff, scancel, sinfo,
-scontrol and sacctmgr) are in libexec/jobcell/slurm-compat. Each lists its options with
-*--help*.
+Slurm's commands (sbatch, srun, salloc, sbcast, squeue, sacct, sstat, seff,
+scancel, sinfo, scontrol and sacctmgr) are in libexec/jobcell/slurm-compat. Each
+lists its options with *--help*.
 
 # COMMANDS
 
@@ -29,7 +29,7 @@ scontrol and sacctmgr) are in libexec/jobcell/slurm-compat. Each lists its optio
 	*--array* 1-100%8: a job for each *JOBCELL_TASK*, and how many at once.++
 *--after* _ID_: start when that job has succeeded.++
 *--output* _FILE_: for its output and errors.++
-*--attach*: give it your input and output, and wait for it.++
+*--attach*: give it your input and output, or a terminal, and wait for it.++
 *--requeue*: run it again if the machine restarts under it.
 
 *queue* [*--all*] [*--json*]

@@ -1,5 +1,6 @@
 pages = ['jobcell.1', 'jobcell-metrics.1', 'jobcell.conf.5']
 pages += has_queue ? ['jobcell-queue.1'] : []
+pages += has_queue and pmix.found() ? ['jobcell-pmix.1'] : []
 pages += yaml.found() ? ['jobcell-yaml.1'] : []
 
 foreach page : pages

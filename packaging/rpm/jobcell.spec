@@ -9,7 +9,7 @@ Summary:        Run batch jobs in cells that leave nothing behind
 License:        LicenseRef-not-chosen-yet
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc, meson >= 0.56, scdoc, systemd-rpm-macros
-BuildRequires:  pkgconfig(jansson), pkgconfig(libcurl), pkgconfig(sqlite3)
+BuildRequires:  pkgconfig(jansson), pkgconfig(libcurl), pkgconfig(pmix), pkgconfig(sqlite3)
 %if %{with slurm}
 BuildRequires:  slurm-devel, pkgconfig(yaml-0.1)
 %endif
@@ -95,6 +95,7 @@ install -Dm644 -t %{buildroot}%{_sysconfdir}/profile.d packaging/jobcell-slurm-c
 %{_bindir}/jobcell-pmix
 %{_bindir}/jobcell-queue
 %{units}/jobcell-queue.service
+%{_mandir}/man1/jobcell-pmix.1*
 %{_mandir}/man1/jobcell-queue.1*
 
 %files slurm-compat

@@ -40,8 +40,9 @@ static void keep_daemon_in_reach(struct config *config)
 {
     AUTO_FREE char *folder = wire_folder(config->state_dir);
 
-    if (path_within(folder, "/tmp"))
-        strings_add(&config->pass_through, TAKE(folder));
+    STRINGS_EACH (private, &config->dirs)
+        if (path_within(folder, private) && access(folder, F_OK) == 0)
+            strings_add(&config->pass_through, text_copy(folder));
 }
 
 static int queued(const struct invocation *invocation)

@@ -55,9 +55,11 @@ def test_a_shell_has_keys_job_control_and_the_windows_size(node, queue, terminal
     terminal.type("\x03", ECHO)
     fcntl.ioctl(terminal.fd, termios.TIOCSWINSZ, struct.pack("4H", 31, 97, 0, 0))
     linux.wait_for(lambda: "31 97" in terminal.type("stty size\n", ECHO), "the new size")
-    queue.stop(signal.SIGKILL)
-    terminal.type("echo without-$((2 + 2))\n", "without-4.*inner> ")
-    queue.start()
+    # A user's client would start a daemon of its own.
+    if node.caller.root:
+        queue.stop(signal.SIGKILL)
+        terminal.type("echo without-$((2 + 2))\n", "without-4.*inner> ")
+        queue.start()
     terminal.type("exit 5\n", "outer> ")
     assert terminal.status() == 5 and modes(terminal) == before
 

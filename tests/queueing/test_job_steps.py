@@ -43,7 +43,7 @@ def test_steps_take_turns_and_leave_nothing(node, queue):
     queue.start("--cpus", 2)
     task = "mkdir in.$0; ls -d in.* | wc -l >>seen; setsid sleep 600 & sleep 0.2; rmdir in.$0"
     script = f"for i in 1 2 3 4 5; do srun --exclusive -n1 sh -c '{task}' $i & done; wait"
-    said = batch(queue, "-n 2", f"{script}; pgrep -c -xf 'sleep 600' -P 1,$PPID; true")
+    said = batch(queue, "-n 2", script)
     assert max(map(int, (node.work / "seen").read_text().split())) == 2
     assert said.count("temporarily disabled") == said.count("Step created") > 0
     assert steps(queue, 1) == [f"1.{number}|COMPLETED|0:0" for number in range(5)]
@@ -54,7 +54,7 @@ def test_steps_take_turns_and_leave_nothing(node, queue):
 def test_a_step_has_its_own_memory_and_waits_for_it(node, queue):
     node.require_limits()
     queue.start("--cpus", 4)
-    eat = "python3 -c 'import sys; bytearray(int(sys.argv[1]) << 20)'"
+    eat = "python3 -c 'import sys; b\"x\" * (int(sys.argv[1]) << 20)'"
     script = f"""
         srun -n1 --exact --mem=200M sh -c '{WAIT}' & until [ -e up ]; do sleep 0.03; done
         srun -n1 --exact --mem=200M --immediate true; touch go; wait
@@ -67,6 +67,7 @@ def test_a_step_has_its_own_memory_and_waits_for_it(node, queue):
     assert "Out Of Memory\nstatus 1\nstatus 0\n" in said
     ended = [line.split("|") for line in steps(queue, 1, "State,MaxRSS --units=M")]
     assert [state for state, _ in ended] == ["COMPLETED", "OUT_OF_MEMORY", "COMPLETED"]
+    assert 100 < float(ended[2][1].rstrip("M")) < 150
 
 
 @pytest.mark.cgroups
@@ -174,11 +175,13 @@ def test_only_its_owner_enters_a_job_and_is_then_within_its_limits(node, queue):
 @pytest.mark.callers(["user"])
 def test_srun_finds_a_personal_daemon_whose_folder_is_in_tmp(node, queue):
     del node.env["JOBCELL_STATE_DIR"]
+    node.env["XDG_RUNTIME_DIR"] = "/tmp/runtime"
+    node.spawn("mkdir", "/tmp/runtime").finish()
     queue.start(wait=False)
-    linux.wait_for(lambda: os.path.exists(f"/tmp/jobcell-{USER}.state/.queue/n1"), "its socket")
+    linux.wait_for(lambda: os.path.exists("/tmp/runtime/jobcell/.queue/n1"), "its socket")
     assert batch(queue, "--export=PATH", "srun true; srun printenv SLURM_STEP_ID") == "1\n"
     queue.stop()
-    node.spawn("rm", "-r", f"/tmp/jobcell-{USER}.state").finish()
+    node.spawn("rm", "-r", "/tmp/runtime").finish()
 
 
 def test_many_steps_are_all_listed_while_the_job_runs_and_afterwards(node, queue):

@@ -163,8 +163,10 @@ static void send_all(int fd, const char *bytes, size_t length, int attachment, i
         ssize_t sent = passing_send(fd, bytes + done, length - done, fds,
                                     attachment >= 0 && !done ? ATTACHED_FDS : 0);
 
-        if (sent < 0 && (errno != EAGAIN || await(fd, POLLOUT, deadline) < 0))
+        if (sent < 0 && (errno != EAGAIN || await(fd, POLLOUT, deadline) < 0)) {
+            shutdown(fd, SHUT_WR);
             return;
+        }
         done += (size_t)MAX(sent, 0);
     }
 }

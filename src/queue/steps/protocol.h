@@ -6,8 +6,9 @@
  * The daemon only checks whose job it is. From then on the step does without it.
  *
  * On the attachment (job/attachment.h) srun sends `signal` and `end`. The supervisor sends
- * `waiting` and `started` (the step's number), and last of all `exit_code`, `refusal`, or `crowded`
- * if srun is to ask again later. A step whose srun has gone is killed. */
+ * `waiting`, `started` (the step's number), `ending` and `out_of_memory`, and last of all
+ * `exit_code`, `refusal`, or `crowded` if srun is to ask again later. A step whose srun has gone is
+ * killed. */
 #pragma once
 
 #include <signal.h>
