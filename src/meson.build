@@ -136,6 +136,7 @@ core_sources = files(
   'cell/sweep.c',
   'cell/warden.c',
   'job/attachment.c',
+  'job/farewell.c',
   'job/spec.c',
   'job/start.c',
   'job/variables.c',

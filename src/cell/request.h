@@ -42,6 +42,8 @@ struct request {
     bool destinations_are_settled; /* a result goes into a folder only if that ends in a slash */
     const char *run_id;            /* what %S stands for in a private folder's path */
     const char *script;            /* a file for the job: see view_script_path */
+    /* Optional: a supervisor calls it when the job is cut short. It must not block. */
+    void (*announce_ending)(const struct cell *cell, enum cell_ending ending);
 };
 #define REQUEST_DEFAULTS                                                                           \
     {                                                                                              \

@@ -9,6 +9,7 @@
 #include "cell/fault.h"
 #include "cell/supervisor/front.h"
 #include "job/attachment.h"
+#include "job/farewell.h"
 #include "linux/rlimits.h"
 #include "linux/terminal.h"
 #include "resource/namespace/namespace.h"
@@ -222,6 +223,7 @@ int job_start(const struct spec *spec, const struct config *config, int report_f
     request.measured = spec->speaks_slurm;
     request.title = spec->name;
     request.script = spec->script;
+    request.announce_ending = spec->speaks_slurm && spec->script ? farewell_say : NULL;
     request.gpus = spec->fenced ? request.gpus : -1;
     request.policies =
         (struct policies){.slots = SLOTS_RESERVED, .gpu_numbers_variable = gpu_numbers};

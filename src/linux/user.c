@@ -83,9 +83,17 @@ static bool owns_its_name(const struct user *user)
     return account && account->pw_uid == user->uid;
 }
 
+/* A user who works under another group, as after `sg`, still has this one. */
+static gid_t group_of_account(const struct user *user)
+{
+    const struct passwd *account = getpwuid((uid_t)user->uid);
+
+    return account ? account->pw_gid : (gid_t)user->gid;
+}
+
 int user_join_groups(const struct user *user)
 {
-    gid_t gid = (gid_t)user->gid;
+    gid_t gid = group_of_account(user);
 
     if ((owns_its_name(user) ? initgroups(user->name, gid) : setgroups(1, &gid)) < 0)
         return fail_errno("cannot take the groups of user %" PRId64, user->uid);

@@ -77,6 +77,7 @@ def test_a_constraint_is_checked_against_the_features(node, queue):
     node.settings.append("Features=fast,avx2")
     node.configure()
     queue.start()
+    assert queue.sh("sinfo -h -o %f").out == "fast,avx2\n"
     assert queue.sh("sbatch -H -C '(slow|fast)&avx2' --batch fast --wrap true").err == ""
     for options in ["-C 'fast&slow'", "-C fast --batch slow", "-C 'fast*2'"]:
         assert "this machine has fast,avx2" in queue.sh(f"sbatch {options} --wrap true", 1).err
@@ -135,8 +136,8 @@ def test_a_job_has_its_submitters_group(node, queue, member):
     assert output_of(queue, "", "id -g; stat -c %g out", prefix=under_sg) == "4711\n4711\n"
     (node.work / "out").unlink()
     assert output_of(queue, "--gid a-other", "id -g", prefix=member) == f"{NUMBERED.other_gid}\n"
-    queue.wait(queue.submit("id -g", prefix=under_sg))
-    assert queue.logs(3) == "4711\n"
+    queue.wait(queue.submit("id -G", prefix=under_sg))
+    assert queue.logs(3) == f"4711 {NUMBERED.gid} {NUMBERED.other_gid}\n"
 
 
 def test_only_root_chooses_any_user_or_group(node, queue, member):
@@ -146,6 +147,31 @@ def test_only_root_chooses_any_user_or_group(node, queue, member):
     assert output_of(queue, "--uid a", "id") == NUMBERED.id_line
     assert output_of(queue, "--uid a --gid 5", "id -u; id -g") == f"{NUMBERED.uid}\n5\n"
     assert output_of(queue, "--gid 5", "id -u; id -g") == "0\n5\n"
+
+
+def test_submit_passes_resource_limits_on_too(queue):
+    queue.start()
+    queue.wait(queue.submit("ulimit -n", prefix=["prlimit", "--nofile=333:"]))
+    assert queue.logs(1) == "333\n"
+
+
+@pytest.mark.parametrize(
+    "options, command, cause",
+    [
+        ("", "scancel 1", ""),
+        ("-t 0:01", "true", " DUE TO TIME LIMIT"),
+        ("", "scontrol requeue 1", " DUE TO JOB REQUEUE"),
+    ],
+)
+def test_a_jobs_errors_say_why_it_was_ended(node, queue, options, command, cause):
+    queue.start()
+    script = 'test $SLURM_RESTART_COUNT && exit; >1.up; exec sleep 99'
+    queue.sh(f"sbatch -e err --open-mode=append {options} --wrap '{script}'")
+    queue.await_up(1)
+    queue.sh(command)
+    queue.wait(status=None)
+    line = rf"slurmstepd: error: \*\*\* JOB 1 ON n1 CANCELLED AT [-\d]+T[:\d]+{cause} \*\*\*\n"
+    assert re.match(line, (node.work / "err").read_text())
 
 
 def test_no_hard_limit_is_raised(node, queue):

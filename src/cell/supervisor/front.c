@@ -239,6 +239,7 @@ int front_run(const struct request *request, const struct config *config, step_b
             .supervision = {.cell = cell,
                             .config = config,
                             .can_wait = request->can_wait,
+                            .announce_ending = request->announce_ending,
                             .shared = shared,
                             .report_fd = report_fd,
                             .line = -1},

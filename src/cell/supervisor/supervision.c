@@ -146,6 +146,20 @@ static void judge_false_start(const struct supervision *supervision)
         snprintf(report->error, sizeof report->error, "%s", error_text());
 }
 
+/* Only the keeper does: if the call hangs after all, the front ends the job without it. */
+static void announce(const struct supervision *supervision, enum cell_ending ending)
+{
+    struct cell *cell = supervision->cell;
+
+    if (!supervision->announce_ending || !supervision->is_keeper || !supervision->shared->started)
+        return;
+    /* Whoever has closed the cell may have ended the job before we heard of it. */
+    if (record_refresh(cell) == 0 && cell->life.ending != ENDING_NONE)
+        ending = cell->life.ending;
+    if (ending != ENDING_NONE)
+        supervision->announce_ending(cell, ending);
+}
+
 void supervision_conclude(struct supervision *supervision)
 {
     struct shared_run *shared = supervision->shared;
@@ -156,6 +170,7 @@ void supervision_conclude(struct supervision *supervision)
     supervision->duty.pulse = true;
     supervision->duty.interrupted = false;
     supervision_wake_other(supervision);
+    announce(supervision, ending);
 
     int result = end_cell(supervision, ending, &teardown);
 

@@ -36,6 +36,7 @@ struct supervision {
     struct cell *cell;
     const struct config *config;
     bool can_wait; /* as in the request */
+    void (*announce_ending)(const struct cell *cell, enum cell_ending ending); /* likewise */
     struct shared_run *shared;
     struct step job;
     struct duty duty;

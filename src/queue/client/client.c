@@ -8,6 +8,7 @@
 #include "job/variables.h"
 #include "linux/event.h"
 #include "linux/machine.h"
+#include "linux/rlimits.h"
 #include "queue/client/connection.h"
 #include "queue/wire.h"
 
@@ -92,6 +93,7 @@ int client_begin_spec(struct spec *spec)
     for (char **variable = environ; *variable; variable++)
         if (!item_value(*variable, "JOBCELL_TASK"))
             strings_add(&spec->request.environment, text_copy(*variable));
+    rlimits_capture("ALL", &spec->rlimits);
     return spec->work_dir ? 0 : fail_errno("cannot tell the working directory");
 }
 

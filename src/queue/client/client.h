@@ -10,7 +10,7 @@ int client_ask(const char *operation, const char *job, const struct strings *det
 /* Whether a refusal is that of a daemon that is too old for the request. */
 bool client_was_not_understood(const struct strings *answer);
 
-/* A spec with our environment, working directory and umask. */
+/* A spec with our environment, working directory, umask and resource limits. */
 int client_begin_spec(struct spec *spec);
 /* Returns the id. */
 int64_t client_submit(const struct spec *spec);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cell/life.h"
+#include "job/farewell.h"
 #include "job/start.h"
 #include "queue/daemon/conclusion.h"
 #include "queue/daemon/launch.h"
@@ -128,6 +129,10 @@ bool runs_push_to_end(const struct daemon *daemon, int64_t id)
     if (!cell || cell->state == CELL_STARTING) {
         process_ref_signal(run_file_front(daemon, id), SIGTERM);
     } else if (cell->state == CELL_LIVE) {
+        AUTO_JOB struct job job = {0};
+
+        if (jobs_read(id, &job) && job.state == REQUEUING)
+            farewell_note_requeue(cell);
         process_ref_signal(cell->life.keeper, SIGTERM);
         cell_close(cell, ENDING_CANCELLED);
     } else if (cell->life.kill_at && clock_now() > cell->life.kill_at && !record_is_claimed(cell)) {
