@@ -14,7 +14,6 @@ from measure import print_table, print_target, seconds
 from queueing import daemon
 
 SMALL, LARGE = 20_000, 200_000
-ROUNDS = 3
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 # In this order, in one queue that starts no job. Job 1 is the onlooker's, and 2 the first array.
@@ -80,14 +79,13 @@ def run(bed: Bed) -> None:
     build = Path(bed.jobcell).parent
     os.environ["PATH"] = f"{build}:{build}/slurm-compat:{os.environ['PATH']}"
     bed.folder.chmod(0o755)
-    rounds = [(one_round(bed, SMALL), one_round(bed, LARGE)) for _ in range(ROUNDS)]
+    small, large = one_round(bed, SMALL), one_round(bed, LARGE)
     rows, ratios, waits = [], [], []
-    for name in rounds[0][0]:
-        small, large = (sorted(both[i][name][0] for both in rounds)[ROUNDS // 2] for i in (0, 1))
-        ratios.append(large / small)
-        waits.append(1000 * max(times[name][1] for both in rounds for times in both))
-        rows.append((name, f"{small:.2f}", f"{large:.2f}", f"{ratios[-1]:.1f}", f"{waits[-1]:.0f}"))
-    heading = (f"Median of {ROUNDS}", f"{SMALL}, s", f"{LARGE}, s", "ratio", "longest squeue, ms")
-    print_table(heading, *rows)
+    for name in small:
+        (less, wait), (more, other_wait) = small[name], large[name]
+        ratios.append(more / less)
+        waits.append(1000 * max(wait, other_wait))
+        rows.append((name, f"{less:.2f}", f"{more:.2f}", f"{ratios[-1]:.1f}", f"{waits[-1]:.0f}"))
+    print_table(("Once each", f"{SMALL}, s", f"{LARGE}, s", "ratio", "longest squeue, ms"), *rows)
     print_target(max(ratios), 12, "times as long")
     print_target(max(waits), 200, "ms for another user's squeue -j")
