@@ -31,7 +31,8 @@ STEPS = [
     (None, "scontrol requeue 2"),
     ("submit another with `aftercorr`", "sbatch --parsable -a 1-$N%8 -d aftercorr:2 "
      "--kill-on-invalid-dep=yes --wrap true >second"),
-    ("cancel the first by name, which dooms the other", "scancel -n first; ! jobcell wait $(<second)"),
+    ("cancel the first by name, which dooms the other",
+     "scancel -n first; ! jobcell wait $(<second)"),
     ("submit one that is doomed, and a job after it",
      "sbatch -Q -d after:$(jobcell submit --array 1-$N --after 2_1 true) --wrap true"),
 ]

@@ -31,7 +31,8 @@ def test_a_job_may_have_10000_dependencies_and_no_more(node, paused):
     paused.submit("true", "--array", "1-10000")
     after = [f"--after=1_{task}" for task in range(1, 10001)]
     last = paused.submit("true", *after)
-    assert "may depend on 10000" in node.jobcell("submit", *after, "--after=1", "true", status=1).err
+    refused = node.jobcell("submit", *after, "--after=1", "true", status=1)
+    assert "may depend on 10000" in refused.err
     node.jobcell("cancel", "1_10000")
     paused.wait(last, status=1)
 
@@ -122,7 +123,7 @@ def test_singletons_of_two_users_do_not_wait_for_each_other(queue):
     queue.sh("sbatch -W -J same -d singleton -o /dev/null --wrap true", prefix=as_user(OTHER_USER))
 
 
-@pytest.mark.parametrize("option", ["--prolog=true", "--epilog=true", "--stage-in=input:/tmp/input"])
+@pytest.mark.parametrize("option", ["--prolog=true", "--epilog=true", "--stage-in=input:/tmp/in"])
 def test_hooks_and_copies_count_against_a_job_that_would_pass_a_reserved_one(node, queue, option):
     (node.work / "input").touch()
     queue.start("--cpus", 2)
