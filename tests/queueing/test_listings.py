@@ -26,7 +26,9 @@ def seconds(time):
 def test_sacct_has_slurms_columns_and_a_line_for_the_script(queue):
     queue.start()
     queue.sh("sbatch -W -J a-rather-long-name -t 90 --wrap 'exit 2'", 2)
-    queue.sh("sbatch -H -a 1-3 --wrap true; sbatch -H --wrap true; scancel 5")
+    queue.sh("sbatch -H -a 1-3 --wrap true")
+    queue.sh("sbatch -H --wrap true", prefix=as_user(USER))
+    queue.sh("scancel 5")
     assert queue.sh("sacct").out.splitlines() == [
         "JobID           JobName  Partition    Account  AllocCPUS      State ExitCode ",
         "------------ ---------- ---------- ---------- ---------- ---------- -------- ",
@@ -50,6 +52,7 @@ def test_sacct_has_slurms_columns_and_a_line_for_the_script(queue):
     relative = table(queue, "-Xj 1 -o end", env={"SLURM_TIME_FORMAT": "relative"})
     assert re.fullmatch(r"(Ystday )?[\d:]+", relative[0][0])
     queue.sh("scancel 2")
+    assert table(queue, "-j 2_1 -o state") == [["CANCELLED"]]
 
 
 def test_every_field_that_a_command_lists_can_be_printed(queue):

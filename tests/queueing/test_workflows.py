@@ -144,7 +144,7 @@ def on_path(node):
 
 
 def test_submitit(queue, python):
-    assert python(SUBMITIT) == "[(1, True), (4, True)] True\nCANCELLED by 0\n"
+    assert python(SUBMITIT) == "[(1, True), (4, True)] True\nCANCELLED\n"
     queue.wait(status=1)
     assert list(queue.states().values()) == ["CANCELLED", "COMPLETED", "COMPLETED", "FAILED"]
 

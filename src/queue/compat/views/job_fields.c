@@ -93,9 +93,13 @@ static struct value short_state(const struct strings *row, const char *key)
     return value_text(state_code(items_text(row, key, "")));
 }
 
+/* Slurm names the job's own user too. Snakemake 7 then waits for ever, since it knows only the bare
+ * word. */
 static struct value state_and_canceller(const struct strings *row, const char *key)
 {
-    if (!is_in(row, "CANCELLED") || !flags_has(row, key))
+    int64_t owner = items_number(row, "uid", 0);
+
+    if (!is_in(row, "CANCELLED") || items_number(row, key, owner) == owner)
         return get_text(row, "state");
     return value_owning(text_format("CANCELLED by %s", items_text(row, key, "")));
 }

@@ -78,8 +78,9 @@ static const char *const partition_lines[] = {
     "PartitionName",
     "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL",
     "AllocNodes=ALL Default QoS=N/A",
-    "DefaultTime=NONE DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO",
-    "MaxNodes=UNLIMITED MaxTime=UNLIMITED MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED",
+    "DefaultTime=NONE DisableRootJobs=NO ExclusiveUser=NO ExclusiveTopo=NO GraceTime=0 Hidden=NO",
+    "MaxNodes=UNLIMITED MaxTime=UNLIMITED MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED "
+    "MaxCPUsPerSocket=UNLIMITED",
     "Nodes",
     "PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=NO",
     "OverTimeLimit=NONE PreemptMode=OFF",
