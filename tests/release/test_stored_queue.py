@@ -1,6 +1,7 @@
 """Today's daemon takes over the database and the run files that the release left."""
 
 import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -65,6 +66,19 @@ def test_a_stored_job_is_its_owners_alone_and_new_jobs_follow_it(node, queue, su
     assert [queue.states()[id] for id in (9, 10, 11)] == ["PENDING", "CANCELLED", "PENDING"]
     assert queue.submit("true", "--after", 6) == 16
     assert queue.states("reason")[16] == "Dependency"
+
+
+def test_a_task_that_was_held_leaves_its_place_in_the_throttle_to_the_next(node, queue):
+    stored.plant_queue(node)
+    with closing(sqlite3.connect(node.data / "n1/queue.db", isolation_level=None)) as database:
+        database.execute("UPDATE jobs SET blocks = 1 WHERE id = 9")
+    queue.let_go(4)
+    (node.work / "input").write_text("input\n")
+    queue.start("--cpus", 3)
+    assert queue.states("reason")[10] != "JobArrayTaskLimit"
+    linux.wait_for(lambda: [job["id"] for job in node.json("queue")] == [9, 13], "the jobs to end")
+    jobs = queue.jobs()
+    assert jobs[10]["ended"] <= jobs[11]["started"]
 
 
 def test_the_migrated_database_keeps_what_the_release_did_not(node, queue):

@@ -11,6 +11,15 @@ ALTER TABLE jobs ADD COLUMN cancelled_by INT;
 -- In this version a task waits for its array's throttle (4) only if it waits for nothing of its
 -- own: a hold (1) or a dependency (2, 8).
 UPDATE jobs SET blocks = blocks & ~4 WHERE blocks & 4 AND (blocks & 11 OR ended IS NOT NULL);
+-- The places that such tasks had go to the next ones, which nothing else would wake.
+UPDATE jobs SET blocks = blocks & ~4 WHERE blocks & 4 AND id IN (
+    SELECT id FROM (
+        SELECT jobs.id, throttle,
+            row_number() OVER (PARTITION BY family ORDER BY blocks & 4, jobs.id) AS place
+        FROM jobs JOIN families ON families.id = family
+        WHERE throttle AND ended IS NULL AND (state = 'RUNNING' OR NOT blocks & 11)
+    ) WHERE place <= throttle
+);
 
 CREATE INDEX unsuccessful ON jobs (uid, max(coalesce(exit_code, 1), 1))
     WHERE ended IS NOT NULL AND state != 'COMPLETED';
