@@ -130,10 +130,19 @@ def test_a_job_without_our_variables_has_those_of_a_login(node, queue):
         assert output.startswith(expected)
 
 
+def test_an_export_file_needs_no_last_nul_and_one_of_lines_is_warned_of(node, queue):
+    queue.start()
+    (node.work / "variables").write_text("A=1\0B=2")
+    assert output_of(queue, "--export-file variables", "echo $A$B") == "12\n"
+    (node.work / "variables").write_text("A=1\nB=2\n")
+    assert "env -0" in queue.sh("sbatch -H --export-file variables --wrap true").err
+
+
 def test_a_job_has_its_submitters_group(node, queue, member):
     # The kernel's word is enough, though the group database knows nothing of it.
     under_sg = ["setpriv", "--reuid=a", "--regid=4711", "--init-groups"]
     assert output_of(queue, "", "id -g; stat -c %g out", prefix=under_sg) == "4711\n4711\n"
+    assert queue.sh("squeue -h -t all -j 1 -o %G").out == "4711\n"
     (node.work / "out").unlink()
     assert output_of(queue, "--gid a-other", "id -g", prefix=member) == f"{NUMBERED.other_gid}\n"
     queue.wait(queue.submit("id -G", prefix=under_sg))

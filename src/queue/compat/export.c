@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "queue/compat/flags.h"
 #include "queue/compat/login.h"
+#include "queue/compat/warning.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -88,7 +89,7 @@ void export_for_step(const struct strings *flags, struct strings *environment)
     add_wanted(flags, &ours, environment);
 }
 
-/* `name` is a path, or the number of an open descriptor. Each variable ends in NUL. */
+/* `name` is a path, or the number of an open descriptor. NULs divide the variables. */
 static int read_export_file(const char *name, struct strings *variables)
 {
     int64_t number = 0;
@@ -100,12 +101,19 @@ static int read_export_file(const char *name, struct strings *variables)
         return fail_errno("cannot open %s", name);
 
     AUTO_FREE char *bytes = file_read_fd(fd, name, LARGEST_SPEC, &length);
-    AUTO_STRINGS struct strings items = items_unpack(bytes, bytes ? length : 0);
 
+    if (!bytes)
+        return -1;
+
+    AUTO_STRINGS struct strings items = items_unpack(bytes, length + 1);
+
+    if (strlen(bytes) == length && strpbrk(bytes, "\r\n"))
+        print_warning("%.80s has lines and no NUL, and so is one variable; write it with env -0",
+                      name);
     STRINGS_EACH (item, &items)
         if (strchr(item, '='))
             strings_add(variables, text_copy(item));
-    return bytes ? 0 : -1;
+    return 0;
 }
 
 /* The file stands in for our environment, but for what leads to the queue. */

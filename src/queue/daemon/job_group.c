@@ -1,5 +1,6 @@
 #include "queue/daemon/job_group.h"
 
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -58,5 +59,7 @@ int job_group_settle(int64_t uid, int64_t gid, const struct user *user, struct s
         return fail_in("--gid");
     if (chosen >= 0)
         spec->group = text_format("%" PRId64, chosen);
+    /* For listings. It comes last, and so overrides one that the client has made up. */
+    items_add(&spec->labels, "gid", spec->group);
     return 0;
 }
