@@ -6,6 +6,8 @@
 
 enum {
     LARGEST_SPEC = 4 << 20,
+    /* For a job's files: its time limit does not run yet, and a FIFO may never open. */
+    OPENING_SECONDS = 30,
     /* What `jobcell queued` is given beside the spec, which is its standard input. */
     RUN_FILE_FD = 3,
     FIRST_ATTACHED_FD = 4,

@@ -26,8 +26,6 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-/* The time limit does not run yet, and a FIFO may never open. */
-#define OPENING_SECONDS 30
 #define MARK "queued"
 
 static int redirect(int target, const char *path, int flags)

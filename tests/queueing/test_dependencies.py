@@ -93,7 +93,7 @@ def test_a_throttle_keeps_its_number_of_places_through_holds_cancels_and_requeue
 
     paused.sh("sbatch -a 1-250%5 --wrap true")
     for command, held, ended in [
-        ("scontrol hold 1_[1-3] 1_[200-209]", 13, 0),
+        ("scontrol hold 1_[1-2,200-204],1_3 1_[205-209]", 13, 0),
         ("scancel 1_[4-120]", 13, 117),
         ("scontrol requeue 1_[4-100]", 13, 20),
         ("scontrol hold 1; scontrol release 1", 0, 20),
@@ -123,13 +123,36 @@ def test_singletons_of_two_users_do_not_wait_for_each_other(queue):
     queue.sh("sbatch -W -J same -d singleton -o /dev/null --wrap true", prefix=as_user(OTHER_USER))
 
 
-@pytest.mark.parametrize("option", ["--prolog=true", "--epilog=true", "--stage-in=input:/tmp/in"])
-def test_hooks_and_copies_count_against_a_job_that_would_pass_a_reserved_one(node, queue, option):
+def test_a_singleton_that_is_requeued_after_its_namesake_has_ended_runs(queue):
+    queue.start()
+    queue.sh("sbatch -H --wrap true; sbatch -d singleton --wrap true; scancel 2; scancel 1")
+    queue.sh("scontrol requeue 2")
+    assert queue.states("reason")[2] != "Dependency"
+    queue.wait(2)
+
+
+def test_ranges_that_overlap_cannot_multiply_the_work_of_one_request(paused):
+    paused.sh("sbatch -a 1-300 --wrap true")
+    tasks = ",".join(["1-300"] * 700)
+    assert "may name 200000 tasks" in paused.sh(f"scontrol hold '1_[{tasks}]'", 1).err
+    assert "may depend on 10000" in paused.sh(f"sbatch -d 'after:1_[{tasks}]' --wrap true", 1).err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--time=1s --prolog=true",
+        "--time=1s --epilog=true",
+        "--time=1s --stage-in=input:/tmp/in",
+        "--time=91s",  # its output may be a FIFO that takes 30 s to open
+    ],
+)
+def test_what_surrounds_a_job_counts_against_it_if_it_would_pass_another(node, queue, options):
     (node.work / "input").touch()
     queue.start("--cpus", 2)
     first = queue.gated("--time", "2m")
     queue.submit("true", "--cpus", 2)
-    slow, quick = queue.submit("true", "--time", "1s", option), queue.submit("true", "--time", "1s")
+    slow, quick = queue.submit("true", *options.split()), queue.submit("true", "--time", "1s")
     queue.wait(quick)
     assert queue.states()[slow] == "PENDING"
     node.jobcell("cancel", slow, first)

@@ -65,7 +65,9 @@ static void spread_news(const struct job *job, enum state before)
     if (all.last > all.first &&
         (progress.ended || (before == PENDING && is_awaited(all) && !jobs_any_pending(all))))
         tell_dependents(all);
-    if (progress.ended || (state_is_active(before) && !state_is_active(job->state))) {
+    /* A job that is back from its end may be a singleton whose turn came meanwhile. */
+    if (progress.ended || state_is_final(before) ||
+        (state_is_active(before) && !state_is_active(job->state))) {
         int64_t next = progress_oldest_namesake(job->submission);
 
         if (next)

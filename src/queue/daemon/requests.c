@@ -34,6 +34,7 @@ struct call {
     struct id_range jobs;     /* of the target, once the client is known to own them */
     struct task_ranges tasks; /* of those jobs, if the target has brackets */
     int64_t parts;
+    int64_t named;      /* tasks, each as often as a range has it */
     int64_t worked_for; /* the submission to whose backlog it has added */
     struct strings answer;
     bool cancels;
@@ -91,8 +92,12 @@ static int add_tasks(struct call *call, enum work work, struct task_range tasks)
 
     if (++call->parts > MOST_PARTS)
         return fail("a request may name %d ranges of tasks", MOST_PARTS);
-    if (jobs_resolve_tasks(call->target.id, tasks, &jobs))
-        backlog_add(work, jobs, call->client->uid, NULL);
+    if (!jobs_resolve_tasks(call->target.id, tasks, &jobs))
+        return 0;
+    call->named += jobs.last - jobs.first + 1;
+    if (call->named > MOST_TASKS)
+        return fail("a request may name %d tasks; its ranges overlap", MOST_TASKS);
+    backlog_add(work, jobs, call->client->uid, NULL);
     return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "queue/daemon/runs.h"
 #include "queue/policy/placement.h"
 #include "queue/policy/plan.h"
+#include "queue/policy/span.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
 
@@ -55,7 +56,7 @@ struct amounts schedule_free_amounts(const struct daemon *daemon)
 
 static struct candidate candidate_of(const struct job *job)
 {
-    return (struct candidate){job->id, job->uid, job->share, job->span};
+    return (struct candidate){job->id, job->uid, job->share, span_before_start(job->span)};
 }
 
 static bool join_line(const struct job *job, void *context)

@@ -70,27 +70,35 @@ static int add(struct dependency dependency, struct dependencies *list)
     return 0;
 }
 
+/* A task that is named twice counts twice, so that the limit bounds the work too. */
+static int add_tasks(struct task_range tasks, struct dependency dependency,
+                     struct dependencies *list)
+{
+    for (int64_t task = tasks.first; task <= tasks.last; task += tasks.step) {
+        dependency.target.task = task;
+        if (add(dependency, list) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 /* As in Slurm, a delay stays for the ids that follow it. */
 static int add_target(char *text, struct dependency *dependency, struct dependencies *list)
 {
     AUTO_TASK_RANGES struct task_ranges ranges = {0};
-    AUTO_ARRAY struct array tasks = {0};
     int64_t minutes = 0;
 
     drop_remark(text);
-    if (target_parse_with_ranges(strsep(&text, "+"), &dependency->target, &ranges) < 0 ||
-        array_expand(&ranges, &tasks) < 0)
+    if (target_parse_with_ranges(strsep(&text, "+"), &dependency->target, &ranges) < 0)
         return -1;
     if (text && (count_parse(text, &minutes) < 0 || !minutes))
         return fail("'+%.40s' is not a delay in minutes, such as +5", text);
     if (text)
         dependency->delay = minutes * MINUTE;
-    for (size_t i = 0; i < tasks.count; i++) {
-        dependency->target.task = tasks.indexes[i];
-        if (add(*dependency, list) < 0)
+    for (size_t i = 0; i < ranges.count; i++)
+        if (add_tasks(ranges.items[i], *dependency, list) < 0)
             return -1;
-    }
-    return tasks.count ? 0 : add(*dependency, list);
+    return ranges.count ? 0 : add(*dependency, list);
 }
 
 static int add_condition(char *condition, struct dependencies *list)

@@ -1,6 +1,8 @@
 #include "queue/policy/span.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "job/spec.h"
 
 int64_t span_of(const struct request *request, const struct config *config)
 {
@@ -25,4 +27,9 @@ int64_t span_of(const struct request *request, const struct config *config)
         if (hooks[i].command)
             span += hooks[i].timeout ? hooks[i].timeout : config->hook_timeout;
     return span;
+}
+
+int64_t span_before_start(int64_t span)
+{
+    return span ? span + OPENING_SECONDS * SECOND : 0;
 }

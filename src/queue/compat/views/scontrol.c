@@ -6,6 +6,7 @@
 #include "queue/compat/flags.h"
 #include "queue/compat/views/node.h"
 #include "queue/compat/views/show.h"
+#include "queue/model/ids.h"
 
 #include <string.h>
 #include <strings.h>
@@ -33,11 +34,14 @@ static int change_jobs(const struct change *change, const struct strings *operan
     for (size_t i = 1; i < operands->count; i++) {
         const char *list = operands->items[i];
         size_t key = strncasecmp(list, "jobid=", strlen("jobid=")) == 0 ? strlen("jobid=") : 0;
-        AUTO_STRINGS struct strings jobs = strings_split(list + key, ",");
+        AUTO_FREE char *jobs = text_copy(list + key);
 
-        STRINGS_EACH (job, &jobs)
-            if (client_ask(change->request, job, &details, NULL) < 0)
+        for (char *rest = jobs; rest;) {
+            const char *job = targets_next(&rest, ",");
+
+            if (*job && client_ask(change->request, job, &details, NULL) < 0)
                 return -1;
+        }
     }
     return 0;
 }
