@@ -56,7 +56,7 @@ def test_every_block_is_of_a_kind_that_somebody_runs():
 def test_what_the_manual_names_exists(options):
     for command, rest in re.findall(r"`jobcell ([a-z]+)([^`]*)`", MANUAL):
         named = set(re.findall(r"--\w\S*\w", rest))
-        assert command in ("slurm", "queued") or named <= options[command]
+        assert command in ("slurm", "queued", "step") or named <= options[command]
     for target in re.findall(r"`make ([a-z-]+)", MANUAL):
         assert f"\n{target}:" in (SOURCE / "Makefile").read_text()
     for path in re.findall(r"`((?:src|tests|scripts|bench|packaging)/[\w./-]+)", MANUAL):

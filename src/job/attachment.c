@@ -29,13 +29,21 @@ void attachment_close(struct attachment *attachment)
     close_fd(&attachment->far);
 }
 
+static bool has_option(int fd, int option, int wanted)
+{
+    int value = 0;
+
+    return getsockopt(fd, SOL_SOCKET, option, &value, &(socklen_t){sizeof value}) == 0 &&
+           value == wanted;
+}
+
+/* Root will send on it, and a datagram socket could have been pointed at a third party since. */
 bool attachment_is(int fd)
 {
     char text[sizeof GREETING] = "";
-    int domain = 0;
 
-    return getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain}) == 0 &&
-           domain == AF_UNIX && recv(fd, text, sizeof text, MSG_PEEK | MSG_DONTWAIT) > 0 &&
+    return has_option(fd, SO_DOMAIN, AF_UNIX) && has_option(fd, SO_TYPE, SOCK_SEQPACKET) &&
+           recv(fd, text, sizeof text, MSG_PEEK | MSG_DONTWAIT) > 0 &&
            memcmp(text, GREETING, sizeof text) == 0;
 }
 

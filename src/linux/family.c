@@ -6,59 +6,80 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static int compare_parents(const void *one, const void *other)
+{
+    return ((const struct family_member *)one)->status.parent -
+           ((const struct family_member *)other)->status.parent;
+}
+
 int family_tree_read(struct family_tree *tree)
 {
-    if (process_list_all(&tree->pids) < 0)
+    AUTO_PIDS struct pids pids = {0};
+
+    if (process_list_all(&pids) < 0)
         return -1;
-    tree->statuses = memory_zeroed((tree->pids.count + 1) * sizeof *tree->statuses);
-    for (size_t i = 0; i < tree->pids.count; i++)
-        if (process_status(tree->pids.items[i], &tree->statuses[i]) < 0)
-            tree->statuses[i] = (struct process_status){.exited = true};
+    tree->members = memory_zeroed((pids.count + 1) * sizeof *tree->members);
+    for (size_t i = 0; i < pids.count; i++)
+        if (process_status(pids.items[i], &tree->members[tree->count].status) == 0)
+            tree->members[tree->count++].pid = pids.items[i];
+    qsort(tree->members, tree->count, sizeof *tree->members, compare_parents);
     return 0;
 }
 
 void family_tree_free(struct family_tree *tree)
 {
-    pids_free(&tree->pids);
-    free_pointer(&tree->statuses);
+    free_pointer(&tree->members);
+    tree->count = 0;
 }
 
-static int compare(const void *one, const void *other)
+/* The place of the first child of `parent`, or of whatever follows where it would be. */
+static size_t find_first_child(const struct family_tree *tree, pid_t parent)
 {
-    return *(const pid_t *)one - *(const pid_t *)other;
-}
+    size_t low = 0;
 
-bool family_tree_descends(const struct family_tree *tree, size_t place, pid_t ancestor)
-{
-    const struct pids *pids = &tree->pids;
+    for (size_t high = tree->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
 
-    if (tree->statuses[place].exited)
-        return false;
-    /* A PID that was given out again during the look could make a circle. */
-    for (size_t generations = 0; generations < pids->count; generations++) {
-        pid_t parent = tree->statuses[place].parent;
-        const pid_t *found = bsearch(&parent, pids->items, pids->count, sizeof parent, compare);
-
-        if (parent == ancestor || !found)
-            return parent == ancestor;
-        place = (size_t)(found - pids->items);
+        if (tree->members[middle].status.parent < parent)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return false;
+    return low;
 }
 
-size_t family_signal_own(int number)
+void family_tree_walk(const struct family_tree *tree, pid_t top, family_visitor *visit,
+                      void *context)
 {
-    AUTO_FAMILY_TREE struct family_tree tree = {0};
-    pid_t self = getpid();
-    size_t count = 0;
+    AUTO_PIDS struct pids parents = {0};
 
-    family_tree_read(&tree);
-    for (size_t i = 0; tree.statuses && i < tree.pids.count; i++) {
-        if (family_tree_descends(&tree, i, self)) {
-            process_ref_signal((struct process_ref){tree.pids.items[i], tree.statuses[i].start},
-                               number);
-            count++;
+    pids_add(&parents, top);
+    for (size_t i = 0; i < parents.count; i++) {
+        pid_t parent = parents.items[i];
+
+        for (size_t place = find_first_child(tree, parent);
+             place < tree->count && tree->members[place].status.parent == parent; place++) {
+            const struct family_member *member = &tree->members[place];
+
+            /* A PID that was given out again during the look could make a circle. */
+            if (member->pid == top)
+                continue;
+            pids_add(&parents, member->pid);
+            if (!member->status.exited)
+                visit(member, context);
         }
     }
-    return count;
+}
+
+static void send_signal(const struct family_member *member, void *number)
+{
+    process_ref_signal((struct process_ref){member->pid, member->status.start}, *(int *)number);
+}
+
+void family_signal_own(int number)
+{
+    AUTO_FAMILY_TREE struct family_tree tree = {0};
+
+    family_tree_read(&tree);
+    family_tree_walk(&tree, getpid(), send_signal, &number);
 }

@@ -3,17 +3,24 @@
 
 #include "linux/process.h"
 
+struct family_member {
+    pid_t pid;
+    struct process_status status;
+};
+
 struct family_tree {
-    struct pids pids; /* sorted */
-    struct process_status *statuses;
+    struct family_member *members; /* sorted by parent */
+    size_t count;
 };
 
 int family_tree_read(struct family_tree *tree);
 void family_tree_free(struct family_tree *tree);
 #define AUTO_FAMILY_TREE __attribute__((cleanup(family_tree_free)))
 
-/* Whether the process at this place in the tree lives, and descends from `ancestor`. */
-bool family_tree_descends(const struct family_tree *tree, size_t place, pid_t ancestor);
+/* Visits the live descendants of `top`, parents first, in a time that grows with their number. */
+typedef void family_visitor(const struct family_member *member, void *context);
+void family_tree_walk(const struct family_tree *tree, pid_t top, family_visitor *visit,
+                      void *context);
 
-/* Signals all our descendants, and returns how many there were. */
-size_t family_signal_own(int number);
+/* Signals all our descendants. */
+void family_signal_own(int number);

@@ -153,7 +153,8 @@ static void give_to_parent(const struct stepds *stepds, pid_t pid,
     parent->has_tasks |= !status->exited;
 }
 
-/* One read, where its sockets take dozens. A new one has no title yet. */
+/* One read, where its sockets take dozens. A new one has no title yet. Only for root's processes:
+ * the title is in the process's memory, where a user could make the read wait for ever. */
 static bool is_titled_for_other_job(pid_t pid, const char *job)
 {
     AUTO_FREE char *title = file_read_in(process_folder(pid).text, "cmdline");
@@ -187,8 +188,8 @@ static int find(const char *node, const char *job, bool only_listening, struct s
         const struct process_status status = statuses[i];
 
         /* A task has its parent's name and socket until it becomes the user's program. */
-        if (!text_equal(status.command, "slurmstepd") ||
-            (job && is_titled_for_other_job(pid, job)) || !process_is_roots(pid, "slurmstepd") ||
+        if (!text_equal(status.command, "slurmstepd") || !process_is_roots(pid, "slurmstepd") ||
+            (job && is_titled_for_other_job(pid, job)) ||
             process_is_roots(status.parent, "slurmstepd"))
             continue;
 

@@ -1,5 +1,6 @@
 """Terminals for jobs and steps, and clients whose files misbehave."""
 
+import contextlib
 import fcntl
 import os
 import re
@@ -65,7 +66,7 @@ def test_a_shell_has_keys_job_control_and_the_windows_size(node, queue, terminal
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_a_dropped_connection_ends_the_shell_and_all_that_it_has_started(node, queue, terminal, way):
+def test_a_dropped_connection_ends_the_shell_and_all_that_it_started(node, queue, terminal, way):
     terminal.type(f"{way} {SHELL}\n", ECHO)
     terminal.type("setsid tail -f /dev/null & \n", ECHO)
     [left] = await_process("tail")
@@ -77,7 +78,8 @@ def test_a_dropped_connection_ends_the_shell_and_all_that_it_has_started(node, q
 
 
 def test_ctrl_c_reaches_a_command_that_has_no_terminal(node, queue, terminal):
-    script = 'trap "echo caught-$((1 + 1))" INT; echo up-$((1 + 1)); until read a; do :; done; echo =$a='
+    script = 'trap "echo caught-$((1 + 1))" INT; echo up-$((1 + 1));'
+    script += " until read a; do :; done; echo =$a="
     terminal.type(f"srun bash -c '{script}'\n", "up-2")
     terminal.type("\x03", "caught-2")
     terminal.type("word\n", "=word=.*outer> ")
@@ -120,7 +122,8 @@ def test_exec_gives_the_owner_a_terminal(node, queue):
 
 def serve_file_that_never_closes(fuse):
     """One file, whose server answers all but FLUSH and RELEASE."""
-    attributes = struct.pack("QII", 60, 0, 0) + struct.pack("6Q10I", 1, *[0] * 8, 0o100666, 1, *[0] * 5)
+    attributes = struct.pack("QII", 60, 0, 0)
+    attributes += struct.pack("6Q10I", 1, *[0] * 8, 0o100666, 1, *[0] * 5)
     answers = {26: struct.pack("IIII", 7, 31, 0, 0) + bytes(48), 3: attributes, 14: bytes(16)}
     try:
         while request := os.read(fuse, 1 << 20):
@@ -131,36 +134,61 @@ def serve_file_that_never_closes(fuse):
         pass
 
 
-def test_an_attached_file_that_never_closes_does_not_stall_the_daemon(node, queue):
+@contextlib.contextmanager
+def file_that_never_closes(path):
     if not os.path.exists("/dev/fuse"):
         pytest.skip("needs FUSE")
-    queue.start("--cpus", 1)
-    queue.await_up(queue.gated())
-    waiting = queue.submit("true", "--after", 1)
-    path = node.work / "file"
     path.touch()
     fuse = os.open("/dev/fuse", os.O_RDWR)
     linux.mount("deaf", path, "fuse", options=f"fd={fuse},rootmode=100666,user_id=0,group_id=0")
     server = threading.Thread(target=serve_file_that_never_closes, args=[fuse])
     server.start()
-    # In a process of its own, which hangs as it exits. It does what the release's client did.
-    request = b"version=1\0do=wait\0job=%d\0" % waiting
-    client = node.spawn("python3", "-c", f"""if True:
-        import os, socket
-        line = socket.socket({int(socket.AF_UNIX)})
-        line.connect("{node.state}/.queue/n1")
-        frame = {struct.pack("I", len(request)) + request!r}
-        socket.send_fds(line, [frame], [os.open("file", os.O_RDWR)] * 3)
-        print("sent", flush=True)
-        line.recv(100)
-    """)
     try:
-        client.expect("sent")
-        queue.states()
-        queue.let_go(1)
-        queue.wait(waiting, queue.submit("true"))
+        yield
     finally:
         linux.call("umount2", bytes(path), 3)  # by force, which aborts the connection
         server.join()
         os.close(fuse)
-        client.finish(None)
+
+
+def test_an_attached_file_that_never_closes_does_not_stall_the_daemon(node, queue):
+    queue.start("--cpus", 1)
+    with file_that_never_closes(node.work / "file"):
+        queue.await_up(queue.gated())
+        waiting = queue.submit("true", "--after", 1)
+        # In a process of its own, which hangs as it exits. It does what the release's client did.
+        request = b"version=1\0do=wait\0job=%d\0" % waiting
+        client = node.spawn("python3", "-c", f"""if True:
+            import os, socket
+            line = socket.socket({int(socket.AF_UNIX)})
+            line.connect("{node.state}/.queue/n1")
+            frame = {struct.pack("I", len(request)) + request!r}
+            socket.send_fds(line, [frame], [os.open("file", os.O_RDWR)] * 3)
+            print("sent", flush=True)
+            line.recv(100)
+        """)
+        client.expect("sent")
+        queue.states()
+        queue.let_go(1)
+        queue.wait(waiting, queue.submit("true"))
+    client.finish(None)
+
+
+def test_files_that_never_close_cost_the_daemon_only_so_many_threads(node, queue):
+    queue.start()
+    with file_that_never_closes(node.work / "file"):
+        client = node.spawn("python3", "-c", f"""if True:
+            import os, socket
+            file = os.open("file", os.O_RDWR)
+            os.setuid({USER})
+            line = socket.socket({int(socket.AF_UNIX)})
+            line.connect("{node.state}/.queue/n1")
+            for _ in range(4):
+                socket.send_fds(line, [bytes(1)], [file] * 250)
+            print(b"do not close" in line.recv(200), flush=True)
+        """)
+        client.expect("True")
+        assert len(os.listdir(f"/proc/{queue.daemon.pid}/task")) < 800
+        queue.wait(queue.submit("true"))
+    client.finish(None)
+    linux.wait_for(lambda: node.jobcell("queue", prefix=as_user(USER), status=None).returncode == 0)

@@ -1,7 +1,10 @@
 """What srun's steps get and leave, beyond what alike/steps.cases can compare with Slurm."""
 
+import fcntl
 import os
 import signal
+import socket
+import struct
 
 import pytest
 
@@ -234,3 +237,58 @@ def test_srun_serves_the_second_version_of_pmi(node, queue):
     queue.start("--cpus", 3)
     said = queue.sh("srun -n3 --mpi=pmi2 pmi2-ring | sort").out
     assert said == "0 hears from 1\n1 hears from 2\n2 hears from 0\n"
+
+
+def test_a_working_directory_does_not_lead_among_another_cells_mounts(node, queue):
+    queue.start("--cpus", 2)
+    start_job(queue, script=f"echo $$ >pid; {GATE}", prefix=as_user(OTHER_USER))
+    foreign = f"/proc/{(node.work / 'pid').read_text().strip()}/root"
+    owner = dict(prefix=as_user(USER))
+    id = start_job(queue, **owner)
+    assert queue.sh(f"srun --jobid={id} -D {foreign} /bin/pwd", **owner).out == "/tmp\n"
+    queue.let_go(id)
+    swap = f"cd ..; mv start moved; ln -s {foreign}{node.work}/moved start"
+    submit = f"jobcell submit --attach --prolog '{swap}' -- /bin/pwd"
+    assert queue.sh(f"mkdir start; cd start; {submit}", **owner).out == "/tmp\n"
+    queue.let_go(1)
+    queue.wait(1, id)
+
+
+def test_a_step_that_is_asked_for_twice_runs_once(node, queue):
+    """The daemon has died before it could answer, and a supervisor has taken the descriptors."""
+    queue.start()
+    id = start_job(queue)
+    request = b"version=1\0do=step\0job=%d\0argument=/bin/true\0" % id
+    near, far = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    with near, far, socket.socket(socket.AF_UNIX) as line:
+        line.connect(f"{node.state}/.queue/n1")
+        socket.send_fds(line, [struct.pack("I", len(request)) + request], [far.fileno()] * 3)
+        far.close()
+        near.settimeout(linux.PATIENCE)
+        assert near.recv(100) == b""
+    assert queue.sh(f"srun --jobid={id} printenv SLURM_STEP_ID").out == "0\n"
+    queue.let_go(id)
+    queue.wait(id)
+
+
+def test_a_step_with_many_arguments_runs_but_counts_as_several(node, queue):
+    queue.start()
+    id = start_job(queue, script=f"srun true; {GATE}")
+    with open(queue.data / f"n1/steps/{id}/seats", "w") as seats:
+        fcntl.lockf(seats, fcntl.LOCK_EX, 1023)
+        srun = f"srun --jobid={id} --immediate true"
+        assert "too many of the job's steps" in queue.sh(f"{srun} $(seq 30000)", 1).err
+        queue.sh(srun)
+    assert queue.sh(f"srun --jobid={id} sh -c 'echo $#' $(seq 0 30000)").out == "30000\n"
+    queue.let_go(id)
+    queue.wait(id)
+
+
+def test_a_step_may_ask_for_memory_in_a_job_that_has_no_memory_cgroup(node, queue):
+    """As in one that was running at an upgrade."""
+    queue.start()
+    id = queue.gated()
+    queue.await_up(id)
+    assert queue.sh(f"srun --jobid={id} --mem=100M echo ran").out == "ran\n"
+    queue.let_go(id)
+    queue.wait(id)

@@ -20,6 +20,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
@@ -27,24 +28,39 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Entering a mount namespace resets the working directory. */
 struct work_dir {
     const char *path;
     struct stat status;
-    bool restored;
+    int restored;
 };
 
+/* The C library's getcwd would find a path all the same. */
+static bool is_beneath_our_root(void)
+{
+    char path[PATH_MAX] = "";
+
+    return syscall(SYS_getcwd, path, sizeof path) > 0 && *path == '/';
+}
+
 /* Tried with root's rights, so that a job keeps a working directory that its user could not
- * walk to, as under sudo. The path is the job's to redirect, hence the comparison. */
-static bool return_to_same_folder(const struct work_dir *work_dir)
+ * walk to, as under sudo. The path is the job's to redirect, hence the comparison. Through
+ * /proc/PID/root it could even lead to the same folder among the mounts of another's cell.
+ * Returns whether we are there, or -1. */
+static int return_to_same_folder(const struct work_dir *work_dir)
 {
     AUTO_CLOSE int fd = open(work_dir->path, O_PATH | O_DIRECTORY);
     struct stat status;
 
-    return fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == work_dir->status.st_ino &&
-           status.st_dev == work_dir->status.st_dev && fchdir(fd) == 0;
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_ino != work_dir->status.st_ino ||
+        status.st_dev != work_dir->status.st_dev || fchdir(fd) < 0)
+        return 0;
+    if (is_beneath_our_root())
+        return 1;
+    return chdir("/") < 0 ? fail_errno("cannot enter /") : 0;
 }
 
 static int settle(const struct cell *cell, const struct work_dir *work_dir)
@@ -141,7 +157,9 @@ static int enter(struct cell *cell, struct step *step, bool born_inside)
         return -1;
     if (!step->stays_on_host && namespace_enter_mount_and_ipc(cell) < 0)
         return -1;
-    work_dir.restored = work_dir.path && return_to_same_folder(&work_dir);
+    if (work_dir.path && !step->work_dir_is_users_word &&
+        (work_dir.restored = return_to_same_folder(&work_dir)) < 0)
+        return -1;
     fds_close_except((const int[]){step->channel, step->host_fd}, 2);
     if (other_user && user_become(&cell->user) < 0)
         return -1;

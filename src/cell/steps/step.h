@@ -26,7 +26,8 @@ struct step {
     const void *context;
     struct child *child; /* filled in, and watched */
 
-    const char *work_dir; /* for a user's command; NULL for anything else */
+    const char *work_dir;        /* for a user's command; NULL for anything else */
+    bool work_dir_is_users_word; /* and not where we are, so only the user's rights may walk it */
     bool may_take_terminal;
     bool part_of_teardown; /* a closed cell admits it */
     bool keeps_rights;

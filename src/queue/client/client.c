@@ -78,7 +78,7 @@ int client_start_step(const char *job, const struct strings *request, int attach
     if (items_number(&answer, "passing", false))
         error_current()->code = EAGAIN;
     else if (!answer.count && error_code() != EPERM)
-        error_current()->code = ENOSYS;
+        error_current()->code = ENOTCONN;
     return -1;
 }
 

@@ -18,7 +18,8 @@ int64_t client_submit(const struct spec *spec);
 /* Returns the worst exit code of a job, of an array, or with NULL of all our jobs. With the far
  * end of an attachment, and not -1, the job gets that, and is cancelled if we go. */
 int client_wait(const char *job, int attachment);
-/* Fails with ENOSYS if there is no daemon that has steps, and with EAGAIN if it is too busy. */
+/* Fails with ENOSYS if the daemon is too old to have steps, with ENOTCONN if none answers, and with
+ * EAGAIN if it is too busy. */
 int client_start_step(const char *job, const struct strings *request, int attachment);
 
 /* Calls `visit` with the items of each job: of one id, or with NULL of all. */

@@ -13,5 +13,5 @@ struct step_run {
     bool ends_on_interrupt;
 };
 
-/* Returns its exit status, or -1. Fails with ENOSYS if there is no daemon that has steps. */
+/* Returns its exit status, or -1. Fails as client_start_step does for want of a daemon. */
 int step_run(const struct step_run *run);

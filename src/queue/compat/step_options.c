@@ -109,8 +109,10 @@ static void plan_tasks(struct step *step, const struct strings *command, bool is
     strings_add(words, tool_beside(wants_pmix(step->flags) ? PMIX_PROGRAM : "jobcell-queue"));
     if (!wants_pmix(step->flags))
         strings_add(words, text_copy(PLAN_VERB));
+    /* The whole line may be longer than Linux lets one word be. */
     STRINGS_EACH (flag, step->flags)
-        strings_add(words, text_copy(flag));
+        if (!item_value(flag, "submit-line"))
+            strings_add(words, text_copy(flag));
     items_add_number(words, "ntasks", MAX(shape->tasks, 1));
     items_add_number(words, "gpus-per-task", shape->gpus_per_task);
     items_add_number(words, PLAN_THREADS, MAX(shape->cpus_per_task, 1) * shape->threads_per_cpu);
@@ -176,7 +178,10 @@ static int describe(const struct step *step, const char *command, struct strings
 /* A job does not depend on its daemon. We are in its cell, so the tasks can still run. */
 static int run_unsupervised(struct step *step, const struct strings *command)
 {
-    fprintf(stderr, "srun: warning: %s; running the tasks on all that the job has\n", error_text());
+    /* Under a daemon that knows no steps, this is how it has always been. */
+    if (error_code() != ENOSYS)
+        fprintf(stderr, "srun: warning: %s; running the tasks on all that the job has\n",
+                error_text());
     plan_tasks(step, command, false);
     strings_add(&step->launcher, NULL);
     strings_add(&step->environment, NULL);
@@ -219,7 +224,8 @@ int step_options_run(const struct strings *given, const struct strings *command,
     };
     int status = step_run(&run);
 
-    if (status < 0 && error_code() == ENOSYS && text_equal(getenv("JOBCELL_ID"), run.job))
+    if (status < 0 && (error_code() == ENOSYS || error_code() == ENOTCONN) &&
+        text_equal(getenv("JOBCELL_ID"), run.job))
         return run_unsupervised(&step, command);
     return status;
 }

@@ -15,7 +15,7 @@ int step_options_list_mpi(void);
 /* --immediate, or NEVER. */
 int step_options_patience(const struct strings *flags, int64_t *patience);
 
-/* In the job that `flags` have as `jobid`. Returns the exit status, or -1. With the flag `silent`,
- * nothing is said of a task that fails. */
-int step_options_run(const struct strings *flags, const struct strings *command,
+/* In the job that the flags have as `jobid`. Returns the exit status, or -1. With the flag
+ * `silent`, nothing is said of a task that fails. */
+int step_options_run(const struct strings *given, const struct strings *command,
                      const char *speaker);

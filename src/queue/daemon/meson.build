@@ -1,6 +1,7 @@
 queue_sources += files(
   'admission.c',
   'capacity.c',
+  'closers.c',
   'conclusion.c',
   'daemon.c',
   'dependencies.c',

@@ -10,8 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +23,7 @@
 
 #define PATIENCE (30 * SECOND)
 #define BYTES_PER_USER ((size_t)4 * LARGEST_SPEC)
+#define CLOSERS_PER_USER 512
 #define HEAD sizeof(uint32_t)
 /* The kernel's limit. It would itself close those that we left no room for. */
 #define MOST_PASSED_FDS 253
@@ -75,31 +74,8 @@ int server_keep_socket(struct server *server, const struct config *config, const
     return start_listening(server, config, name);
 }
 
-static void *close_in_thread(void *fd)
-{
-    close((int)(intptr_t)fd);
-    return NULL;
-}
-
-/* Closing a client's descriptor can block for as long as the client likes, as with SO_LINGER or
- * FUSE. It leaves our table before that, and must have: a program that we start would close its
- * copy while we wait for it.*/
-static void close_aside(int *fd)
-{
-    pthread_t thread;
-
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed */
-    if (*fd >= 0 && pthread_create(&thread, NULL, close_in_thread, (void *)(intptr_t)*fd) == 0) {
-        pthread_detach(thread);
-        while (fcntl(*fd, F_GETFD) >= 0)
-            sched_yield();
-        *fd = -1;
-    }
-    close_fd(fd);
-}
-
 /* It is freed by the next server_attend, so that a caller can go on through the list. */
-static void hang_up(const struct server *server, struct client *client)
+static void hang_up(struct server *server, struct client *client)
 {
     int unread = 0;
 
@@ -108,8 +84,8 @@ static void hang_up(const struct server *server, struct client *client)
     if (shutdown(client->fd, SHUT_RDWR) == 0 && ioctl(client->fd, FIONREAD, &unread) == 0 &&
         !unread)
         close_fd(&client->fd);
-    close_aside(&client->fd);
-    close_aside(&client->attachment);
+    closers_close(&server->closers, client->uid, &client->fd);
+    closers_close(&server->closers, client->uid, &client->attachment);
     free_pointer(&client->buffer);
     client->length = 0;
     client->waits = false;
@@ -135,11 +111,12 @@ void server_close(struct server *server)
         hang_up(server, client);
     free_departed(server);
     close_fd(&server->listener);
+    closers_free(&server->closers);
     close_fd(&server->epoll);
     close_fd(&server->folder);
 }
 
-static void send_more(const struct server *server, struct client *client)
+static void send_more(struct server *server, struct client *client)
 {
     ssize_t sent = send(client->fd, client->buffer + client->sent, client->length - client->sent,
                         MSG_NOSIGNAL);
@@ -199,7 +176,7 @@ static int take_attachment(int *fds)
     return attachment_open(&attachment, fds) < 0 ? -1 : TAKE_FD(attachment.far);
 }
 
-static void keep_descriptors(struct client *client, struct msghdr *message)
+static void keep_descriptors(struct server *server, struct client *client, struct msghdr *message)
 {
     for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {
         size_t count =
@@ -210,12 +187,12 @@ static void keep_descriptors(struct client *client, struct msghdr *message)
         if (count == ATTACHED_FDS && client->attachment < 0)
             client->attachment = take_attachment(fds);
         for (size_t i = 0; i < count; i++)
-            close_aside(&fds[i]);
+            closers_close(&server->closers, client->uid, &fds[i]);
     }
 }
 
 /* Returns false if the client has gone. */
-static bool receive_more(struct client *client)
+static bool receive_more(struct server *server, struct client *client)
 {
     static char chunk[64 << 10];
     union {
@@ -230,7 +207,7 @@ static bool receive_more(struct client *client)
 
     if (got <= 0)
         return got < 0 && errno == EAGAIN;
-    keep_descriptors(client, &message);
+    keep_descriptors(server, client, &message);
     client->buffer = memory_checked(realloc(client->buffer, client->length + (size_t)got));
     memcpy(client->buffer + client->length, chunk, (size_t)got);
     client->length += (size_t)got;
@@ -251,10 +228,17 @@ static void listen_to(struct server *server, struct client *client)
 {
     uint32_t size = 0;
 
+    /* What we do not receive, we need not close one by one. */
+    if (!client->waits && client->uid != geteuid() &&
+        closers_count(&server->closers, client->uid) > CLOSERS_PER_USER) {
+        error_set(EAGAIN, "too many of the files that your commands gave the queue do not close");
+        server_refuse(server, client);
+        return;
+    }
     /* One that waits has nothing more to say, so this is its end. */
     if (client->waits)
         server->lose(client, server->context);
-    if (client->waits || !receive_more(client)) {
+    if (client->waits || !receive_more(server, client)) {
         hang_up(server, client);
         return;
     }
@@ -312,6 +296,7 @@ int64_t server_attend(struct server *server)
     int count = epoll_wait(server->epoll, events, LENGTH(events), 0);
     int64_t next = NEVER;
 
+    closers_attend(&server->closers);
     for (int i = 0; i < count; i++) {
         struct client *client = events[i].data.ptr;
 

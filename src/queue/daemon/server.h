@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "queue/daemon/closers.h"
 #include "queue/model/ids.h"
 #include "queue/wire.h"
 
@@ -35,6 +36,7 @@ struct server {
     /* For a client that has gone while it waited. */
     void (*lose)(const struct client *client, void *context);
     void *context;
+    struct closers closers;
 };
 
 int server_open(struct server *server, const struct config *config, const char *name);

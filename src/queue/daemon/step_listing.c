@@ -24,30 +24,35 @@ struct listing {
     const struct family_tree *processes; /* NULL for a reader who gets no live figures */
 };
 
+struct live_figures {
+    int64_t processes, cpu_us, resident, largest;
+};
+
+static void count_process(const struct family_member *member, void *context)
+{
+    struct live_figures *figures = context;
+    int64_t peak = process_peak_resident(member->pid);
+
+    figures->processes++;
+    figures->cpu_us += member->status.cpu_us + member->status.children_cpu_us;
+    figures->resident += member->status.resident;
+    figures->largest = MAX(figures->largest, peak);
+}
+
 /* Of the processes beneath one, which have reaped those that have ended. */
 static void add_live_figures(const struct family_tree *tree, pid_t top, struct strings *answer)
 {
-    int64_t count = 0;
-    int64_t cpu_us = 0;
-    int64_t resident = 0;
-    int64_t largest = 0;
+    struct live_figures figures = {0};
+    struct process_status status;
 
-    for (size_t i = 0; top > 0 && i < tree->pids.count; i++) {
-        const struct process_status *status = &tree->statuses[i];
-
-        if (tree->pids.items[i] == top)
-            cpu_us += status->children_cpu_us;
-        if (!family_tree_descends(tree, i, top))
-            continue;
-        count++;
-        cpu_us += status->cpu_us + status->children_cpu_us;
-        resident += status->resident;
-        largest = MAX(largest, process_peak_resident(tree->pids.items[i]));
+    if (top > 0 && process_status(top, &status) == 0) {
+        figures.cpu_us = status.children_cpu_us;
+        family_tree_walk(tree, top, count_process, &figures);
     }
-    items_add_number(answer, "processes", count);
-    items_add_number(answer, "cpu_us", cpu_us);
-    items_add_number(answer, "resident_now", resident);
-    items_add_number(answer, "resident", largest);
+    items_add_number(answer, "processes", figures.processes);
+    items_add_number(answer, "cpu_us", figures.cpu_us);
+    items_add_number(answer, "resident_now", figures.resident);
+    items_add_number(answer, "resident", figures.largest);
 }
 
 static void add_running(struct strings *entry, bool is_supervised, void *context)

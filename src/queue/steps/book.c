@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define SEATS 1024
+#define BYTES_PER_SEAT (1 << 20)
 #define LARGEST_ENTRY (64 << 10)
 
 static int open_in(const char *folder, const char *name, int flags)
@@ -43,15 +44,22 @@ void book_close(struct book *book)
 }
 
 /* On a file of their own: over NFS, flock and these would be one kind of lock. */
-int book_take_seat(struct book *book)
+int book_take_seats(struct book *book, size_t bytes)
 {
+    size_t needed = 1 + bytes / BYTES_PER_SEAT;
+
     book->seats = open_in(book->folder, "seats", O_RDWR | O_CREAT);
     if (book->seats < 0)
         return -1;
-    for (int seat = 0; seat < SEATS; seat++)
+    for (int seat = 0; seat < SEATS; seat++) {
         if (lock_try(book->seats, (getpid() + seat) % SEATS) == 0)
+            needed--;
+        else if (error_code() != EAGAIN)
+            return -1;
+        if (!needed)
             return 0;
-    return -1;
+    }
+    return fail_with(EAGAIN, "too many of the job's steps run or wait at once");
 }
 
 /* Every reader of a FIFO sees it hang up when a writer has come and gone. */

@@ -19,8 +19,9 @@ struct book {
 int book_open(const char *folder, struct book *book);
 void book_close(struct book *book);
 
-/* Bounds how many supervisors one job has. Fails with EAGAIN if there are too many. */
-int book_take_seat(struct book *book);
+/* Bounds how many supervisors one job has, and their memory, which no limit of the job's covers.
+ * Ours needs `bytes` of it. Fails with EAGAIN if there are too many. */
+int book_take_seats(struct book *book, size_t bytes);
 /* From then on `bell` hangs up when a step ends. */
 void book_listen(struct book *book);
 

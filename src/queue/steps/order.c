@@ -4,7 +4,11 @@
 #include "base/memory.h"
 #include "queue/steps/protocol.h"
 
+#include <string.h>
 #include <unistd.h>
+
+/* Its pointer, and the least that malloc takes. */
+#define ITEM_OVERHEAD 40
 
 void order_write(const struct order *order, struct strings *items)
 {
@@ -37,6 +41,15 @@ static struct step_demand read_demand(const struct strings *request)
     };
 }
 
+static size_t size_in_memory(const struct strings *items)
+{
+    size_t size = 0;
+
+    STRINGS_EACH (item, items)
+        size += strlen(item) + ITEM_OVERHEAD;
+    return size;
+}
+
 int order_read(struct order *order)
 {
     AUTO_STRINGS struct strings items = {0};
@@ -51,6 +64,7 @@ int order_read(struct order *order)
                                     items_number(&items, "whole_gpus", 0)};
     order->gpu_numbers = text_copy_or_null(items_text(&items, "gpu_numbers", NULL));
     order->enforces_memory = items_number(&items, "enforces_memory", false);
+    order->size = size_in_memory(&items) + size_in_memory(&order->request);
     order->demand = read_demand(&order->request);
     return items_text(&order->request, "argument", NULL) ? 0 : fail("a step needs a command");
 }

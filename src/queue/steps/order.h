@@ -15,6 +15,8 @@ struct order {
     /* From the job's user. */
     struct strings request;
     struct step_demand demand;
+
+    size_t size; /* about how much of our memory all this takes */
 };
 
 /* Adds to a job's items (spec_write) what order_read takes from the daemon. */

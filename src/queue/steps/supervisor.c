@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/items.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "cell/accounting/report.h"
 #include "cell/life.h"
@@ -138,6 +139,8 @@ static int await_turn(struct supervisor *supervisor, const struct step_share *sh
     int64_t patience = items_number(&order->request, "patience", -1);
     int64_t deadline = patience < 0 ? NEVER : clock_now() + MIN(patience, 365 * DAY);
 
+    /* An srun that has given up, or has asked twice, must not have its command run once more. */
+    attend(supervisor);
     for (bool is_told = false;; is_told = true) {
         if (event_interrupted())
             return fail("Cancelled pending job step");
@@ -234,6 +237,19 @@ static void note_launcher(struct supervisor *supervisor)
     book_amend(&supervisor->book, &items);
 }
 
+/* A job of `jobcell submit`, or of an older jobcell, may have no memory cgroup. */
+static int64_t memory_limit(const struct supervisor *supervisor, int64_t wanted)
+{
+    const struct cell *cell = supervisor->cell;
+
+    if (!wanted || !supervisor->order.enforces_memory)
+        return 0;
+    if (cell->cgroups.measured || cell->limits.memory)
+        return wanted;
+    log_line("job %s has no memory cgroup, so the step's limit is not enforced", cell->id);
+    return 0;
+}
+
 /* Returns srun's exit status, or -1. */
 static int run_seated(struct supervisor *supervisor, const struct step_share *share)
 {
@@ -241,7 +257,7 @@ static int run_seated(struct supervisor *supervisor, const struct step_share *sh
     const struct strings *entry = &supervisor->entry;
     AUTO_FREE char *leaf = seating_leaf(entry);
     const struct leaf_limits limits = {
-        .memory = order->enforces_memory ? share->given.memory : 0,
+        .memory = memory_limit(supervisor, share->given.memory),
         .cores = items_text(entry, "cores", NULL),
         .gpus = items_text(entry, "devices", ""),
     };
@@ -252,6 +268,7 @@ static int run_seated(struct supervisor *supervisor, const struct step_share *sh
         .context = &(struct entrance){order, entry},
         .child = &supervisor->launcher,
         .work_dir = items_text(&order->request, "work_dir", "/"),
+        .work_dir_is_users_word = true,
     };
     int result = step_spawn(supervisor->cell, &step);
 
@@ -274,8 +291,8 @@ static int supervise(struct supervisor *supervisor, const struct config *config)
 
     if (step_share_for(&supervisor->order.demand, supervisor->order.whole, &share) < 0 ||
         book_open(supervisor->order.book, &supervisor->book) < 0 ||
-        book_take_seat(&supervisor->book) < 0 || find_cell(supervisor, config) < 0 ||
-        await_turn(supervisor, &share) < 0)
+        book_take_seats(&supervisor->book, supervisor->order.size) < 0 ||
+        find_cell(supervisor, config) < 0 || await_turn(supervisor, &share) < 0)
         return -1;
 
     int status = run_seated(supervisor, &share);

@@ -6,7 +6,8 @@ batch() {
     { echo '#!/bin/bash' && cat; } >job.sh
     sbatch --wait --output=job.out "$@" job.sh >/dev/null
     local status=$?
-    cat job.out
+    # On a busy machine, Slurm has not always heard of one step's end when the next is asked for.
+    sed '/^srun: Job .* step creation .*disabled/d; /^srun: Step created for /d' job.out
     echo "job status $status"
 }
 
