@@ -292,3 +292,10 @@ def test_a_step_may_ask_for_memory_in_a_job_that_has_no_memory_cgroup(node, queu
     assert queue.sh(f"srun --jobid={id} --mem=100M echo ran").out == "ran\n"
     queue.let_go(id)
     queue.wait(id)
+
+
+def test_each_task_can_have_an_input_file_of_its_own(node, queue):
+    """Not in alike/, since Slurm 22.05 hangs on it in the bed."""
+    queue.start("--cpus", 2)
+    script = "echo zero >in0; echo one >in1; srun -l -i in%t cat | sort"
+    assert batch(queue, "-n 2", script) == "0: zero\n1: one\n"
