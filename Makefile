@@ -11,7 +11,7 @@ OPTIONAL = queue pmix influx yaml man
 TESTING = build test slurm $(OPTIONAL)
 
 .PHONY: all install deb demo slurm-demo bench clean
-.PHONY: test test-long test-sanitized crash-test fuzz lint format
+.PHONY: test test-long test-sanitized crash-test vm-test fuzz lint format
 .NOTPARALLEL:
 
 all:
@@ -60,6 +60,11 @@ crash-test:
 	@scripts/need $(TESTING)
 	@scripts/build $(BUILD) -Dtests=enabled
 	@JOBCELL_TEST_SHARE=1 tests/run $(BUILD) -m crash
+
+vm-test:
+	@scripts/need $(TESTING)
+	@scripts/build $(BUILD) -Dtests=enabled
+	@JOBCELL_TEST_VM_SHARE=1 tests/run $(BUILD) test_vm.py
 
 fuzz:
 	@scripts/need build fuzz queue yaml

@@ -1,4 +1,6 @@
+import math
 import os
+import random
 import shutil
 import signal
 import tempfile
@@ -46,6 +48,15 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if item not in slow]
     for position, item in enumerate(slow):
         items.insert(position * len(items) // (2 * len(slow)), item)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_finish(session):
+    """Where tests are only repeated, as in an emulated guest, a sample of them may do."""
+    share = float(os.environ.get("JOBCELL_TEST_SAMPLE", 1))
+    count = math.ceil(len(session.items) * share)
+    drawn = random.Random(SEED).sample(session.items, count)
+    session.items[:] = [item for item in session.items if item in drawn]
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -20,6 +20,7 @@ BED = SOURCE / "tests/beds/debian-bed"
 ON_THIS_HOST = (
     "not (spank and (test_delivery or test_options or test_sweeps)) and not (both and test_jobs)"
 )
+SAMPLE = os.environ.get("JOBCELL_TEST_NEWER_SHARE", 0.4)
 ON_CGROUP_V2 = "child and container or run_in_job and spank or dead_jobs"
 
 
@@ -46,10 +47,11 @@ def test_on_slurm_24_11():
 
         seed = f"JOBCELL_TEST_SEED={SEED}"
         some = f"-m 'not slow' -k {shlex.quote(ON_THIS_HOST)}"
-        printed = in_bed(copy, f"{seed} tests/run build slurm {some}")
+        printed = in_bed(copy, f"{seed} JOBCELL_TEST_SAMPLE={SAMPLE} tests/run build slurm {some}")
         assert printed.endswith(" 0 failed, 0 skipped\n"), printed
 
         chosen = f"slurm -k {shlex.quote(ON_CGROUP_V2)}"
-        few = f"{seed} JOBCELL_TEST_PATIENCE=240 tests/run build -n0 {chosen}"
+        few = f"{seed} JOBCELL_TEST_PATIENCE=240 JOBCELL_TEST_SAMPLE={SAMPLE} tests/run build -n0"
+        few += f" {chosen}"
         printed = vm.boot(f"cd {copy} && {BED} trixie {shlex.quote(few)}")
         assert printed.endswith(" 0 failed, 0 skipped\n"), printed

@@ -3,24 +3,29 @@
 import pytest
 
 from support import vm
+from support.sandbox import SOURCE
 
 pytestmark = pytest.mark.vm
+
+# Named, because a guest takes long to import the others.
+FILES = [path for path in (SOURCE / "tests").rglob("test_*.py") if path.name != "test_vm.py"]
+CGROUPS = ["-m", "cgroups", *sorted(str(p) for p in FILES if "mark.cgroups" in p.read_text())]
 
 
 def test_on_pure_cgroup_v2():
     with vm.storage_disks() as disks:
         callers = ["root", "root-4.18-v2", "user-delegated"]
-        vm.run_tests("v2", callers, ["-m", "cgroups"], *disks[:2])
+        vm.run_tests("v2", callers, CGROUPS, *disks[:2])
 
 
 def test_under_systemd_from_a_login():
-    vm.run_tests("systemd", ["root", "user-delegated"], ["-m", "cgroups"], "-s", before=vm.LOGIN)
+    vm.run_tests("systemd", ["root", "user-delegated"], CGROUPS, "-s", before=vm.LOGIN)
 
 
 @pytest.mark.long
 def test_under_systemd_on_cgroup_v1():
     legacy = "systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1"
-    some = ["-m", "cgroups", "-k", "messy or memory or both or later_step or each_accounted"]
+    some = [*CGROUPS, "-k", "messy or memory or both or later_step or each_accounted"]
     vm.run_tests("systemd", ["root"], some, "-s", "-k", legacy, before=vm.LOGIN)
 
 

@@ -191,3 +191,21 @@ int folder_make_all(const char *path, unsigned mode)
     }
     return folder_make(path, mode);
 }
+
+int file_open_with_folders(const char *path, int flags)
+{
+    int fd = open(path, flags, 0666);
+
+    if (fd >= 0 || errno != ENOENT || !(flags & O_CREAT) || !*path)
+        return fd;
+
+    AUTO_FREE char *partial = text_copy(path);
+
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(partial, 0777) < 0 && errno != EEXIST)
+            return -1;
+        *slash = '/';
+    }
+    return open(path, flags, 0666);
+}

@@ -24,6 +24,8 @@ int file_write_all(int fd, const void *data, size_t length);
 int file_reserve_room(int fd, int64_t bytes);
 /* Writes to a file that exists. */
 int file_write_in(const char *folder, const char *name, const char *text);
+/* Like open, for a user's output. Folders that are missing on the way are made. */
+int file_open_with_folders(const char *path, int flags);
 
 /* Makes or replaces a file that others may read, so that none sees a part of it. */
 int file_replace(const char *path, const char *text);

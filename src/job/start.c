@@ -28,9 +28,11 @@
 
 #define MARK "queued"
 
-static int redirect(int target, const char *path, int flags)
+static int redirect(const struct spec *spec, int target, const char *given, int flags)
 {
-    AUTO_CLOSE int fd = open(path ? path : "/dev/null", flags | O_NOCTTY, 0666);
+    const char *path = given ? given : "/dev/null";
+    AUTO_CLOSE int fd = spec->speaks_slurm ? file_open_with_folders(path, flags | O_NOCTTY)
+                                           : open(path, flags | O_NOCTTY, 0666);
     struct statfs status;
 
     if (fd < 0 && errno == EINTR)
@@ -70,11 +72,11 @@ static int open_files(const void *context)
         return fail_errno("cannot enter %s", spec->work_dir);
     if (spec->attached)
         return 0;
-    if (redirect(STDOUT_FILENO, spec->output, flags) < 0 ||
+    if (redirect(spec, STDOUT_FILENO, spec->output, flags) < 0 ||
         dup2(STDOUT_FILENO, STDERR_FILENO) < 0 ||
-        (spec->error && redirect(STDERR_FILENO, spec->error, flags) < 0))
+        (spec->error && redirect(spec, STDERR_FILENO, spec->error, flags) < 0))
         return -1;
-    return redirect(STDIN_FILENO, spec->input, O_RDONLY);
+    return redirect(spec, STDIN_FILENO, spec->input, O_RDONLY);
 }
 
 static void interrupt(int number)

@@ -73,7 +73,6 @@ def test_a_step_has_its_own_memory_and_waits_for_it(node, queue):
     assert 100 < float(ended[2][1].rstrip("M")) < 150
 
 
-@pytest.mark.cgroups
 def test_jobs_steps_and_tasks_keep_to_their_cores(node, queue):
     needs_two_cores()
     node.require_limits()
@@ -107,6 +106,31 @@ def test_a_step_ends_at_its_time_limit(node, queue):
     said = batch(queue, "", "srun -t 0:1 sleep 600; echo status $?")
     assert "DUE TO TIME LIMIT" in said and said.endswith("status 143\n")
     assert steps(queue, 1) == ["1.0|TIMEOUT|0:15"]
+
+
+def test_a_cancelled_job_gets_one_term_and_is_refused_steps_at_once(node, queue):
+    node.settings.append("Grace=10m")
+    node.configure()
+    queue.start("--cpus", 8)
+    script = """
+        trap 'echo saving; srun true; echo status $?; exit' TERM
+        touch $JOBCELL_ID.up; sleep 600 & wait
+    """
+    (node.work / "job").write_text(f"#!/bin/bash\n{script}")
+    queue.sh("sbatch -a 1-8 -o %a.out job")
+    queue.await_up(*range(1, 9))
+    queue.sh("scancel 1")
+    queue.wait(1, status=1)
+    for task in range(1, 9):
+        said = (node.work / f"{task}.out").read_text()
+        assert said.count("saving") == 1 and "already completing" in said and "status 1" in said
+
+
+def test_missing_folders_are_made_and_a_step_of_several_parts_is_refused(node, queue):
+    queue.start()
+    queue.sh("sbatch -W -o logs/%j/out --wrap 'echo job; srun -o more/%t/out echo step'")
+    assert queue.sh("cat logs/1/out more/0/out").out == "job\nstep\n"
+    assert "heterogeneous" in queue.sh("srun -n1 echo a : -n1 echo b", 1).err
 
 
 def test_a_task_that_ignores_its_input_does_not_hold_up_the_others(node, queue):

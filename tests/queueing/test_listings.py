@@ -42,7 +42,7 @@ def test_sacct_has_slurms_columns_and_a_line_for_the_script(queue):
         ["", "", "", "1", "n1", "cpu=1,node=1"],
     ]
     cancelled = table(queue, "-j 5 -o state,start,nodelist")
-    assert cancelled == [["CANCELLED by 0", "None", "None assigned"]]
+    assert cancelled == [["CANCELLED", "None", "None assigned"]]
     tasks = table(queue, "--array -j 2 -o jobid,jobidraw")
     assert tasks == [["2_1", "2"], ["2_2", "3"], ["2_3", "4"]]
     assert queue.sh("SACCT_FORMAT=jobid%-3,state%8 sacct -Xnj 1").out == "1     FAILED \n"

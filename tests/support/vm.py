@@ -1,6 +1,7 @@
 """Runs commands, and tests, in the VM bed."""
 
 import contextlib
+import os
 import platform
 import shlex
 import shutil
@@ -12,6 +13,9 @@ import pytest
 from . import disks
 from .sandbox import BUILD, IS_ROOT, SOURCE
 from .seed import SEED
+
+# Of each guest's tests. `make vm-test` sets it to 1.
+SAMPLE = os.environ.get("JOBCELL_TEST_VM_SHARE", 0.2)
 
 # A login leaves root in a scope that is not delegated, and a user with a manager running.
 LOGIN = (
@@ -47,7 +51,7 @@ def storage_disks():
 def run_tests(guest, callers, arguments, *options, before="", share=0, kinds=()):
     """The guest has every facility that these tests need, so none of them may skip."""
     settings = {"BUILD": BUILD, "GUEST": guest, "CALLERS": " ".join(callers), "PATIENCE": 240}
-    settings.update(SEED=SEED, SHARE=share, KINDS=" ".join(kinds))
+    settings.update(SEED=SEED, SHARE=share, KINDS=" ".join(kinds), SAMPLE=SAMPLE)
     words = [f"JOBCELL_TEST_{name}={value}" for name, value in settings.items()]
     words += ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", *shlex.split(before), "/usr/bin/python3", "-B"]
     words += ["-m", "pytest", "--color=no", "--assert=plain", *arguments]

@@ -74,7 +74,8 @@ TEST(a_file_of_programs_is_read_however_it_was_saved)
     for (size_t i = 0; i < LENGTH(files); i++) {
         AUTO_FREE char *command = command_of(files[i], 3, 2);
 
-        check(text_equal(command, "b|c d|2:1"), "file %zu: %s", i, command ? command : error_text());
+        check(text_equal(command, "b|c d|2:1"), "file %zu: %s", i,
+              command ? command : error_text());
     }
     assert_null(command_of("0 a\n0-1 b", 2, 0));
     assert_error_has("line 2: rank 0 has a program already");

@@ -46,8 +46,9 @@ int exec_open_cell(const struct config *config, const char *id, struct cell **ce
     if (state < 0)
         return fail_with(ENOENT, "cell %s: there is no such live cell", id);
     if (state != CELL_LIVE)
-        return fail("cell %s: it is %s, and takes no steps", id,
-                    cell_state_name((enum cell_state)state));
+        return fail_with(state == CELL_STARTING ? EAGAIN : ESHUTDOWN,
+                         "cell %s: it is %s, and takes no steps", id,
+                         cell_state_name((enum cell_state)state));
     if (cell_reach(found) < 0)
         return fail_in("cell %s", id);
     *cell = TAKE(found);

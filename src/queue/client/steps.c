@@ -15,7 +15,6 @@ static int ask_page(const char *job, int64_t after, struct strings *page)
                                                                                             : 0;
 }
 
-/* `job` is NULL for the running steps of all. */
 static int each_entry(const char *job, job_visitor *visit, void *context)
 {
     for (int64_t after = 0; after >= 0;) {
@@ -69,9 +68,4 @@ int client_each_step(const struct strings *job, job_visitor *visit, void *contex
     }
     free(steps.items);
     return result;
-}
-
-int client_each_running_step(job_visitor *visit, void *context)
-{
-    return each_entry(NULL, visit, context);
 }

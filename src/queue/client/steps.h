@@ -9,5 +9,3 @@
 
 /* In their order. While the job runs, its owner first gets the live figures of step=batch. */
 int client_each_step(const struct strings *job, job_visitor *visit, void *context);
-/* Those of all jobs, each with its job's id and uid. */
-int client_each_running_step(job_visitor *visit, void *context);

@@ -82,6 +82,9 @@ static int srun(char **words)
         return step_options_list_mpi();
     if (!command.count)
         return fail("No command given to execute.");
+    if (strings_contain(&command, ":"))
+        return fail(
+            "cannot honour a heterogeneous step; use --multi-prog, or an srun for each part");
     if (step_options_check(&flags) < 0)
         return -1;
     if (flags_has(&flags, "jobid") && flags_has(&flags, "test-only"))

@@ -176,9 +176,7 @@ static int list_steps(struct call *call)
 {
     int64_t after = items_number(call->request, "after", 0);
 
-    if (!call->target.id)
-        step_listing_of_all(call->daemon, after, &call->answer);
-    else if (jobs_resolve(call->target, &call->jobs))
+    if (jobs_resolve(call->target, &call->jobs))
         step_listing_of_job(call->daemon, call->client->uid, call->jobs.first, after,
                             &call->answer);
     return 0;

@@ -133,8 +133,9 @@ bool runs_push_to_end(const struct daemon *daemon, int64_t id)
 
         if (jobs_read(id, &job) && job.state == REQUEUING)
             farewell_note_requeue(cell);
-        process_ref_signal(cell->life.keeper, SIGTERM);
+        /* In this order, or the keeper might close it too, and the job would get TERM twice. */
         cell_close(cell, ENDING_CANCELLED);
+        process_ref_signal(cell->life.keeper, SIGTERM);
     } else if (cell->life.kill_at && clock_now() > cell->life.kill_at && !record_is_claimed(cell)) {
         members_signal(cell, NULL, SIGKILL);
     }

@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #define PAGE_BYTES (256 << 10)
-#define PAGE_ITEMS 20000
 
 struct listing {
     struct strings *answer;
@@ -133,27 +132,4 @@ void step_listing_of_job(struct daemon *daemon, int64_t reader, int64_t id, int6
         strings_add(answer, text_copy(item));
     if (is_full)
         items_add_number(answer, "more", after + (int64_t)length);
-}
-
-static const struct run *next_run(const struct daemon *daemon, int64_t after)
-{
-    const struct run *next = NULL;
-
-    EACH_RUN (run, daemon)
-        if (run->id > after && !run->is_over && (!next || run->id < next->id))
-            next = run;
-    return next;
-}
-
-void step_listing_of_all(const struct daemon *daemon, int64_t after, struct strings *answer)
-{
-    for (const struct run *run = NULL; (run = next_run(daemon, after)); after = run->id) {
-        AUTO_FREE char *book = steps_book_path(daemon, run->id);
-
-        if (answer->count > PAGE_ITEMS) {
-            items_add_number(answer, "more", after);
-            return;
-        }
-        book_each_running(book, add_running, &(struct listing){answer, run});
-    }
 }

@@ -7,5 +7,3 @@
  * page starts with the steps that run. Of two entries for one step, the later counts. */
 void step_listing_of_job(struct daemon *daemon, int64_t reader, int64_t id, int64_t after,
                          struct strings *answer);
-/* The steps that run, of the jobs whose ids are above `after`. */
-void step_listing_of_all(const struct daemon *daemon, int64_t after, struct strings *answer);

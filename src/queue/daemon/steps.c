@@ -114,10 +114,11 @@ void steps_store(const struct daemon *daemon, int64_t id)
 void steps_drop_book(const struct daemon *daemon, int64_t id)
 {
     AUTO_FREE char *book = steps_book_path(daemon, id);
+    progress_count progress = 0;
 
     /* A supervisor that has outlived its job may add its step to the log meanwhile. */
     for (int tries = 0; tries < 3 && access(book, F_OK) == 0; tries++)
-        tree_delete(book, &(progress_count){0});
+        tree_delete(book, &progress);
 }
 
 void steps_drop_stale_books(struct daemon *daemon)

@@ -28,8 +28,10 @@ static int add_range(char *text, struct task_ranges *ranges)
         parse_number(last ? last : first, &range.last) < 0 ||
         (step && parse_number(step, &range.step) < 0))
         return -1;
-    if (range.last < range.first || !range.step)
+    if (range.last < range.first)
         return fail("a range must go upwards");
+    if (!range.step)
+        return fail("a range's step must be at least 1");
     if (ranges->count == MOST_TASKS)
         return fail("an array may have %d tasks", MOST_TASKS);
     ranges->items = memory_grow(ranges->items, ranges->count, sizeof range);

@@ -123,7 +123,8 @@ static int find_cell(struct supervisor *supervisor, const struct config *config)
 
     for (struct retry retry = retry_until(clock_now() + CELL_PATIENCE);
          exec_open_cell(config, id, &supervisor->cell) < 0;)
-        if (access(supervisor->order.book, F_OK) < 0 || event_interrupted() || !retry_wait(&retry))
+        if (error_code() == ESHUTDOWN || access(supervisor->order.book, F_OK) < 0 ||
+            event_interrupted() || !retry_wait(&retry))
             return fail("Job/step already completing or completed, or not yet begun: %s",
                         error_text());
     if (!job_was_started_in(supervisor->cell))

@@ -1,5 +1,6 @@
 #include "queue/tasks/streams.h"
 
+#include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -62,7 +63,7 @@ static char *file_of(struct streams *streams, int fd, int64_t rank)
 
 static int open_file(const char *path, int flags)
 {
-    int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+    int fd = file_open_with_folders(path, flags | O_CLOEXEC | O_NOCTTY);
 
     return fd < 0 ? fail_errno("cannot open %s", path) : fd;
 }

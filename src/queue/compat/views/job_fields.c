@@ -93,17 +93,6 @@ static struct value short_state(const struct strings *row, const char *key)
     return value_text(state_code(items_text(row, key, "")));
 }
 
-/* Slurm names the job's own user too. Snakemake 7 then waits for ever, since it knows only the bare
- * word. */
-static struct value state_and_canceller(const struct strings *row, const char *key)
-{
-    int64_t owner = items_number(row, "uid", 0);
-
-    if (!is_in(row, "CANCELLED") || items_number(row, key, owner) == owner)
-        return get_text(row, "state");
-    return value_owning(text_format("CANCELLED by %s", items_text(row, key, "")));
-}
-
 /* Slurm has OutOfMemory too. PSI/J fails for as long as a job with that reason is listed, which is
  * five minutes there and would be a month here. */
 static const char *reason_of(const struct strings *row)
@@ -282,7 +271,8 @@ const struct field job_fields[] = {
      AS(SQUEUE("State", 'T', "STATE"), STEPS("StepState", 0, "STATE"), SHOW_JOB("JobState"),
         SHOW_STEP("State"))},
     {short_state, "state", AS(SQUEUE("StateCompact", 't', "ST"))},
-    {state_and_canceller, "cancelled_by", AS(SACCT("State", 10))},
+    /* Slurm adds "by UID" to CANCELLED, on which Snakemake 7 waits for ever. */
+    {get_text, "state", AS(SACCT("State", 10))},
     {reason, NULL,
      AS(SQUEUE("Reason", 'r', "REASON"), SACCT_JOB("Reason", 22), SHOW_JOB("Reason"))},
     {get_text, "dependency", AS(SQUEUE("Dependency", 'E', "DEPENDENCY"), SHOW_JOB("Dependency"))},

@@ -134,10 +134,11 @@ static void end(void *state)
 {
     struct server *server = state;
     const struct error cause = *error_current();
+    progress_count progress = 0;
 
     if (server->is_initialized)
         PMIx_server_finalize();
-    tree_delete(server->folder, &(progress_count){0});
+    tree_delete(server->folder, &progress);
     free(server->folder);
     free(server);
     *error_current() = cause;
