@@ -249,6 +249,8 @@ def test_a_cancelled_sbcast_leaves_no_open_file_and_no_name(node, queue):
 def test_srun_starts_a_real_mpi(node, queue, mpi, program, facility):
     if not (node.programs / program).exists():
         pytest.skip(f"needs {facility}")
+    if mpi == "pmix":
+        node.do_without_leak_sanitizer()  # the library has leaks of its own
     queue.start("--cpus", 3)
     how = dict(prefix=as_user(USER), env={"UCX_LOG_LEVEL": "error"})
     script = f"srun --mpi={mpi} {program}; srun --mpi={mpi} {program} abort &>/dev/null; echo $?"

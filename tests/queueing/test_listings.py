@@ -35,7 +35,7 @@ def test_sacct_has_slurms_columns_and_a_line_for_the_script(queue):
         "1            a-rather-+       main    default          1     FAILED      2:0 ",
         "1.batch           batch               default          1     FAILED      2:0 ",
         "2_[1-3]            wrap       main    default          1    PENDING      0:0 ",
-        "5                  wrap       main    default          1 CANCELLED+      0:0 ",
+        "5                  wrap       main    default          1  CANCELLED      0:0 ",
     ]
     assert table(queue, "-j 1 -o user,timelimit -o timelimitraw,ntasks,nodel,alloctres") == [
         ["root", "01:30:00", "90", "", "n1", "billing=1,cpu=1,node=1"],

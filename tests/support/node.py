@@ -216,4 +216,5 @@ def describe(leak):
 def sanitizer_settings(folder):
     """Reports go to files, since many of jobcell's processes have no standard error."""
     settings = f"log_path={folder}/report:print_stacktrace=1"
-    return {"ASAN_OPTIONS": settings, "UBSAN_OPTIONS": settings}
+    # With a signal stack, ASan reports its own cleanup in a thread that has been cancelled.
+    return {"ASAN_OPTIONS": f"{settings}:use_sigaltstack=0", "UBSAN_OPTIONS": settings}
