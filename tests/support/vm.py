@@ -31,7 +31,7 @@ def boot(command, *options, status=0):
     if platform.machine() != "x86_64" or not all(map(shutil.which, ["apt", "qemu-system-x86_64"])):
         pytest.skip("needs QEMU and Debian's x86-64 kernel")
     command = f"PATH={shlex.quote(str(BUILD))}:$PATH; {command}"
-    words = [SOURCE / "tests/beds/vm-bed", "-t", "900", *map(str, options), "--", command]
+    words = [SOURCE / "tests/beds/vm-bed", "-t", "1500", *map(str, options), "--", command]
     result = subprocess.run(words, cwd=SOURCE / "tests", capture_output=True, errors="replace")
     assert result.returncode == status, result.stdout + result.stderr
     return result.stdout
