@@ -44,7 +44,13 @@ def needs_two_cores():
 @pytest.mark.callers(callers.ALL)
 def test_steps_take_turns_and_leave_nothing(node, queue):
     queue.start("--cpus", 2)
-    task = "mkdir in.$0; ls -d in.* | wc -l >>seen; setsid sleep 600 & sleep 0.2; rmdir in.$0"
+    task = """
+        mkdir in.$0; setsid sleep 600 &
+        until ls -d in.* | wc -l >>seen; grep -q 2 seen && grep -q "step creation" out; do
+            sleep 0.03
+        done
+        rmdir in.$0
+    """
     script = f"for i in 1 2 3 4 5; do srun --exclusive -n1 sh -c '{task}' $i & done; wait"
     said = batch(queue, "-n 2", script)
     assert max(map(int, (node.work / "seen").read_text().split())) == 2
