@@ -48,6 +48,7 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if item not in slow]
     for position, item in enumerate(slow):
         items.insert(position * len(items) // (2 * len(slow)), item)
+    items.sort(key=lambda item: not item.get_closest_marker("longest"))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -13,7 +13,7 @@ from support import vm
 from support.sandbox import SOURCE
 from support.seed import SEED
 
-pytestmark = [pytest.mark.long, pytest.mark.slow]
+pytestmark = [pytest.mark.long, pytest.mark.slow, pytest.mark.longest]
 
 BED = SOURCE / "tests/beds/debian-bed"
 # The rest differ from these only in which plugins are loaded.

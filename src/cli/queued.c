@@ -38,11 +38,11 @@ static int read_spec(struct spec *spec)
 /* A user's state folder may be in /tmp, and srun and sbatch must reach the daemon from the cell. */
 static void keep_daemon_in_reach(struct config *config)
 {
-    AUTO_FREE char *folder = wire_folder(config->state_dir);
+    AUTO_FREE char *sockets = wire_folder(config->state_dir);
 
-    STRINGS_EACH (private, &config->dirs)
-        if (path_within(folder, private) && access(folder, F_OK) == 0)
-            strings_add(&config->pass_through, text_copy(folder));
+    STRINGS_EACH (folder, &config->dirs)
+        if (path_within(sockets, folder) && access(sockets, F_OK) == 0)
+            strings_add(&config->pass_through, text_copy(sockets));
 }
 
 static int queued(const struct invocation *invocation)

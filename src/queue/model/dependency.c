@@ -148,12 +148,12 @@ enum verdict dependency_judge(enum dependency_kind kind, enum headway headway)
     return kinds[kind].verdicts[headway];
 }
 
-struct tally tally_join(struct tally one, struct tally other)
+struct tally tally_join(struct tally first, struct tally second)
 {
     for (enum verdict verdict = 0; verdict < VERDICTS; verdict++)
-        one.has[verdict] |= other.has[verdict];
-    one.any_of |= other.any_of;
-    return one;
+        first.has[verdict] |= second.has[verdict];
+    first.any_of |= second.any_of;
+    return first;
 }
 
 enum verdict tally_judge(struct tally tally)

@@ -67,6 +67,6 @@ struct tally {
     bool has[VERDICTS];
     bool any_of;
 };
-struct tally tally_join(struct tally one, struct tally other);
+struct tally tally_join(struct tally first, struct tally second);
 /* The verdict on them all together. */
 enum verdict tally_judge(struct tally tally);

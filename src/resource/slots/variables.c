@@ -15,12 +15,12 @@ static const char *const variables[] = {
 };
 
 /* The drivers number only the GPUs that they can open, so a cell's are always 0, 1, ... */
-void slots_name_gpus(const char *list)
+void slots_name_gpus(const char *gpus)
 {
-    AUTO_STRINGS struct strings gpus = strings_split(list, ",");
+    AUTO_STRINGS struct strings paths = strings_split(gpus, ",");
     AUTO_STRINGS struct strings numbers = {0};
 
-    for (size_t i = 0; i < gpus.count; i++)
+    for (size_t i = 0; i < paths.count; i++)
         strings_add(&numbers, text_format("%zu", i));
 
     AUTO_FREE char *value = strings_join(&numbers, ",");
@@ -30,8 +30,8 @@ void slots_name_gpus(const char *list)
         unsetenv(variables[i]);
     unsetenv("HIP_VISIBLE_DEVICES");
     unsetenv("GPU_DEVICE_ORDINAL");
-    setenv(variables[gpus.count ? gpu_maker(gpus.items[0]) : GPU_NVIDIA], value, 1);
-    setenv("JOBCELL_GPUS", list, 1);
+    setenv(variables[paths.count ? gpu_maker(paths.items[0]) : GPU_NVIDIA], value, 1);
+    setenv("JOBCELL_GPUS", gpus, 1);
 }
 
 /* A scheduler's numbers are the node's, and the cell has chosen for itself. */
