@@ -48,7 +48,10 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if item not in slow]
     for position, item in enumerate(slow):
         items.insert(position * len(items) // (2 * len(slow)), item)
-    items.sort(key=lambda item: not item.get_closest_marker("longest"))
+    # Each worker's first run has at least two tests.
+    for position, item in enumerate([item for item in items if item.get_closest_marker("longest")]):
+        items.remove(item)
+        items.insert(2 * position, item)
 
 
 @pytest.hookimpl(tryfirst=True)

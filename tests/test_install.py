@@ -58,6 +58,7 @@ def repack(package, folder):
 
 
 @pytest.mark.long
+@pytest.mark.longest
 @pytest.mark.vm
 def test_the_packages_are_clean_and_install_upgrade_and_go_under_systemd():
     need("dh", "lintian", "slurmd")
