@@ -53,6 +53,7 @@ def run(bed: Bed) -> None:
         return
     # The bed hides /tmp, where the checkout may be.
     (bed.folder / "build/plugins").mkdir(parents=True)
+    bed.folder.chmod(0o755)
     shutil.copy(bed.jobcell, bed.folder / "build")
     shutil.copy(plugin, bed.folder / "build/plugins")
     for name, script in [("srun true", SRUN), ("an array of 200", ARRAY)]:
