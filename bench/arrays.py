@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import statistics
 import subprocess
 import threading
 import time
@@ -14,6 +15,7 @@ from measure import print_table, print_target, seconds
 from queueing import daemon
 
 SMALL, LARGE = 20_000, 200_000
+ROUNDS = 3
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 # In this order, in one queue that starts no job. Job 1 is the onlooker's, and 2 the first array.
@@ -80,13 +82,15 @@ def run(bed: Bed) -> None:
     build = Path(bed.jobcell).parent
     os.environ["PATH"] = f"{build}:{build}/slurm-compat:{os.environ['PATH']}"
     bed.folder.chmod(0o755)
-    small, large = one_round(bed, SMALL), one_round(bed, LARGE)
+    rounds = [(one_round(bed, SMALL), one_round(bed, LARGE)) for _ in range(ROUNDS)]
     rows, ratios, waits = [], [], []
-    for name in small:
-        (less, wait), (more, other_wait) = small[name], large[name]
+    for name in rounds[0][0]:
+        less = statistics.median(small[name][0] for small, _ in rounds)
+        more = statistics.median(large[name][0] for _, large in rounds)
         ratios.append(more / less)
-        waits.append(1000 * max(wait, other_wait))
+        waits.append(1000 * max(times[name][1] for pair in rounds for times in pair))
         rows.append((name, f"{less:.2f}", f"{more:.2f}", f"{ratios[-1]:.1f}", f"{waits[-1]:.0f}"))
-    print_table(("Once each", f"{SMALL}, s", f"{LARGE}, s", "ratio", "longest squeue, ms"), *rows)
+    heads = (f"Median of {ROUNDS}", f"{SMALL}, s", f"{LARGE}, s", "ratio", "longest squeue, ms")
+    print_table(heads, *rows)
     print_target(max(ratios), 12, "times as long")
     print_target(max(waits), 200, "ms for another user's squeue -j")
