@@ -65,3 +65,36 @@ def test_the_clients_that_list_by_state_or_by_name(node, jobs):
     snakemake = jobs("squeue '--format=%i|%T' --states=all --noheader --name run")
     assert snakemake == "1|FAILED\n3|PENDING\n2|RUNNING\n"
     assert re.search(r"(?m)^MinJobAge += \d+ sec$", jobs("scontrol show config"))
+
+
+def test_clustermq_pipes_in_an_array_of_workers_and_cancels_it_by_name(node, queue):
+    queue.start("--cpus", 2)
+    (node.work / "workers").write_text(
+        "#!/bin/sh\n"
+        "#SBATCH --job-name=pool --array=1-3 --cpus-per-task=1 --mem-per-cpu=64\n"
+        "#SBATCH --output=/dev/null --error=/dev/null\n"
+        "touch worker.$SLURM_ARRAY_TASK_ID; sleep 600\n"
+    )
+    queue.sh("sbatch <workers; sbatch -H -J other --wrap true")
+    queue.sh("until [ -e worker.1 ] && [ -e worker.2 ]; do sleep 0.05; done")
+    queue.sh("scancel --name pool")
+    assert queue.sh("squeue -h -t PD,R -o %j").out == "other\n"
+    queue.sh("scancel --name other")
+    queue.wait(status=None)
+    assert sorted(path.name for path in node.work.glob("worker.*")) == ["worker.1", "worker.2"]
+
+
+def test_ipyparallel_interrupts_its_engines_by_the_first_number_that_sbatch_prints(node, queue):
+    queue.start("--cpus", 2)
+    (node.work / "engine").write_text(
+        "trap 'touch interrupted.$SLURM_PROCID; exit' INT\n"
+        "touch up.$SLURM_PROCID\n"
+        "while :; do sleep 0.05; done\n"
+    )
+    (node.work / "engines").write_text("#!/bin/sh\n#SBATCH --ntasks=2\nsrun sh engine\n")
+    job = re.search(r"\d+", queue.sh("sbatch --export=ALL engines").out).group()
+    queue.sh("until [ -e up.0 ] && [ -e up.1 ]; do sleep 0.05; done")
+    queue.sh(f"scancel -s 2 {job}")
+    queue.wait(status=None)
+    interrupted = sorted(path.name for path in node.work.glob("interrupted.*"))
+    assert interrupted == ["interrupted.0", "interrupted.1"]
