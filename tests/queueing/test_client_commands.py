@@ -73,27 +73,27 @@ def test_clustermq_pipes_in_an_array_of_workers_and_cancels_it_by_name(node, que
         "#!/bin/sh\n"
         "#SBATCH --job-name=pool --array=1-3 --cpus-per-task=1 --mem-per-cpu=64\n"
         "#SBATCH --output=/dev/null --error=/dev/null\n"
-        "touch worker.$SLURM_ARRAY_TASK_ID; sleep 600\n"
+        "touch $SLURM_ARRAY_TASK_ID.up; sleep 600\n"
     )
     queue.sh("sbatch <workers; sbatch -H -J other --wrap true")
-    queue.sh("until [ -e worker.1 ] && [ -e worker.2 ]; do sleep 0.05; done")
+    queue.await_up(1, 2)
     queue.sh("scancel --name pool")
     assert queue.sh("squeue -h -t PD,R -o %j").out == "other\n"
     queue.sh("scancel --name other")
     queue.wait(status=None)
-    assert sorted(path.name for path in node.work.glob("worker.*")) == ["worker.1", "worker.2"]
+    assert sorted(path.name for path in node.work.glob("*.up")) == ["1.up", "2.up"]
 
 
 def test_ipyparallel_interrupts_its_engines_by_the_first_number_that_sbatch_prints(node, queue):
     queue.start("--cpus", 2)
     (node.work / "engine").write_text(
         "trap 'touch interrupted.$SLURM_PROCID; exit' INT\n"
-        "touch up.$SLURM_PROCID\n"
+        "touch $SLURM_PROCID.up\n"
         "while :; do sleep 0.05; done\n"
     )
     (node.work / "engines").write_text("#!/bin/sh\n#SBATCH --ntasks=2\nsrun sh engine\n")
     job = re.search(r"\d+", queue.sh("sbatch --export=ALL engines").out).group()
-    queue.sh("until [ -e up.0 ] && [ -e up.1 ]; do sleep 0.05; done")
+    queue.await_up(0, 1)
     queue.sh(f"scancel -s 2 {job}")
     queue.wait(status=None)
     interrupted = sorted(path.name for path in node.work.glob("interrupted.*"))
