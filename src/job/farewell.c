@@ -6,7 +6,6 @@
 
 #include <poll.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #define REQUEUED "queued_again"
@@ -25,9 +24,8 @@ static const char *cause_of(const struct cell *cell, enum cell_ending ending)
 
 void farewell_say(const struct cell *cell, enum cell_ending ending)
 {
-    struct date now = clock_format(clock_calendar());
+    struct date now = clock_format_iso(clock_calendar());
 
-    *strchrnul(now.text, ' ') = 'T';
     /* The output may be a pipe that the job has filled, and its end must not wait for that. */
     if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) == 1)
         dprintf(STDERR_FILENO, "slurmstepd: error: *** JOB %s ON %s CANCELLED AT %s%s ***\n",
