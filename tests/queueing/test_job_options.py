@@ -11,6 +11,7 @@ from support import accounts, linux
 from support.accounts import NAMESAKE, NUMBERED
 from support.callers import USER, as_user
 from support.cluster import Cluster, what_is_missing
+from support.queue import GATE
 from support.sandbox import SOURCE
 
 OPTION = re.compile(r"(?m)^ +(?:-(\w),? +)?--([a-z][-a-z0-9]+)")
@@ -199,3 +200,16 @@ def test_a_tmpdir_that_is_of_no_use_gives_way_to_the_cells(queue):
     queue.start()
     output = output_of(queue, "--export=ALL,TMPDIR=/no/where", "echo $TMPDIR")
     assert re.fullmatch(r".*cannot use TMPDIR=/no/where.*\n/tmp\n", output)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_sbatch_and_scancel_find_this_machine_in_a_file_of_nodes(node, queue, line_end):
+    queue.start("--cpus", 1)
+    (node.work / "nodes").write_text(f"n1{line_end}n2{line_end}")
+    assert queue.sh(f"sbatch --nodefile nodes --wrap '{GATE}' 2>&1").out == (
+        "Submitted batch job 1\n"
+    )
+    queue.await_up(1)
+    queue.sh("scancel --nodelist ./nodes")
+    queue.wait(status=None)
+    assert queue.sh("sacct -nXP -j 1 -o State").out == "CANCELLED\n"

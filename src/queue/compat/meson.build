@@ -9,6 +9,7 @@ queue_sources += files(
   'job_options.c',
   'layout.c',
   'login.c',
+  'node_file.c',
   'node_options.c',
   'option_folding.c',
   'option_help.c',

@@ -1,46 +1,31 @@
 #include "queue/compat/node_options.h"
 
-#include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "config/hostlist.h"
 #include "job/variables.h"
 #include "queue/compat/flags.h"
+#include "queue/compat/node_file.h"
 #include "queue/compat/warning.h"
 #include "queue/model/features.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #define RUNS_HERE_ANYWAY "the job runs here all the same"
 
-static int read_node_file(const char *path, char **list)
-{
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0)
-        return fail_errno("cannot open %s", path);
-
-    AUTO_FREE char *text = file_read_fd(fd, path, MIB, NULL);
-    AUTO_STRINGS struct strings names = strings_split(text ? text : "", " \t\n");
-
-    text_replace(list, strings_join(&names, ","));
-    return text ? 0 : -1;
-}
-
 /* A list with a slash in it is the name of a file. */
 static int read_nodes(const struct strings *flags, const char *name, char **list)
 {
     const char *value = items_text(flags, name, "");
+    bool is_file = text_equal(name, "nodefile") || strchr(value, '/');
 
-    if (*value && (text_equal(name, "nodefile") || strchr(value, '/')))
-        return read_node_file(value, list) < 0 ? fail_in("--%s", name) : 0;
-    if (*value)
-        text_replace(list, text_copy(value));
-    return 0;
+    if (!*value)
+        return 0;
+    text_replace(list, is_file ? node_file_read(value) : text_copy(value));
+    return *list ? 0 : fail_in("--%s", name);
 }
 
 /* The batch script's node is the job's only one. */

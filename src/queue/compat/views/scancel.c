@@ -1,10 +1,10 @@
 /* scancel's options and operands. kill_order.c tells the jobs that they choose. */
-#include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "linux/user.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
+#include "queue/compat/node_file.h"
 #include "queue/compat/views/inputs.h"
 #include "queue/compat/views/kill_order.h"
 #include "queue/compat/views/selection.h"
@@ -104,12 +104,12 @@ static int read_node_file(struct strings *chosen)
     if (!strchr(path, '/'))
         return 0;
 
-    AUTO_FREE char *text = file_read(path);
-    AUTO_STRINGS struct strings nodes = strings_split(text ? text : "", " \t\r\n");
-    AUTO_FREE char *list = strings_join(&nodes, ",");
+    AUTO_FREE char *list = node_file_read(path);
 
+    if (!list)
+        return -1;
     items_add(chosen, "nodelist", list);
-    return text ? 0 : -1;
+    return 0;
 }
 
 static int read_filters(const struct strings *flags, struct search *search)
