@@ -155,6 +155,12 @@ def test_a_sweep_keeps_and_reports_what_it_does_not_understand(node):
     stranger.unlink()
 
 
+def test_doctor_tries_only_what_it_is_asked_for(node):
+    checks = node.json("doctor", "--only", "mem", "--only", "shm")["checks"]
+    assert [check["name"] for check in checks] == ["cells", "--mem", "--shm", "space"]
+    assert "did you mean mem?" in node.jobcell("doctor", "--only", "men", status=2).err
+
+
 def test_doctor_agrees_with_run_as_root(node):
     node.require_limits()
     node.add_gpus()

@@ -231,6 +231,30 @@ static bool print_probe(const struct probe *probe, const struct invocation *invo
     return finding;
 }
 
+/* Its name without the dashes. */
+static const char *short_name(const struct probe *probe)
+{
+    return probe->name + strspn(probe->name, "-");
+}
+
+static int check_probe_name(const char *name)
+{
+    struct suggestion suggestion = {name};
+
+    for (size_t i = 0; i < LENGTH(probes); i++) {
+        if (text_equal(short_name(&probes[i]), name))
+            return 0;
+        suggestion_offer(&suggestion, short_name(&probes[i]));
+    }
+    error_set(0, "there is no check '%.40s'", name);
+    return suggestion_advise(&suggestion, "");
+}
+
+static bool is_wanted(const struct probe *probe, const struct invocation *invocation)
+{
+    return !invocation->only.count || strings_contain(&invocation->only, short_name(probe));
+}
+
 static int doctor(const struct invocation *invocation)
 {
     struct json json = {.out = stdout};
@@ -251,7 +275,8 @@ static int doctor(const struct invocation *invocation)
     bool usable = print_probe(&probes[0], invocation, &json);
 
     for (size_t i = 1; usable && i < LENGTH(probes); i++)
-        print_probe(&probes[i], invocation, &json);
+        if (is_wanted(&probes[i], invocation))
+            print_probe(&probes[i], invocation, &json);
     print_probe(&space_probe, invocation, &json);
     if (invocation->config.scratch_gres)
         print_probe(&gres_probe, invocation, &json);
@@ -264,6 +289,8 @@ static int doctor(const struct invocation *invocation)
 }
 
 static const struct setting options[] = {
+    {OPTION("only", VALUE_REPEATED, only), .check = check_probe_name, .argument = "CHECK",
+     .help = "beside a plain cell, try only this, such as mem or gpus; may be repeated"},
     {OPTION("slurm", VALUE_FLAG, slurm),
      .help = "instead, list what Slurm has leaked on this node"},
     {OPTION("fix", VALUE_FLAG, fix), .help = "and remove it, for jobs that are proven to be over"},
@@ -273,7 +300,7 @@ static const struct setting options[] = {
 
 const struct command doctor_command = {
     .name = "doctor",
-    .synopsis = "[--json] [--slurm [--fix | --count]]",
+    .synopsis = "[--json] [--only CHECK]... [--slurm [--fix | --count]]",
     .summary = "Say what this node can enforce, what it cannot, and how to fix that",
     .options = {json_options, options},
     .load_slurms_config = slurm_config_discover_in_use,

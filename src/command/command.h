@@ -20,6 +20,7 @@ struct invocation {
     char *nodes;
     int64_t uid;
     int64_t stepd;
+    struct strings only;
     bool slurm;
     bool fix;
     bool json;

@@ -14,6 +14,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+/* For four trial cells, on a machine that may be busy booting. */
+#define DOCTOR_PATIENCE (5 * MINUTE)
+
 static const json_t *find_check(const json_t *findings, const char *name)
 {
     const json_t *checks = json_object_get(findings, "checks");
@@ -36,11 +39,13 @@ static struct disk base_disk(const struct daemon *daemon)
 static int ask_doctor(struct daemon *daemon)
 {
     struct machine *machine = &daemon->machine;
+    const char *const words[] = {daemon->jobcell, "doctor",      "--json", "--only=mem",
+                                 "--only=cpus",   "--only=gpus", NULL};
     AUTO_FREE char *output = NULL;
 
-    if (tool_run(&(struct tool){(const char *const[]){daemon->jobcell, "doctor", "--json", NULL},
-                                MINUTE, &output}) < 0)
-        return fail("no cell can be built here; see `jobcell doctor`");
+    if (tool_run(&(struct tool){words, DOCTOR_PATIENCE, &output}) < 0)
+        return error_code() == ETIMEDOUT ? fail_in("cannot try out a cell")
+                                         : fail("no cell can be built here; see `jobcell doctor`");
 
     json_auto_t *findings = json_loads(output, 0, NULL);
 
