@@ -32,8 +32,12 @@ static int let_switch_furnish(uint32_t job, void *record)
     return pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid && status == 0 ? 0 : -1;
 }
 
+/* With the user, the cell is built now, while slurmd waits anyway, and not by the first task. Where
+ * SPANK's prolog is skipped, only that task knows the job's options. */
 int container_begin(uint32_t job, uid_t user, void *record)
 {
+    if (user == NO_USER && !node_skips_spank_prolog(node_conf()))
+        user = node_extern_steps_user();
     if (helper_call(&(struct call){"start", job, user, node_stepd()}) < 0)
         return -1;
     return let_switch_furnish(job, record);

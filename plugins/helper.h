@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "plugins/node.h"
 #include "slurm/protocol.h"
 
 #include <stdbool.h>
@@ -11,7 +12,6 @@
 
 /* Slurm has functions with names like ours, so all else is hidden. */
 #define EXPORTED __attribute__((visibility("default")))
-#define NO_USER ((uid_t)-1)
 
 struct call {
     const char *verb;

@@ -64,27 +64,56 @@ pid_t node_stepd(void)
     return stepd;
 }
 
-/* It listens on SPOOL/NODE_JOB.STEP, which is the one public sign of its job. */
-uint32_t node_stepds_job(void)
+/* It listens on SPOOL/NODE_JOB.STEP, which is the one public sign of its job. Returns that job, or
+ * 0. */
+static uint32_t find_stepds_socket(struct sockaddr_un *address)
 {
     AUTO_FREE char *prefix = text_format("%s_", name);
     AUTO_STRINGS struct strings fds = {0};
 
     folder_list("/proc/self/fd", false, &fds);
     STRINGS_EACH (fd, &fds) {
-        struct sockaddr_un address = {0};
-        socklen_t size = sizeof address - 1;
+        socklen_t size = sizeof *address - 1;
 
-        if (getsockname((int)strtol(fd, NULL, 10), (struct sockaddr *)&address, &size) < 0 ||
-            address.sun_family != AF_UNIX)
+        *address = (struct sockaddr_un){0};
+        if (getsockname((int)strtol(fd, NULL, 10), (struct sockaddr *)address, &size) < 0 ||
+            address->sun_family != AF_UNIX)
             continue;
 
-        const char *job = text_after(path_name(address.sun_path), prefix);
+        const char *job = text_after(path_name(address->sun_path), prefix);
 
         if (job)
             return (uint32_t)strtoul(job, NULL, 10);
     }
     return 0;
+}
+
+uint32_t node_stepds_job(void)
+{
+    struct sockaddr_un address;
+
+    return find_stepds_socket(&address);
+}
+
+/* Another of its threads answers on that socket. These are the calls that pam_slurm_adopt makes. */
+uid_t node_extern_steps_user(void)
+{
+    int (*connect_to)(const char *, const char *, slurm_step_id_t *, uint16_t *) =
+        dlsym(RTLD_DEFAULT, "stepd_connect");
+    uid_t (*ask_for_user)(int, uint16_t) = dlsym(RTLD_DEFAULT, "stepd_get_uid");
+    struct sockaddr_un address;
+    slurm_step_id_t step = {.job_id = find_stepds_socket(&address),
+                            .step_id = SLURM_EXTERN_CONT,
+                            .step_het_comp = NO_VAL};
+    uint16_t protocol = 0;
+
+    if (!connect_to || !ask_for_user || !step.job_id)
+        return NO_USER;
+
+    AUTO_FREE char *spool = path_parent(address.sun_path);
+    AUTO_CLOSE int fd = connect_to(spool, name, &step, &protocol);
+
+    return fd < 0 ? NO_USER : ask_for_user(fd, protocol);
 }
 
 /* Its type is public. Each of Slurm's programs has one. */

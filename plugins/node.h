@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#define NO_USER ((uid_t)-1)
+
 /* Call it when the plugin is loaded on a node, before the others. */
 void node_identify(void);
 
@@ -14,6 +16,8 @@ const char *node_name(void);
 pid_t node_stepd(void);
 /* That slurmstepd's job, or 0. */
 uint32_t node_stepds_job(void);
+/* In an extern slurmstepd: its job's user, or NO_USER. */
+uid_t node_extern_steps_user(void);
 
 /* slurm.conf, as this program has read it. */
 const slurm_conf_t *node_conf(void);
