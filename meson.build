@@ -88,6 +88,7 @@ foreach name : ['sqlite3', 'jansson']
   has_queue = has_queue and library.found()
 endforeach
 if has_queue
+  queue_libraries += compiler.find_library('m')
   queue = declare_dependency(
     link_with: static_library(
       'queue',

@@ -193,3 +193,14 @@ def test_a_queued_job_has_its_name_and_its_summary(node, queue):
     queue.wait(id)
     assert re.match(r"1\njobcell: cell 1 used\n(.*\n)+.*next time", queue.logs(id))
     assert node.json("history")[0]["name"] == NAME
+
+
+def test_memory_advice_leaves_out_cached_files(node):
+    node.require_limits()
+    copy = "dd if=/dev/zero of=/tmp/big bs=1M count=150 status=none; rm /tmp/big"
+    hoard = "python3 -c 'b\"x\" * (100 << 20)'"
+    advice = [
+        re.search(r"--mem (\d+)M", node.sh(script, "--summary").err)[1]
+        for script in (copy, f"{copy}; {hoard}")
+    ]
+    assert int(advice[0]) <= 64 and 128 <= int(advice[1]) <= 192

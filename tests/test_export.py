@@ -80,6 +80,20 @@ def test_promtool_accepts_the_rules_and_they_fire():
     subprocess.run(["promtool", "test", "rules", SOURCE / "tests/alerts.yml"], check=True)
 
 
+@pytest.mark.parametrize("setting, tags", [("no", "node user"), ("yes", "id node user")])
+def test_ids_are_no_tag_unless_that_is_asked_for(node, influx, setting, tags):
+    influx.start()
+    influx.query("CREATE DATABASE jobcell")
+    jobs = [node.start_job(id=id) for id in ("a", "b")]
+    collector = Collector(node, f"InfluxIdTag={setting}")
+    for id in ("a", "b"):
+        influx.await_rows(f"SELECT * FROM jobcell_cell WHERE id = '{id}'")
+    assert [row["tagKey"] for row in influx.query("SHOW TAG KEYS FROM jobcell_cell")] == tags.split()
+    collector.stop()
+    for job in jobs:
+        job.release()
+
+
 def test_points_come_back_from_influxdb_with_their_names_whole(node, influx):
     influx.start()
     influx.query("CREATE DATABASE jobcell")

@@ -43,11 +43,25 @@ def test_the_administrators_scripts_get_slurms_variables_and_nothing_of_the_user
         assert env.pop("SLURM_JOB_MOUNTPOINT_SRC").startswith(f"{node.base}/n1/7@")
         assert (env.pop("SLURM_NS", None) is None) == (key == "InitScript")
         assert str(node.programs) not in env.pop("PATH")
+        ending = {name: env.pop(name) for name in list(env) if "EXIT" in name or "OUTCOME" in name}
+        assert len(ending) == (4 if "Epilog" in key else 0)
         assert env == dict(
             JOBCELL_ID="7", SLURM_JOB_ID="7", SLURM_JOB_UID=str(USER), SLURM_JOB_GID="65534",
             SLURM_JOB_USER="nobody", SLURM_JOB_WORK_DIR=str(node.work), SLURM_CONF="/s.conf",
             SLURMD_NODENAME="n1",
         )
+
+
+@pytest.mark.parametrize(
+    "script, status, told",
+    [("exit 3", 3, "exited 3 768 3:0"), ("kill -9 $$", 137, "signaled 137 9 0:9")],
+)
+def test_epilogs_are_told_how_the_job_ended(node, script, status, told):
+    own = "echo $JOBCELL_OUTCOME $JOBCELL_EXIT_CODE"
+    install(node, f"{own} $SLURM_JOB_EXIT_CODE $SLURM_JOB_EXIT_CODE2", ["Epilog"])
+    job = node.sh(script, "--epilog", own, status=None)
+    assert job.returncode in (status, 128 - status)
+    assert told in job.err and job.out.split() == told.split()[:2]
 
 
 def test_the_clone_script_can_enter_the_namespace(node):

@@ -1,25 +1,10 @@
 """`jobcell report`."""
 
-import html.parser
 import re
 
 from support import linux
 from support.metrics import NAME
-
-
-class Page(html.parser.HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.tags, self.attributes, self.text = set(), set(), ""
-        self.feed(source)
-        self.charts = re.findall(r"aria-label='(.*?) over time'", source)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.attributes.update(name for name, _ in attributes)
-
-    def handle_data(self, data):
-        self.text += data
+from support.page import Page
 
 
 def test_the_page_has_curves_limits_steps_and_the_ending(node):

@@ -1,7 +1,6 @@
 """GPUs and cores belong to one cell at a time, and come back whatever happens."""
 
 import os
-import stat
 from pathlib import Path
 
 import pytest
@@ -127,33 +126,6 @@ def test_the_queue_keeps_off_the_slots_of_other_cells(node, queue):
     queue.stop()
     queue.start("--cpus", 9999)
     assert "cannot enforce --bind" in node.jobcell("submit", "--bind", "true", status=1).err
-
-
-@pytest.mark.parametrize(
-    "nodes, found, variable",
-    [
-        ("nvidia0 nvidia1 nvidiactl dri/renderD128", "nvidia0 nvidia1", "CUDA_VISIBLE_DEVICES"),
-        ("dri/renderD128 dri/renderD129", "dri/renderD129", "ROCR_VISIBLE_DEVICES"),
-        ("dri/renderD128", "dri/renderD128", "ZE_AFFINITY_MASK"),
-    ],
-)
-def test_gpus_are_found_by_themselves(node, nodes, found, variable):
-    """The nodes and /sys are made up, and no node is opened."""
-    numbers = {"nvidia0": (195, 0), "nvidia1": (195, 1), "nvidiactl": (195, 255), "null": (1, 3)}
-    numbers.update({"dri/renderD128": (226, 128), "dri/renderD129": (226, 129)})
-    dev, char = node.folder("dev"), node.folder("char")
-    for folder in ("dri", "shm"):
-        (dev / folder).mkdir()
-    for name in ["null", *nodes.split()]:
-        os.mknod(dev / name, stat.S_IFCHR | 0o666, os.makedev(*numbers[name]))
-    for minor, vendor in ((128, "0x8086"), (129, "0x1002")):
-        (char / f"226:{minor}/device").mkdir(parents=True)
-        (char / f"226:{minor}/device/vendor").write_text(f"{vendor}\n")
-    script = f"""mount --bind {dev} /dev && mount --bind {char} /sys/dev/char &&
-        jobcell run --gpus {len(found.split())} printenv JOBCELL_GPUS {variable}"""
-    paths, indexes = node.spawn("unshare", "-m", "sh", "-c", script).finish().out.split()
-    assert paths.split(",") == [f"/dev/{name}" for name in found.split()]
-    assert indexes == "0,1"[: 2 * len(found.split()) - 1]
 
 
 @pytest.mark.cgroups

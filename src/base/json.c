@@ -66,13 +66,18 @@ void json_bool(struct json *json, const char *key, bool value)
     fputs(value ? "true" : "false", json->out);
 }
 
-void json_count(struct json *json, const char *key, int64_t value)
+void json_integer(struct json *json, const char *key, int64_t value)
 {
     begin_value(json, key);
+    fprintf(json->out, "%" PRId64, value);
+}
+
+void json_count(struct json *json, const char *key, int64_t value)
+{
     if (value < 0)
-        fputs("null", json->out);
+        json_string(json, key, NULL);
     else
-        fprintf(json->out, "%" PRId64, value);
+        json_integer(json, key, value);
 }
 
 void json_ratio(struct json *json, const char *key, int64_t value, int64_t unit)

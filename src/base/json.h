@@ -20,6 +20,7 @@ void json_close(struct json *json, char bracket);
 /* NULL is written as null, and a byte that is not UTF-8 as U+FFFD. */
 void json_string(struct json *json, const char *key, const char *value);
 void json_bool(struct json *json, const char *key, bool value);
+void json_integer(struct json *json, const char *key, int64_t value);
 /* A negative value stands for "unknown" and is written as null. */
 void json_count(struct json *json, const char *key, int64_t value);
 /* Writes value / unit as a decimal, or null if it is negative. */

@@ -11,6 +11,11 @@
 int size_parse(const char *text, int64_t *bytes);
 /* 500ms, 90s, 1h30m, 2d, HH:MM:SS, D-HH:MM:SS: up to 100 years. */
 int duration_parse(const char *text, int64_t *milliseconds);
+/* A size, or a bare number of megabytes. */
+int megabytes_parse(const char *text, int64_t *bytes);
+/* A time limit as batch systems write it: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. UNLIMITED, INFINITE
+ * and -1 give 0. */
+int minutes_parse(const char *text, int64_t *milliseconds);
 /* A whole number from 0 to 2^32 - 1. */
 int count_parse(const char *text, int64_t *count);
 /* strtoll for what we wrote ourselves. If it was damaged, a few such numbers still add up without

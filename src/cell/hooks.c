@@ -95,6 +95,7 @@ static int run_users_command(const struct cell *cell, const struct step *step)
     clearenv();
     STRINGS_EACH (variable, &cell->hooks.environment)
         putenv(variable);
+    script_variables_tell_outcome(&cell->account);
     leave_the_caller();
     if (call->unattended && cell_is_for_other_user(cell))
         fds_silence(STDOUT_FILENO, STDERR_FILENO);

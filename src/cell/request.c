@@ -38,6 +38,9 @@ static int resolve_accounting(const struct request *request, const struct config
     cell->title = request->title ? text_format("%.256s", request->title) : NULL;
     cell->account.summary = request->summary;
     cell->account.sample_interval = request->sample_interval;
+    /* Only samples show the working set and the GPUs' load. */
+    if (request->summary && !request->sample_interval && config->data_dir && config->history_size)
+        cell->account.sample_interval = SECOND;
     cell->account.data_dir = text_copy_or_null(config->data_dir);
     cell->account.history_size = request->trial ? 0 : config->history_size;
     cell->cgroups.measured = !request->policies.adopts_cgroups &&
@@ -105,6 +108,7 @@ int request_resolve(const struct request *request, const struct config *config, 
     new->life.is_trial = request->trial;
     new->slots.bound = request->bind;
     new->slots.cores = text_copy_or_null(request->cores);
+    new->slots.chosen_gpus = request->chosen_gpus;
     new->start_dir = text_copy_or_null(request->start_dir);
     new->hold.on_failure = request->keep_on_failure;
     new->namespaces.pinned =

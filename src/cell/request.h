@@ -13,7 +13,8 @@ struct request {
     struct limits limits;
     int64_t gpus;
     bool bind;
-    char *cores; /* if the scheduler has chosen them */
+    char *cores;       /* if the scheduler has chosen them */
+    char *chosen_gpus; /* the same: paths, with commas */
     bool summary;
     int64_t sample_interval;
     int64_t grace;

@@ -10,3 +10,5 @@ void script_variables_remember(struct cell *cell);
 void script_variables_set(const struct cell *cell);
 /* For a scheduler that knows more of the job: one more NAME=VALUE. */
 void script_variables_add(struct strings *annotations, const char *setting);
+/* The part of that which a user's epilog gets too: how the job has ended, as far as is known. */
+void script_variables_tell_outcome(const struct account *account);

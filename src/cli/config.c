@@ -45,6 +45,7 @@ static void json_setting(struct json *json, const struct setting *key, const voi
         break;
     case VALUE_DURATION:
     case VALUE_SECONDS:
+    case VALUE_MINUTES:
         json_ratio(json, key->name, *(const int64_t *)member, SECOND);
         break;
     default:
@@ -64,8 +65,10 @@ static char *value_as_text(const struct setting *key, const void *member)
         return strings_join(member, ",");
     case VALUE_DURATION:
     case VALUE_SECONDS:
+    case VALUE_MINUTES:
         return text_copy(duration_format(*(const int64_t *)member).text);
     case VALUE_SIZE:
+    case VALUE_MEBIBYTES:
         return text_format("%" PRId64 "B", *(const int64_t *)member);
     default:
         return text_format("%" PRId64, *(const int64_t *)member);

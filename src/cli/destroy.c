@@ -64,6 +64,11 @@ static int destroy(const struct invocation *invocation)
 
     if (could_be_elsewhere(&query) && !names_own_job(query.id) && !is_here(&query))
         return command_status(destroy_elsewhere(&query));
+    if (query.config->machines_state_dir && !is_here(&query)) {
+        error_set(EACCES, "you have no cell %s, and only root can end those in %s", query.id,
+                  query.config->machines_state_dir);
+        return command_status(-1);
+    }
     return command_status(sweep_destroy(query.config, query.id));
 }
 

@@ -105,6 +105,8 @@ static char *inspect_gpus(const struct cell *cell)
 {
     AUTO_FREE char *devices = strings_join(&cell->slots.devices, ", ");
 
+    if (!cell->slots.devices.count && cell->slots.others.count)
+        return text_copy("none can be handed out yet, and all are closed");
     if (!cell->slots.devices.count) {
         error_set(0, "this node has none");
         return NULL;

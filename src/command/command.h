@@ -35,16 +35,30 @@ struct invocation {
     bool once;
     int64_t last;
     int64_t interval;
+    char *since;
+    char *until;
+    bool html;
 
     /* The queue's. */
     char *array;
     char *output;
     struct strings after;
-
     int64_t idle_exit;
     bool attach;
-
     bool requeue;
+    char *gpu_type;
+    char *nice;
+    bool preemptible;
+    char *mail_type;
+    char *mail_user;
+    char *time; /* as typed, since it may have a sign */
+    char *begin;
+    char *throttle;
+    bool front;
+    bool hold;
+    bool release;
+    bool wait;
+    bool cancel;
     bool all;
     bool follow;
     struct strings operands;

@@ -50,7 +50,7 @@ static void print_overview(FILE *out)
           "Runs a job in a cell, and gives the node everything back when it ends.\n\n",
           out);
     for (size_t i = 0; commands[i]; i++)
-        fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`jobcell COMMAND --help` lists a command's options.\n", out);
 }
 

@@ -77,6 +77,8 @@ static void set_defaults(struct config *config)
     config->clone_script_wait = config->clone_epilog_wait = 10 * SECOND;
     config->hook_timeout = config->stage_timeout = 5 * MINUTE;
     config->hung_step_after = config->drain_after = 5 * MINUTE;
+    config->half_life = 7 * DAY;
+    config->preemption_grace = 30 * SECOND;
 }
 
 static int assign(const struct loader *loader, struct config *config, char *const *key_and_value)
@@ -195,9 +197,17 @@ static int read_sites_file(struct config *config, const struct site *site)
     return read_file(config, site->settings, false) < 0 && error_code() != ENOENT ? -1 : 0;
 }
 
+static bool is_roots_and_not_ours(const char *folder)
+{
+    struct stat status;
+
+    return geteuid() != 0 && stat(folder, &status) == 0 && status.st_uid == 0;
+}
+
+/* `name` is the variable that overrides it, or NULL. */
 static int settle_folder(const struct config *config, const char *name, char **folder)
 {
-    const char *override = variable(name);
+    const char *override = name ? variable(name) : NULL;
 
     if (override) {
         text_replace(folder, path_absolute(override));
@@ -240,11 +250,40 @@ static void begin(struct config *config, const struct loading *loading)
     config->shelters_base = loading->site->settings;
 }
 
+/* A user names root's state folder to reach the machine's daemon, and has no place in that or in
+ * root's other folders. So what a variable names is then left in `machines`. */
+static int settle_own_folder(const struct config *config, const char *name, char **folder,
+                             char **machines)
+{
+    AUTO_FREE char *named = NULL;
+
+    if (settle_folder(config, NULL, folder) < 0 || settle_folder(config, name, &named) < 0)
+        return -1;
+    if (named && machines && is_roots_and_not_ours(named))
+        text_replace(machines, TAKE(named));
+    else if (named)
+        text_replace(folder, TAKE(named));
+    return 0;
+}
+
+static int settle_folders(struct config *config)
+{
+    AUTO_FREE char *passed_over = NULL;
+
+    if (settle_own_folder(config, "JOBCELL_STATE_DIR", &config->state_dir,
+                          &config->machines_state_dir) < 0)
+        return -1;
+
+    char **machines = config->machines_state_dir ? &passed_over : NULL;
+
+    if (settle_own_folder(config, "JOBCELL_BASE_DIR", &config->base_path, machines) < 0)
+        return -1;
+    return settle_own_folder(config, "JOBCELL_DATA_DIR", &config->data_dir, machines);
+}
+
 static int settle(struct config *config, const struct site *site)
 {
-    if (settle_folder(config, "JOBCELL_BASE_DIR", &config->base_path) < 0 ||
-        settle_folder(config, "JOBCELL_STATE_DIR", &config->state_dir) < 0 ||
-        settle_folder(config, "JOBCELL_DATA_DIR", &config->data_dir) < 0)
+    if (settle_folders(config) < 0)
         return -1;
     if (text_equal(config->base_path, site->open_base))
         text_replace(&config->base_path, path_join(site->open_base, SHELTER));
@@ -374,5 +413,6 @@ void config_free(struct config *config)
     strings_free(&config->keys_by_node);
     strings_free(&config->assignments);
     strings_free(&config->complaints);
+    free_pointer(&config->machines_state_dir);
     free_pointer(&config->node);
 }

@@ -22,6 +22,7 @@ struct config {
     bool base_is_mount;
     int64_t min_free;
     char *state_dir;
+    char *machines_state_dir; /* root's, if that is what a user's JOBCELL_STATE_DIR names */
     char *data_dir;
     struct strings dirs;
     struct strings dir_confs; /* see dir_conf.h */
@@ -63,7 +64,21 @@ struct config {
     bool unenforced_memory;
     char *features; /* names, with commas */
 
+    /* The rules of a shared machine. Zero is no default, and no limit. */
+    int64_t default_time;
+    int64_t max_time;
+    int64_t memory_per_cpu;
+    int64_t jobs_per_user;
+    int64_t submissions_per_user;
+    char *tres_per_user; /* see tres.h */
+    int64_t half_life;   /* of past use */
+    int64_t preemption_grace;
+    char *mail_program;
+
     struct strings devices;
+    struct strings gpu_types; /* TYPE:PATTERN */
+    char *gpu_watchers;       /* names of programs, with commas */
+    bool unenforced_gpus;
     bool accounting;
     int64_t history_size;
     int64_t sample_interval;
@@ -72,6 +87,7 @@ struct config {
     char *influx_database;
     char *influx_org;
     char *influx_credentials;
+    bool influx_id_tag;
 };
 
 /* `node` may be NULL, for this one. Free the result even after a failure. Where the files cannot be

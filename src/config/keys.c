@@ -5,6 +5,7 @@
 #include "config/config.h"
 #include "config/dir_conf.h"
 #include "config/gres.h"
+#include "config/tres.h"
 
 #include <string.h>
 
@@ -82,6 +83,38 @@ static int check_features(const char *text)
     return odd ? fail("it is a list of names with commas, and may not contain '%c'", *odd) : 0;
 }
 
+static int check_default_memory(const char *text)
+{
+    int64_t size = 0;
+
+    if (megabytes_parse(text, &size) < 0)
+        return -1;
+    return size && size < MIB ? fail("it must be at least 1M") : 0;
+}
+
+static int check_half_life(const char *text)
+{
+    int64_t time = 0;
+
+    if (setting_assign(&(struct setting){.type = VALUE_MINUTES}, &time, text) < 0)
+        return -1;
+    return time >= SECOND ? 0 : fail("it must be at least 1s, since past use always fades");
+}
+
+static int check_tres(const char *text)
+{
+    return tres_parse(text, &(struct tres){0});
+}
+
+static int check_gpu_type(const char *text)
+{
+    size_t length = strcspn(text, ":, \t");
+
+    if (!length || !text_after(text + length, ":/"))
+        return fail("'%.40s' is not a type and its devices, such as a100:/dev/nvidia[01]", text);
+    return 0;
+}
+
 #define KEY(key, kind, member)                                                                     \
     .name = (key), .type = (kind), .offset = offsetof(struct config, member)
 
@@ -130,7 +163,19 @@ const struct setting config_keys[] = {
     {KEY("SlurmBinDir", VALUE_PATH, scheduler_bin_dir)},
     {KEY("UnenforcedMemory", VALUE_BOOL, unenforced_memory)},
     {KEY("Features", VALUE_TEXT, features), .check = check_features},
+    {KEY("DefaultTime", VALUE_MINUTES, default_time)},
+    {KEY("MaxTime", VALUE_MINUTES, max_time)},
+    {KEY("DefMemPerCPU", VALUE_MEBIBYTES, memory_per_cpu), .check = check_default_memory},
+    {KEY("MaxJobsPerUser", VALUE_COUNT, jobs_per_user)},
+    {KEY("MaxSubmitJobsPerUser", VALUE_COUNT, submissions_per_user)},
+    {KEY("MaxTRESPerUser", VALUE_TEXT, tres_per_user), .check = check_tres},
+    {KEY("PriorityDecayHalfLife", VALUE_MINUTES, half_life), .check = check_half_life},
+    {KEY("GraceTime", VALUE_SECONDS, preemption_grace)},
+    {KEY("MailProg", VALUE_PATH, mail_program)},
     {KEY("Devices", VALUE_PATHS, devices)},
+    {KEY("GpuType", VALUE_REPEATED, gpu_types), .check = check_gpu_type},
+    {KEY("GpuWatchers", VALUE_TEXT, gpu_watchers)},
+    {KEY("UnenforcedGpus", VALUE_BOOL, unenforced_gpus)},
     {KEY("Accounting", VALUE_BOOL, accounting)},
     {KEY("HistorySize", VALUE_SIZE, history_size), .check = check_history_size},
     {KEY("SampleInterval", VALUE_DURATION, sample_interval), .check = check_interval},
@@ -139,6 +184,7 @@ const struct setting config_keys[] = {
     {KEY("InfluxDatabase", VALUE_TEXT, influx_database)},
     {KEY("InfluxOrg", VALUE_TEXT, influx_org)},
     {KEY("InfluxCredentialsFile", VALUE_PATH, influx_credentials)},
+    {KEY("InfluxIdTag", VALUE_BOOL, influx_id_tag)},
     {0},
 };
 

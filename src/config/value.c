@@ -106,6 +106,10 @@ int setting_assign(const struct setting *setting, void *structure, const char *t
         return duration_parse(text, member);
     case VALUE_SECONDS:
         return parse_seconds(text, member);
+    case VALUE_MINUTES:
+        return minutes_parse(text, member) == 0 ? 0 : duration_parse(text, member);
+    case VALUE_MEBIBYTES:
+        return megabytes_parse(text, member);
     case VALUE_COUNT:
         return count_parse(text, member);
     case VALUE_POSITIVE:

@@ -6,18 +6,20 @@
 #include <stddef.h>
 
 enum value_type {
-    VALUE_FLAG,     /* bool: an option without an argument */
-    VALUE_BOOL,     /* bool */
-    VALUE_TEXT,     /* char * */
-    VALUE_PATH,     /* char *: absolute, and stored tidy */
-    VALUE_PATHS,    /* struct strings: the same, separated by commas */
-    VALUE_REPEATED, /* struct strings: each use adds one */
-    VALUE_SIZE,     /* int64_t */
-    VALUE_DURATION, /* int64_t */
-    VALUE_SECONDS,  /* int64_t: a duration, or a bare number of seconds */
-    VALUE_COUNT,    /* int64_t */
-    VALUE_POSITIVE, /* int64_t */
-    VALUE_CPUS,     /* int64_t: thousandths */
+    VALUE_FLAG,      /* bool: an option without an argument */
+    VALUE_BOOL,      /* bool */
+    VALUE_TEXT,      /* char * */
+    VALUE_PATH,      /* char *: absolute, and stored tidy */
+    VALUE_PATHS,     /* struct strings: the same, separated by commas */
+    VALUE_REPEATED,  /* struct strings: each use adds one */
+    VALUE_SIZE,      /* int64_t */
+    VALUE_DURATION,  /* int64_t */
+    VALUE_SECONDS,   /* int64_t: a duration, or a bare number of seconds */
+    VALUE_MINUTES,   /* int64_t: a duration, or what minutes_parse takes */
+    VALUE_MEBIBYTES, /* int64_t: a size, or a bare number of megabytes */
+    VALUE_COUNT,     /* int64_t */
+    VALUE_POSITIVE,  /* int64_t */
+    VALUE_CPUS,      /* int64_t: thousandths */
 };
 
 /* A table ends with a row that has no name. */

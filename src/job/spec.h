@@ -37,6 +37,10 @@ struct spec {
     bool attached;     /* it has its client's three descriptors instead */
     bool has_terminal; /* those are one, which is to be its controlling terminal */
     bool fenced;       /* set by the daemon: the cell claims the GPUs, and can open no other */
+    char *gpu_numbers; /* or else: its GPUs, as their maker numbers them; NULL if there are none
+                          here */
+    int64_t gpu_maker;
+    char *label; /* set by the daemon for an array's task, such as 12_3 */
 
     char *name;
 
@@ -54,6 +58,10 @@ struct spec {
     bool requeue;
     bool whole_node;
     bool all_memory;
+    bool wants_no_time_limit; /* and not the default */
+    bool keeps_others_out;
+    bool is_preemptible;
+    char *gpu_type;
     char *constraint; /* see queue/model/features.h */
     bool speaks_slurm;
     int64_t warning_signal;

@@ -14,6 +14,7 @@
 #include "linux/terminal.h"
 #include "resource/namespace/namespace.h"
 #include "resource/namespace/view.h"
+#include "resource/slots/slots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,6 +28,8 @@
 #include <unistd.h>
 
 #define MARK "queued"
+#define LABEL "queued_as"
+#define FOLLOWS_TIMING "queued_follows_timing"
 
 static int redirect(const struct spec *spec, int target, const char *given, int flags)
 {
@@ -182,6 +185,8 @@ static int be_job(const struct cell *cell, const struct step *step)
     STRINGS_EACH (variable, &spec->request.environment)
         putenv(variable);
     umask((mode_t)spec->umask & 0777);
+    if (spec->gpu_numbers)
+        slots_show_gpus((enum gpu_maker)spec->gpu_maker, spec->gpu_numbers);
     if (spec->speaks_slurm)
         add_own_variables(cell);
     command.keeps_tmpdir = spec->keeps_tmpdir && prepare_tmpdir(cell);
@@ -217,13 +222,18 @@ int job_start(const struct spec *spec, const struct config *config, int report_f
     }
     mention_lost_group(spec);
     items_add(&annotations, MARK, "1");
+    items_add(&annotations, FOLLOWS_TIMING, "1");
+    items_add(&annotations, LABEL, spec->label);
     request.user = &user;
     request.can_wait = true;
     /* Its steps may have memory limits of their own. */
     request.measured = spec->speaks_slurm;
     request.title = spec->name;
     request.script = spec->script;
-    request.announce_ending = spec->speaks_slurm && spec->script ? farewell_say : NULL;
+    if (!spec->speaks_slurm)
+        request.announce_ending = farewell_say;
+    else if (spec->script)
+        request.announce_ending = farewell_say_as_slurm;
     request.gpus = spec->fenced ? request.gpus : -1;
     request.policies =
         (struct policies){.slots = SLOTS_RESERVED, .gpu_numbers_variable = gpu_numbers};
@@ -234,4 +244,14 @@ int job_start(const struct spec *spec, const struct config *config, int report_f
 bool job_was_started_in(const struct cell *cell)
 {
     return items_number(&cell->annotations, MARK, 0);
+}
+
+const char *job_label_of(const struct cell *cell)
+{
+    return items_text(&cell->annotations, LABEL, cell->id);
+}
+
+bool job_follows_timing(const struct cell *cell)
+{
+    return items_number(&cell->annotations, FOLLOWS_TIMING, 0);
 }

@@ -21,6 +21,8 @@ enum {
     MINOR
 }; /* registers */
 
+#define MOST_PROGRAMS 64
+
 /* clang-format off */
 #define LOAD(to, member) \
     {BPF_LDX | BPF_W | BPF_MEM, (to), REQUEST, offsetof(struct bpf_cgroup_dev_ctx, member), 0}
@@ -79,22 +81,66 @@ static int load(const struct strings *nodes)
     return result;
 }
 
-int device_filter_deny(const char *cgroup, const struct strings *nodes)
+static int attach(int folder, int program)
 {
-    AUTO_CLOSE int program = load(nodes);
     union bpf_attr request;
-
-    if (program < 0)
-        return -1;
-
-    AUTO_CLOSE int folder = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
     memset(&request, 0, sizeof request);
     request.target_fd = (uint32_t)folder;
     request.attach_bpf_fd = (uint32_t)program;
     request.attach_type = BPF_CGROUP_DEVICE;
     request.attach_flags = BPF_F_ALLOW_MULTI;
-    if (folder < 0 || syscall(SYS_bpf, BPF_PROG_ATTACH, &request, sizeof request) < 0)
+    return (int)syscall(SYS_bpf, BPF_PROG_ATTACH, &request, sizeof request);
+}
+
+static int open_program(uint32_t id)
+{
+    union bpf_attr request;
+
+    memset(&request, 0, sizeof request);
+    request.prog_id = id;
+    return (int)syscall(SYS_bpf, BPF_PROG_GET_FD_BY_ID, &request, sizeof request);
+}
+
+/* A program that an ancestor has attached as one to override no longer applies once the cgroup has
+ * any of its own. So all that apply now become its own too. */
+static int keep_inherited(int folder)
+{
+    uint32_t ids[MOST_PROGRAMS];
+    union bpf_attr request;
+
+    memset(&request, 0, sizeof request);
+    request.query.target_fd = (uint32_t)folder;
+    request.query.attach_type = BPF_CGROUP_DEVICE;
+    request.query.query_flags = BPF_F_QUERY_EFFECTIVE;
+    request.query.prog_ids = (uintptr_t)ids;
+    request.query.prog_cnt = LENGTH(ids);
+    if (syscall(SYS_bpf, BPF_PROG_QUERY, &request, sizeof request) < 0)
+        return -1;
+    for (uint32_t i = 0; i < request.query.prog_cnt; i++) {
+        bool is_repeated = false;
+
+        for (uint32_t earlier = 0; earlier < i; earlier++)
+            is_repeated |= ids[earlier] == ids[i];
+
+        AUTO_CLOSE int program = open_program(ids[i]);
+
+        if (program < 0 || (!is_repeated && attach(folder, program) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+int device_filter_deny(const char *cgroup, const struct strings *nodes)
+{
+    AUTO_CLOSE int program = load(nodes);
+
+    if (program < 0)
+        return -1;
+
+    AUTO_CLOSE int folder = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (folder < 0 || keep_inherited(folder) < 0 || attach(folder, program) < 0)
         return fail_errno("cannot attach a BPF program to %s", cgroup);
     return 0;
 }

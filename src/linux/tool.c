@@ -141,6 +141,13 @@ int tool_finish(const struct tool *tool, struct tool_process *process)
     return 0;
 }
 
+void tool_abandon(struct tool_process *process)
+{
+    child_abandon(&process->child);
+    close_fd(&process->output);
+    close_fd(&process->complaints);
+}
+
 int tool_run(const struct tool *tool)
 {
     struct tool_process process;

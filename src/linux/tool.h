@@ -41,6 +41,8 @@ struct tool_process {
 };
 int tool_start(const struct tool *tool, struct tool_process *process);
 int tool_finish(const struct tool *tool, struct tool_process *process);
+/* Instead of finishing it: kills it, and does not wait. */
+void tool_abandon(struct tool_process *process);
 
 /* The path of one of our programs, which is installed beside this one. */
 char *tool_beside(const char *name);

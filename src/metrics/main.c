@@ -3,13 +3,9 @@
 
 #include <sys/resource.h>
 
-static const struct command *const commands[] = {&top_command,
-                                                 &history_command,
-                                                 &report_command,
-                                                 &metrics_command,
-                                                 &collect_command,
-                                                 &sample_command,
-                                                 NULL};
+static const struct command *const commands[] = {
+    &top_command,    &history_command,     &report_command,   &metrics_command, &collect_command,
+    &sample_command, &sample_jobs_command, &disclose_command, &usage_command,   NULL};
 
 int main(int argc, char **argv)
 {

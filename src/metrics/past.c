@@ -1,9 +1,11 @@
 #include "metrics/past.h"
 
 #include "cell/survey.h"
+#include "job/start.h"
 #include "record/history.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 struct walk {
@@ -41,6 +43,50 @@ int past_each(const struct config *config, bool (*visit)(struct cell *cell, void
         result = walk.wants_more ? history_each(config, visit_entry, &walk) : 0;
     strings_free(&walk.seen);
     return result;
+}
+
+struct search {
+    const char *name;
+    int64_t uid;
+    cell_finder *visit;
+    void *context;
+    bool is_found;
+};
+
+static void offer(struct search *search, struct cell *cell, const char *state)
+{
+    if (search->is_found ||
+        (!cell_is_called(cell, search->name) && !text_equal(job_label_of(cell), search->name)) ||
+        (search->uid >= 0 && (cell->user.uid != search->uid || !job_was_started_in(cell))))
+        return;
+    search->is_found = true;
+    search->visit(cell, state, search->context);
+}
+
+static void offer_present(struct cell *cell, enum cell_state state, void *search)
+{
+    offer(search, cell, cell_state_name(state));
+}
+
+static bool offer_past(struct cell *cell, void *context)
+{
+    struct search *search = context;
+
+    offer(search, cell, NULL);
+    return !search->is_found;
+}
+
+int past_find(const struct config *config, const char *name, int64_t uid, cell_finder *visit,
+              void *context)
+{
+    struct search search = {name, uid, visit, context};
+    const struct survey survey = {
+        .id = strchr(name, '_') ? NULL : name, .visit = offer_present, .context = &search};
+
+    if (survey_cells(config, &survey) < 0 ||
+        (!search.is_found && history_each(config, offer_past, &search) < 0))
+        return -1;
+    return search.is_found;
 }
 
 int64_t past_exit_code(const struct cell *cell)

@@ -5,6 +5,7 @@
 #include "metrics/past.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* A tag can hold no line end, nor end in a backslash. So a user's own text goes in fields. */
 static void write_tag(FILE *out, const char *key, const char *value)
@@ -21,23 +22,29 @@ static void write_figure(FILE *out, const char *key, int64_t value, int64_t unit
         fprintf(out, ",%s=%.6f", key, (double)value / (double)unit);
 }
 
-static void write_cell(FILE *out, const struct cell *cell, const struct usage *usage)
+static void write_cell(FILE *out, const struct config *config, const struct cell *cell,
+                       const struct usage *usage)
 {
     AUTO_FREE char *user = user_name(&cell->user);
 
-    write_tag(out, "id", cell->id);
+    /* A server takes only so many values of a tag, and ids go on for ever. */
+    if (config->influx_id_tag)
+        write_tag(out, "id", cell->id);
     write_tag(out, "node", cell->node);
     write_tag(out, "user", user);
     fputs(" name=\"", out);
     text_write_escaped(out, cell->title, "\\\"", (const char *const[]){"\\\\", "\\\""});
     fputc('"', out);
+    if (!config->influx_id_tag)
+        fprintf(out, ",id=\"%s\"", cell->id);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         write_figure(out, figures[figure].key, usage->of[figure], figures[figure].unit);
 }
 
-static void write_time(FILE *out, int64_t time)
+/* Points with the same tags and time replace each other, so the nanoseconds tell cells apart. */
+static void write_time(FILE *out, int64_t time, size_t distinction)
 {
-    fprintf(out, " %" PRId64 "000000\n", time);
+    fprintf(out, " %" PRId64 "%06zu\n", time, distinction % 1000000);
 }
 
 void points_write_snapshot(FILE *out, const struct snapshot *snapshot)
@@ -49,8 +56,9 @@ void points_write_snapshot(FILE *out, const struct snapshot *snapshot)
         if (subject->state != CELL_LIVE)
             continue;
         fputs("jobcell_cell", out);
-        write_cell(out, subject->cell, &subject->usage);
-        write_time(out, now);
+        write_cell(out, snapshot->config, subject->cell, &subject->usage);
+        write_time(out, now,
+                   snapshot->config->influx_id_tag ? 0 : (size_t)(subject - snapshot->subjects));
     }
     fputs("jobcell_node", out);
     write_tag(out, "node", snapshot->config->node);
@@ -59,17 +67,19 @@ void points_write_snapshot(FILE *out, const struct snapshot *snapshot)
     write_figure(out, "claimed_gpus", tally.gpus, 1);
     for (enum cell_state state = 0; state <= CELL_HELD; state++)
         write_figure(out, cell_state_name(state), tally.cells[state], 1);
-    write_time(out, now);
+    write_time(out, now, 0);
 }
 
-void points_write_job(FILE *out, const struct cell *cell, const struct usage *usage)
+void points_write_job(FILE *out, const struct config *config, const struct cell *cell,
+                      const struct usage *usage)
 {
     fputs("jobcell_job", out);
     write_tag(out, "outcome", cell->account.outcome ? cell->account.outcome : "lost");
-    write_cell(out, cell, usage);
+    write_cell(out, config, cell, usage);
     write_figure(out, "exit_code", past_exit_code(cell), 1);
     write_figure(out, "wall_seconds", past_wall(cell), SECOND);
     write_figure(out, "cleanup_seconds", past_cleanup(cell), SECOND);
     write_figure(out, "killed_processes", cell->life.killed, 1);
-    write_time(out, cell->account.ended);
+    write_time(out, cell->account.ended,
+               config->influx_id_tag ? 0 : strtoul(cell->generation, NULL, 16));
 }

@@ -6,4 +6,5 @@
 /* One for the node, and one for each live cell. */
 void points_write_snapshot(FILE *out, const struct snapshot *snapshot);
 /* One for a cell in the history. Writing it twice does no harm. */
-void points_write_job(FILE *out, const struct cell *cell, const struct usage *usage);
+void points_write_job(FILE *out, const struct config *config, const struct cell *cell,
+                      const struct usage *usage);

@@ -22,6 +22,7 @@ struct nvml_rates {
 static struct {
     bool ready;
     int (*start)(void);
+    int (*stop)(void);
     int (*count)(unsigned *count);
     int (*device)(unsigned index, void **device);
     int (*minor_number)(void *device, unsigned *number);
@@ -36,6 +37,7 @@ static bool load_nvml(void)
     if (!library && !(library = dlopen("libnvidia-ml.so.1", RTLD_NOW)))
         return false;
     nvml.ready = nvml.ready || ((nvml.start = dlsym(library, "nvmlInit_v2")) &&
+                                (nvml.stop = dlsym(library, "nvmlShutdown")) &&
                                 (nvml.count = dlsym(library, "nvmlDeviceGetCount_v2")) &&
                                 (nvml.device = dlsym(library, "nvmlDeviceGetHandleByIndex_v2")) &&
                                 (nvml.minor_number = dlsym(library, "nvmlDeviceGetMinorNumber")) &&
@@ -89,15 +91,24 @@ void probe_gpus(const struct cell *cell, struct usage *usage)
 {
     AUTO_STRINGS struct strings gpus = strings_split(cell->slots.gpus ? cell->slots.gpus : "", ",");
     struct load sum = {0};
+    int64_t in_use = 0;
 
     if (!gpus.count)
         return;
     STRINGS_EACH (gpu, &gpus) {
         struct load load = gpu_maker(gpu) == GPU_NVIDIA ? ask_nvml(gpu) : ask_sysfs(gpu);
 
+        in_use += load.busy > 0;
         sum =
             (struct load){add_if_known(sum.busy, load.busy), add_if_known(sum.memory, load.memory)};
     }
     usage->of[FIGURE_GPU_BUSY] = sum.busy < 0 ? -1 : sum.busy / (int64_t)gpus.count;
     usage->of[FIGURE_GPU_MEMORY] = sum.memory;
+    usage->of[FIGURE_GPUS_IN_USE] = sum.busy < 0 ? -1 : in_use;
+}
+
+void probe_gpus_rest(void)
+{
+    if (TAKE_AND_LEAVE(nvml.ready, false))
+        nvml.stop();
 }

@@ -11,3 +11,5 @@ void probe_processes(const struct cell *cell, struct usage *usage);
 void probe_scratch(const struct cell *cell, struct usage *usage);
 /* probe_gpus.c */
 void probe_gpus(const struct cell *cell, struct usage *usage);
+/* Lets go of the driver: while anybody has it open, no GPU can be reset. */
+void probe_gpus_rest(void);

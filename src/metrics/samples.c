@@ -15,16 +15,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HEAD "jobcell-samples 1\n"
-
 enum {
-    LINES_PER_AGE = 500,
-    LARGEST_SAMPLES = 64 << 20
+    LINES_PER_AGE = 500
 };
 
 static char *path_of(const struct config *config, const char *name)
 {
-    return text_format("%s/%s/samples/%s", config->data_dir, config->node, name);
+    return samples_path(config->data_dir, config->node, name);
 }
 
 static int begin_file(const struct config *config, const struct cell *cell)
@@ -38,7 +35,7 @@ static int begin_file(const struct config *config, const struct cell *cell)
 
     AUTO_CLOSE int fd = file_open_private(path, O_WRONLY | O_APPEND | O_CREAT);
     /* The empty line ends one that an earlier writer may have left torn. */
-    const char *start = fd >= 0 && lseek(fd, 0, SEEK_END) > 0 ? "\n" : HEAD;
+    const char *start = fd >= 0 && lseek(fd, 0, SEEK_END) > 0 ? "\n" : SAMPLES_HEAD;
 
     if (fd < 0 || file_write_all(fd, start, strlen(start)) < 0)
         return fail_errno("cannot write %s", path);
@@ -93,63 +90,4 @@ void samples_prune(const struct config *config)
         if (kept > config->history_size)
             unlink(path + 1);
     }
-}
-
-struct samples samples_parse(char *text)
-{
-    struct samples samples = {0};
-    int64_t last = 0;
-
-    if (!text_after(text, HEAD))
-        return samples;
-    for (char *line = strsep(&text, "\n"); text; line = strsep(&text, "\n")) {
-        int64_t time = strtoll(line, &line, 10);
-
-        if (time <= last || time > INT64_C(1) << 50 || *line != ' ')
-            continue;
-        samples.items = memory_grow(samples.items, samples.count, sizeof *samples.items);
-        samples.items[samples.count++] = (struct sample){last = time, usage_parse(line + 1)};
-    }
-    return samples;
-}
-
-struct samples samples_load(const struct config *config, const struct cell *cell)
-{
-    AUTO_FREE char *path = config->data_dir ? path_of(config, cell->name) : NULL;
-    AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    AUTO_FREE char *text = fd >= 0 ? file_read_fd(fd, path, LARGEST_SAMPLES, NULL) : NULL;
-
-    return text ? samples_parse(text) : (struct samples){0};
-}
-
-struct usage samples_total(const struct samples *samples, const struct cell *cell)
-{
-    struct usage total = usage_parse(cell->account.usage);
-    struct usage highest = usage_unknown();
-    double busy = 0;
-    double watched = 0;
-
-    for (size_t i = 0; i < samples->count; i++) {
-        const struct sample *sample = &samples->items[i];
-        double span = i ? (double)(sample->time - sample[-1].time) : 1;
-
-        usage_raise(&highest, &sample->usage);
-        if (sample->usage.of[FIGURE_GPU_BUSY] >= 0) {
-            busy += span * (double)sample->usage.of[FIGURE_GPU_BUSY];
-            watched += span;
-        }
-    }
-    highest.of[FIGURE_GPU_BUSY] = watched > 0 ? (int64_t)(busy / watched) : -1;
-    /* Without a memory cgroup, shared pages count once for each process: that is no peak. */
-    if (highest.of[FIGURE_OOM_KILLS] >= 0)
-        highest.of[FIGURE_PEAK_MEMORY] =
-            MAX(highest.of[FIGURE_PEAK_MEMORY], highest.of[FIGURE_MEMORY]);
-    highest.of[FIGURE_MEMORY] = -1;
-    usage_raise(&total, &highest);
-    return total;
-}
-
-void samples_free(struct samples *samples)
-{
-    free_pointer(&samples->items);
 }

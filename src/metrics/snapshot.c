@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cell/life.h"
 #include "cell/results/hold.h"
+#include "linux/event.h"
 #include "metrics/probes.h"
 #include "metrics/worker.h"
 #include "record/format.h"
@@ -19,6 +20,7 @@
 /* One probe's turn through all the cells. It has copies of them, since they go on changing. */
 struct round {
     void (*probe)(const struct cell *cell, struct usage *usage);
+    void (*rest)(void);
     size_t count;
     struct answer {
         char *entry;
@@ -30,9 +32,11 @@ struct round {
 
 static struct prober {
     void (*probe)(const struct cell *cell, struct usage *usage);
+    void (*rest)(void); /* optional: once no cell is left for it */
     struct worker worker;
     int64_t next;
-} probers[] = {{probe_processes}, {probe_scratch}, {probe_gpus}};
+    bool had_cells;
+} probers[] = {{probe_processes}, {probe_scratch}, {probe_gpus, probe_gpus_rest}};
 
 static void subject_free(struct subject *subject)
 {
@@ -70,6 +74,7 @@ static bool follow(const struct snapshot *snapshot, const char *entry, struct su
                                     .unstored = usage_unknown(),
                                     .samples_fd = -1};
         if (store_open(snapshot->config, entry, &subject->cell) < 0 ||
+            (snapshot->is_for_one_user && subject->cell->user.uid != snapshot->uid) ||
             (state = cell_observe(subject->cell)) < 0) {
             subject_free(subject);
             return false;
@@ -129,6 +134,8 @@ static void work_through(void *context)
 {
     struct round *round = context;
 
+    if (!round->count)
+        round->rest();
     for (struct answer *answer = round->answers; answer < round->answers + round->count; answer++) {
         AUTO_CELL struct cell *cell = cell_new();
 
@@ -143,13 +150,17 @@ static void start_round(const struct snapshot *snapshot, struct prober *prober)
         memory_zeroed(sizeof *round + snapshot->count * sizeof *round->answers);
 
     round->probe = prober->probe;
+    round->rest = prober->rest;
     EACH_SUBJECT (subject, snapshot)
         if (subject->state != CELL_STARTING &&
             (prober->probe != probe_gpus || subject->cell->slots.gpus))
             round->answers[round->count++] =
                 (struct answer){text_copy(subject->entry), text_copy(subject->cell->generation),
                                 format_cell(subject->cell), usage_unknown()};
-    if (round->count)
+
+    bool had_cells = TAKE_AND_LEAVE(prober->had_cells, round->count > 0);
+
+    if (round->count || (had_cells && prober->rest))
         worker_start(&prober->worker, work_through, TAKE(round));
 }
 
@@ -207,6 +218,17 @@ int snapshot_look(struct snapshot *snapshot, int64_t deadline)
     EACH_SUBJECT (subject, snapshot)
         take_in(subject, now);
     return 0;
+}
+
+int snapshot_look_twice(struct snapshot *snapshot, int64_t interval)
+{
+    int64_t second = clock_now() + interval;
+
+    if (snapshot_look(snapshot, second + 2 * SECOND) < 0)
+        return -1;
+    while (snapshot->count && clock_now() < second)
+        event_wait(-1, 0, second);
+    return snapshot_look(snapshot, clock_now() + interval + 2 * SECOND);
 }
 
 void snapshot_free(struct snapshot *snapshot)

@@ -24,8 +24,10 @@ struct subject {
 
 struct snapshot {
     const struct config *config;
-    const char *only;         /* a cell's id, or NULL for all */
-    int64_t thrift;           /* a probe rests this many times as long as it has worked */
+    const char *only;     /* a cell's id, or NULL for all */
+    int64_t thrift;       /* a probe rests this many times as long as it has worked */
+    bool is_for_one_user; /* and has only the cells of */
+    int64_t uid;
     struct subject *subjects; /* sorted by entry */
     size_t count;
 };
@@ -37,6 +39,8 @@ struct snapshot {
 /* Waits for the slow probes until the deadline; a later look collects those that are late. A
  * process may have one snapshot. */
 int snapshot_look(struct snapshot *snapshot, int64_t deadline);
+/* For rates, which take two looks. It does not wait if there is no cell. */
+int snapshot_look_twice(struct snapshot *snapshot, int64_t interval);
 void snapshot_free(struct snapshot *snapshot);
 
 struct tally {

@@ -13,8 +13,9 @@
 #include <stdlib.h>
 
 static const struct command *const commands[] = {
-    &submit_command, &queue_command,  &wait_command,   &logs_command,  &cancel_command,
-    &drain_command,  &resume_command, &daemon_command, &enter_command, NULL};
+    &submit_command, &queue_command,    &wait_command,    &logs_command,   &cancel_command,
+    &drain_command,  &resume_command,   &daemon_command,  &enter_command,  &update_command,
+    &status_command, &downtime_command, &suspend_command, &reload_command, NULL};
 
 static const struct slurm_command *const slurm_commands[] = {
     &sbatch_command,  &srun_command,  &squeue_command,   &sacct_command,

@@ -11,10 +11,14 @@ enum {
     PROTOCOL_VERSION = 1,
     JOBS_PER_PAGE = 1000,
     ATTACHED_FDS = 3,
+    DISCLOSURE_FD = 3, /* where `jobcell disclose` has its client's attachment */
 };
 
 /* How every release of the daemon starts that refusal. */
 #define UNKNOWN_REQUEST "the daemon does not know the request"
+
+/* How Slurm's commands say that a job is preemptible. */
+#define PREEMPTIBLE_QOS "preemptible"
 
 /* In a job: the state folder of its queue, which its other variables may not lead to. */
 #define QUEUE_VARIABLE "JOBCELL_QUEUE"

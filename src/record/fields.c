@@ -46,6 +46,7 @@ const struct field fields[] = {
     {FIELD("limit.write", NUMBER, limits.write_rate)},
     {FIELD("bound", FLAG, slots.bound)},
     {FIELD("device", LIST, slots.devices)},
+    {FIELD("other_device", LIST, slots.others)},
     {FIELD("gpus", TEXT, slots.gpus), .per_boot = true},
     {FIELD("cores", TEXT, slots.cores), .per_boot = true},
     {FIELD("title", TEXT, title)},
@@ -122,6 +123,8 @@ const struct field fields[] = {
     {FIELD("problem", TEXT, life.problem)},
     {FIELD("hung", FLAG, life.is_hung), .per_boot = true},
     {FIELD("deadline", NUMBER, life.deadline), .per_boot = true},
+    {FIELD("suspended", FLAG, life.is_suspended), .per_boot = true},
+    {FIELD("suspended_for", TIME, life.suspended_for)},
 
     {FIELD("step", LIST, account.steps)},
     {FIELD("stage_out", WORD, staging.out), .words = stage_out_names},

@@ -37,6 +37,8 @@ struct life {
     struct process_ref keeper;
     struct process_ref warden; /* comes back at the time limit, and to a stuck cell */
     int64_t deadline;          /* a persistent cell's time limit */
+    bool is_suspended;         /* cell/timing.h */
+    int64_t suspended_for;     /* before that */
     enum cell_ending ending;
     int64_t grace;
     int64_t kill_at; /* set once TERM has been sent */
@@ -55,8 +57,12 @@ struct life {
 struct slots {
     bool bound;             /* to cores of its own */
     struct strings devices; /* the node's pool, if it is to be fenced */
+    struct strings others;  /* then also the GPUs that are not in the pool */
     char *gpus;             /* paths, with commas between */
     char *cores;            /* such as 0-3,8 */
+
+    /* In this process only. */
+    const char *chosen_gpus; /* by a scheduler, or NULL */
 };
 
 /* A cell has a cgroup in the version 2 hierarchy and in some version 1 hierarchies. */

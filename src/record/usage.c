@@ -26,6 +26,8 @@ const struct figure_kind figures[FIGURE_COUNT] = {
     [FIGURE_IO_STALL] = {"io_stall_seconds", MICROSECONDS, true, "Time spent waiting for storage"},
     [FIGURE_GPU_BUSY] = {"gpu_busy_ratio", 100, false, "How busy the GPUs are, on average"},
     [FIGURE_GPU_MEMORY] = {"gpu_memory_bytes", 1, false, "GPU memory in use"},
+    [FIGURE_WORKING_SET] = {"working_set_bytes", 1, false, "Memory in use, without cached files"},
+    [FIGURE_GPUS_IN_USE] = {"gpus_in_use", 1, false, "GPUs that are not idle"},
 };
 
 struct usage usage_unknown(void)

@@ -1,7 +1,7 @@
 # These stand outside jobcell and act on it, so they share none of its code or its sanitizers.
 plain = ['b_sanitize=none']
 
-foreach name : ['old-kernel', 'fork-storm']
+foreach name : ['close-devices', 'fork-storm', 'old-kernel']
   executable(name, name + '.c', override_options: plain)
 endforeach
 

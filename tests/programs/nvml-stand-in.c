@@ -1,19 +1,29 @@
-/* Answers as NVIDIA's management library would for two GPUs, listed against the order of their
+/* Answers as NVIDIA's management library would for three GPUs, listed against the order of their
  * nodes. It shows that the right one is asked, and nothing about a real driver. */
+#include <stdio.h>
 
 static struct card {
     unsigned minor;
     unsigned busy;
     unsigned long long used;
-} cards[] = {{202, 99, 7ULL << 30}, {201, 41, 2ULL << 30}};
+} cards[] = {{202, 99, 7ULL << 30}, {201, 41, 2ULL << 30}, {203, 0, 0}};
 
 #define EXPORT(name, ...)                                                                          \
     int name(__VA_ARGS__);                                                                         \
     int name(__VA_ARGS__)
 
+/* As the real one has the driver open. */
+static FILE *driver;
+
 EXPORT(nvmlInit_v2, void)
 {
-    return 0;
+    driver = fopen("/dev/zero", "re");
+    return !driver;
+}
+
+EXPORT(nvmlShutdown, void)
+{
+    return fclose(driver);
 }
 
 EXPORT(nvmlDeviceGetCount_v2, unsigned *count)

@@ -212,7 +212,7 @@ def test_bad_input_is_refused_before_anything_is_printed(queue):
         ("sstat -j 1 -o JobID,State", "State"),
         ("sstat -j 1,x", "Invalid job id: x"),
         ("sstat", "which jobs"),
-        ("scontrol update JobId=1 TimeLimit=5", "cannot honour `update`"),
+        ("scontrol update JobId=1 Licenses=5", "cannot honour 'Licenses=5'"),
         ("scontrol show hostnames 'n[1-9999999999]'", "at most"),
     ]:
         refused = queue.sh(command, 1)

@@ -91,6 +91,19 @@ def test_the_migrated_database_keeps_what_the_release_did_not(node, queue):
     assert [added[id] for id in (1, 7, 13)] == [[None] * 3, [1, 1, None], [None, None, 0]]
 
 
+def test_the_books_start_with_the_jobs_that_the_release_ran(node, queue, supervised):
+    usage = {user["user"]: user for user in node.json("usage")}
+    started = [job["user"] for job in queue.jobs().values() if job["started"]]
+    assert usage["root"]["jobs"] >= 3 and set(usage) <= set(started)
+
+
+def test_a_stored_job_can_be_changed_unless_the_release_supervises_it(node, queue, supervised):
+    queue.sh("scontrol update JobId=12 TimeLimit+=30 Comment=new StartTime=now+1day")
+    assert queue.sh("squeue -h -j 12 -o '%l %k %r'").out == "2:00:00 new BeginTime\n"
+    for words in (["update", 3, "--time", "1h"], ["suspend", 3]):
+        assert "older jobcell" in node.jobcell(*words, status=1).err
+
+
 @pytest.mark.parametrize("rebooted", [False, True], ids=["same-boot", "rebooted"])
 def test_jobs_that_were_running_get_their_true_ending_or_run_again(node, queue, rebooted):
     run_all(node, queue, rebooted)

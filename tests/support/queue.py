@@ -1,6 +1,7 @@
 """The queue on a test's node."""
 
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -28,8 +29,13 @@ class Queue:
         self.options = options or self.options
         self.daemon = self.node.start("daemon", *self.options, **QUIET)
         if wait:
-            linux.wait_for((self.node.state / ".queue/n1").exists, "the daemon's socket")
+            linux.wait_for(self._listens, "the daemon's socket")
             self.node.jobcell("queue")
+
+    def _listens(self):
+        """At a socket that a killed daemon has left, a user's client would start another."""
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self.node.state / ".queue/n1")) == 0
 
     def stop(self, number=signal.SIGTERM):
         """Returns what the daemon has logged."""
@@ -57,6 +63,13 @@ class Queue:
 
     def states(self, key="state"):
         return {id: job[key] for id, job in self.jobs().items()}
+
+    def await_state(self, id, state, key="state"):
+        linux.wait_for(lambda: self.states(key)[id] == state, f"job {id} to be {state}")
+
+    def order_of_starts(self):
+        jobs = [job for job in self.jobs().values() if job["started"]]
+        return [job["id"] for job in sorted(jobs, key=lambda job: job["started"])]
 
     def wait(self, *ids, status=0):
         self.node.jobcell("wait", *ids, status=status)

@@ -32,6 +32,7 @@ if has_queue
     'backlog': [],
     'listings': [],
     'model': [],
+    'month': ['simulation.c'],
     'options': [],
     'parsers': [],
     'policy': ['simulation.c'],

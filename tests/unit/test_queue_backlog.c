@@ -48,7 +48,8 @@ static void submit(void)
     spec.dependency = jobs_next_id() > 1 && random_below(4) ? random_dependency() : NULL;
     spec_write(&spec, &items);
 
-    int64_t id = admit_job(&queue, &items, geteuid());
+    AUTO_STRINGS struct strings warnings = {0};
+    int64_t id = admit_job(&queue, &items, geteuid(), &warnings);
 
     check(id > 0, "%s", error_text());
     while (work_for(&queue, id))

@@ -1,7 +1,7 @@
 /* The options of sbatch, srun and salloc: the table, shapes, dates and constraints. */
 #include "base/items.h"
 #include "base/units.h"
-#include "queue/compat/dates.h"
+#include "queue/client/dates.h"
 #include "queue/compat/directives.h"
 #include "queue/compat/export.h"
 #include "queue/compat/flags.h"

@@ -7,6 +7,7 @@
 #include "cell/fault.h"
 #include "cell/life.h"
 #include "cell/results/hold.h"
+#include "cell/timing.h"
 #include "linux/signals.h"
 #include "record/record.h"
 
@@ -55,9 +56,15 @@ void supervision_let_go_of_pipes(const struct supervision *supervision)
 
 static enum cell_ending wait_for_job(struct supervision *supervision)
 {
-    const struct shared_run *shared = supervision->shared;
+    struct shared_run *shared = supervision->shared;
 
     while (shared->phase == PHASE_RUNNING && !shared->job.ended && !supervision->duty.interrupted) {
+        int64_t deadline = timing_deadline(supervision->cell, shared->started);
+
+        if (deadline != shared->deadline) {
+            shared->deadline = deadline;
+            supervision_wake_other(supervision);
+        }
         if (clock_now() >= shared->deadline)
             return ENDING_TIMEOUT;
         supervision->duty.pulse = supervision->job_is_estranged;

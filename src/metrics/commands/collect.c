@@ -60,13 +60,13 @@ static int store_samples(struct collector *collector)
 
 static void post_job(const struct config *config, const struct cell *cell)
 {
-    AUTO_SAMPLES struct samples samples = samples_load(config, cell);
+    AUTO_SAMPLES struct samples samples = samples_load(config->data_dir, cell);
     struct usage usage = samples_total(&samples, cell);
     char *point = NULL;
     size_t length = 0;
     FILE *out = memory_checked(open_memstream(&point, &length));
 
-    points_write_job(out, cell, &usage);
+    points_write_job(out, config, cell, &usage);
     fclose(out);
     outbox_add(&outbox, point);
 }

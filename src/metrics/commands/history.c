@@ -5,13 +5,15 @@
 #include "cell/accounting/ledger.h"
 #include "command/describe.h"
 #include "command/options.h"
+#include "job/start.h"
 #include "metrics/commands/commands.h"
+#include "metrics/csv.h"
+#include "metrics/disclosure.h"
 #include "metrics/past.h"
 #include "metrics/samples.h"
 #include "resource/scratch/scratch.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define ROW "%-13s %-9s %-19s %-9s %6s %8s %8s %7s  %s"
 
@@ -26,7 +28,9 @@ struct listing {
     const struct invocation *invocation;
     struct json json;
     int64_t count;
-    int64_t uid; /* of --user, or -1 if it names no account that exists today */
+    int64_t uid;              /* of --user, or -1 if it names no account that exists today */
+    struct disclosure queued; /* the caller's jobs in the machine's queue */
+    size_t next_queued;
 };
 
 /* The numbers beside the usage, as JSON and CSV both have them. */
@@ -79,6 +83,7 @@ static void print_json(struct json *json, const struct cell *cell, const struct 
 
     json_open(json, NULL, '{');
     json_string(json, "id", cell->id);
+    json_string(json, "job", job_was_started_in(cell) ? job_label_of(cell) : NULL);
     json_string(json, "generation", cell->generation);
     json_string(json, "name", cell->title);
     json_string(json, "user", cell->user.name);
@@ -91,16 +96,6 @@ static void print_json(struct json *json, const struct cell *cell, const struct 
     describe_limits(json, &cell->limits);
     ledger_json(json, &cell->account);
     json_close(json, '}');
-}
-
-/* A spreadsheet would run what starts like a formula, and a terminal obey what is not text. */
-static void print_csv_text(const char *text, bool on_terminal)
-{
-    AUTO_FREE char *safe = text && on_terminal ? text_printable(text) : text_copy_or_null(text);
-
-    fputs(safe && *safe && strchr("=+-@\t\r", *safe) ? "\"'" : "\"", stdout);
-    text_write_escaped(stdout, safe, "\"", (const char *const[]){"\"\""});
-    putchar('"');
 }
 
 static void print_csv_number(int64_t value, int64_t unit)
@@ -118,7 +113,7 @@ static void print_csv_head(void)
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         if (figure != FIGURE_MEMORY)
             printf(",%s", figures[figure].key);
-    putchar('\n');
+    fputs(",job\n", stdout);
 }
 
 static void print_csv(const struct cell *cell, const struct usage *usage)
@@ -130,13 +125,15 @@ static void print_csv(const struct cell *cell, const struct usage *usage)
     for (size_t i = 0; i < LENGTH(texts); i++) {
         if (i > 0)
             putchar(',');
-        print_csv_text(texts[i], isatty(STDOUT_FILENO));
+        csv_text(texts[i]);
     }
     for (size_t i = 0; i < NUMBERS; i++)
         print_csv_number(numbers.of[i], columns[i].unit);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         if (figure != FIGURE_MEMORY)
             print_csv_number(usage->of[figure], figures[figure].unit);
+    putchar(',');
+    csv_text(job_was_started_in(cell) ? job_label_of(cell) : NULL);
     putchar('\n');
 }
 
@@ -148,7 +145,7 @@ static void print_row(const struct cell *cell, const struct usage *usage)
 
     if (memory < 0)
         memory = usage->of[FIGURE_LARGEST_PROCESS];
-    print_line(ROW, cell->id, cell->user.name, clock_format(account->ended).text,
+    print_line(ROW, job_label_of(cell), cell->user.name, clock_format(account->ended).text,
                account->outcome ? account->outcome : "-",
                account->exit_code ? account->exit_code : "-",
                past_wall(cell) < 0 ? "-" : duration_round(past_wall(cell)).text,
@@ -176,27 +173,53 @@ static bool is_wanted(const struct listing *listing, const struct user *user)
     return listing->uid >= 0 ? user->uid == listing->uid : text_equal(user->name, typed);
 }
 
-static bool print_cell(struct cell *cell, void *context)
+static bool has_room(const struct listing *listing)
 {
-    struct listing *listing = context;
+    return (!listing->invocation->last || listing->count < listing->invocation->last) &&
+           !ferror(stdout);
+}
+
+/* `usage` is NULL for one of our own, whose samples we can read. */
+static void print_cell(struct listing *listing, struct cell *cell, const struct usage *usage)
+{
     const struct invocation *invocation = listing->invocation;
 
     text_replace(&cell->user.name, user_name(&cell->user));
-    if (!is_wanted(listing, &cell->user))
-        return true;
+    if (!has_room(listing) || !is_wanted(listing, &cell->user))
+        return;
 
-    AUTO_SAMPLES struct samples samples = samples_load(&invocation->config, cell);
-    struct usage usage = samples_total(&samples, cell);
+    AUTO_SAMPLES struct samples samples =
+        usage ? (struct samples){0} : samples_load(invocation->config.data_dir, cell);
+    const struct usage total = usage ? *usage : samples_total(&samples, cell);
 
     if (listing->count++ == 0)
         print_head(listing);
     if (invocation->json)
-        print_json(&listing->json, cell, &usage);
+        print_json(&listing->json, cell, &total);
     else if (invocation->csv)
-        print_csv(cell, &usage);
+        print_csv(cell, &total);
     else
-        print_row(cell, &usage);
-    return listing->count != invocation->last && !ferror(stdout);
+        print_row(cell, &total);
+}
+
+static void print_queued_after(struct listing *listing, int64_t time)
+{
+    for (; listing->next_queued < listing->queued.count; listing->next_queued++) {
+        const struct disclosed *job = &listing->queued.items[listing->next_queued];
+
+        if (job->cell->account.ended <= time)
+            return;
+        print_cell(listing, job->cell, &job->usage);
+    }
+}
+
+static bool print_own(struct cell *cell, void *context)
+{
+    struct listing *listing = context;
+
+    print_queued_after(listing, cell->account.ended);
+    print_cell(listing, cell, NULL);
+    return has_room(listing);
 }
 
 static int history(const struct invocation *invocation)
@@ -210,13 +233,21 @@ static int history(const struct invocation *invocation)
     }
     if (invocation->user && user_parse(invocation->user, &user) == 0)
         listing.uid = user.uid;
-    if (past_each(&invocation->config, print_cell, &listing) < 0)
+
+    const struct inquiry inquiry = {DISCLOSE_HISTORY, .most = invocation->last};
+    int status = disclosure_ask(&invocation->config, &inquiry, &listing.queued) < 0
+                     ? command_fail(EXIT_NOT_DONE)
+                     : EXIT_DONE;
+    AUTO_DISCLOSURE struct disclosure queued = listing.queued;
+
+    if (past_each(&invocation->config, print_own, &listing) < 0)
         return command_status(-1);
+    print_queued_after(&listing, INT64_MIN);
     if (listing.count == 0)
         print_head(&listing);
     if (invocation->json)
         json_close(&listing.json, ']');
-    return EXIT_DONE;
+    return status;
 }
 
 const struct command history_command = {

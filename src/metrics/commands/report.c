@@ -1,10 +1,11 @@
 #include "base/log.h"
 #include "base/memory.h"
-#include "cell/survey.h"
 #include "metrics/commands/commands.h"
+#include "metrics/disclosure.h"
 #include "metrics/page/page.h"
-#include "record/history.h"
+#include "metrics/past.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -14,37 +15,48 @@ static const struct setting options[] = {
     {0},
 };
 
-struct search {
+struct drawing {
     const struct config *config;
-    const char *name;
     char *page;
 };
 
-static void draw(struct search *search, struct cell *cell, const char *state)
+static char *draw(const struct cell *cell, const char *state, const struct samples *samples)
 {
-    AUTO_SAMPLES struct samples samples = samples_load(search->config, cell);
+    char *page = NULL;
     size_t length = 0;
-    FILE *out = memory_checked(open_memstream(&search->page, &length));
+    FILE *out = memory_checked(open_memstream(&page, &length));
 
-    page_write(out, cell, state, &samples);
+    page_write(out, cell, state, samples);
     fclose(out);
+    return page;
 }
 
-static void draw_present(struct cell *cell, enum cell_state state, void *context)
+static void draw_own(struct cell *cell, const char *state, void *context)
 {
-    struct search *search = context;
+    struct drawing *drawing = context;
+    AUTO_SAMPLES struct samples samples = samples_load(drawing->config->data_dir, cell);
 
-    if (!search->page)
-        draw(search, cell, cell_state_name(state));
+    drawing->page = draw(cell, state, &samples);
 }
 
-static bool draw_past(struct cell *cell, void *context)
+/* An id of digits is a job's before it is that of a cell of one's own. */
+static int draw_queued(const char *name, struct drawing *drawing)
 {
-    struct search *search = context;
+    AUTO_DISCLOSURE struct disclosure disclosure = {0};
 
-    if (cell_is_called(cell, search->name))
-        draw(search, cell, NULL);
-    return !search->page;
+    if (!isdigit((unsigned char)*name))
+        return 0;
+    if (disclosure_ask(drawing->config, &(struct inquiry){DISCLOSE_CELL, name}, &disclosure) < 0)
+        return -1;
+    if (!disclosure.count)
+        return 0;
+
+    const struct disclosed *job = disclosure.items;
+    AUTO_SAMPLES struct samples samples =
+        job->samples ? samples_parse(job->samples) : (struct samples){0};
+
+    drawing->page = draw(job->cell, job->state, &samples);
+    return 0;
 }
 
 static int save(const char *path, const char *page)
@@ -58,18 +70,19 @@ static int save(const char *path, const char *page)
 
 static int report(const struct invocation *invocation)
 {
-    struct search search = {&invocation->config, invocation->operands.items[0]};
-    const struct survey survey = {.id = search.name, .visit = draw_present, .context = &search};
+    const char *name = invocation->operands.items[0];
+    struct drawing drawing = {&invocation->config};
 
-    if (survey_cells(search.config, &survey) < 0 ||
-        (!search.page && history_each(search.config, draw_past, &search) < 0))
+    if (draw_queued(name, &drawing) < 0)
+        log_error();
+    if (!drawing.page && past_find(drawing.config, name, -1, draw_own, &drawing) < 0)
         return command_status(-1);
 
-    AUTO_FREE char *page = search.page;
-    AUTO_FREE char *usual = text_format("jobcell-%s.html", search.name);
+    AUTO_FREE char *page = drawing.page;
+    AUTO_FREE char *usual = text_format("jobcell-%s.html", name);
 
     if (!page) {
-        error_set(ENOENT, "there is no cell %s, here or in `jobcell history`", search.name);
+        error_set(ENOENT, "there is no cell %s, here or in `jobcell history`", name);
         return command_fail(EXIT_NOT_DONE);
     }
     if (!invocation->output && !isatty(STDOUT_FILENO))

@@ -157,7 +157,10 @@ void charts_write(FILE *out, const struct cell *cell, const struct samples *samp
     const struct limits *limits = &cell->limits;
     const struct chart charts[] = {
         {"CPUs", PLAIN, (double)limits->cpu_thousandths / 1000, {{FIGURE_CPU}}},
-        {"Memory", BYTES, (double)limits->memory, {{FIGURE_MEMORY}}},
+        {"Memory",
+         BYTES,
+         (double)limits->memory,
+         {{FIGURE_MEMORY, "with cached files"}, {FIGURE_WORKING_SET, "without"}}},
         {"I/O each second",
          BYTES,
          (double)MAX(limits->read_rate, limits->write_rate),

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "cell/results/hold.h"
+#include "job/start.h"
 #include "metrics/page/html.h"
 #include "metrics/past.h"
 #include "resource/scratch/scratch.h"
@@ -28,12 +29,14 @@ static const struct {
 static void write_header(FILE *out, const struct cell *cell, const char *state)
 {
     AUTO_FREE char *user = user_name(&cell->user);
-    AUTO_FREE char *facts = text_format("cell %s of %s on %s, %s", cell->name, user, cell->node,
+    bool is_job = job_was_started_in(cell);
+    AUTO_FREE char *facts = text_format("%s %s of %s on %s, %s", is_job ? "job" : "cell",
+                                        is_job ? job_label_of(cell) : cell->name, user, cell->node,
                                         clock_format(cell->created).text);
     bool went_well = past_exit_code(cell) == 0 || text_equal(cell->account.outcome, "ended");
 
     fputs("<header><h1>", out);
-    html_text(out, cell->title ? cell->title : cell->id);
+    html_text(out, cell->title ? cell->title : job_label_of(cell));
     fputs("</h1><p>", out);
     html_text(out, facts);
     fputs("<p class=verdict>", out);
@@ -66,6 +69,16 @@ static struct quantity format_thousandths(int64_t thousandths)
     return number;
 }
 
+static void write_gpus(FILE *out, int64_t had, const int64_t *of)
+{
+    int64_t idle = had - of[FIGURE_GPUS_IN_USE];
+
+    fprintf(out, "<div><dt>GPU load, on average<dd>%" PRId64 "%%", of[FIGURE_GPU_BUSY]);
+    if (idle > 0)
+        fprintf(out, " <small class=bad>%" PRId64 " of %" PRId64 " stayed idle</small>", idle, had);
+    fputs("</div>\n", out);
+}
+
 static void write_totals(FILE *out, const struct cell *cell, const struct usage *usage,
                          int64_t wall)
 {
@@ -80,10 +93,13 @@ static void write_totals(FILE *out, const struct cell *cell, const struct usage 
     write_total(out, "Peak memory", size_format, of[FIGURE_PEAK_MEMORY], limits->memory);
     if (of[FIGURE_PEAK_MEMORY] < 0)
         write_total(out, "Largest process", size_format, of[FIGURE_LARGEST_PROCESS], 0);
+    write_total(out, "Without cached files", size_format, of[FIGURE_WORKING_SET], 0);
     write_total(out, "Scratch", size_format, of[FIGURE_SCRATCH], limits->scratch);
     write_total(out, "Read", size_format, of[FIGURE_READ], 0);
     write_total(out, "Written", size_format, of[FIGURE_WRITTEN], 0);
     write_total(out, "GPU memory", size_format, of[FIGURE_GPU_MEMORY], 0);
+    if (limits->gpus && of[FIGURE_GPUS_IN_USE] >= 0)
+        write_gpus(out, limits->gpus, of);
     fputs("</dl></section>\n", out);
 }
 
@@ -122,7 +138,7 @@ void page_write(FILE *out, const struct cell *cell, const char *state,
                 const struct samples *samples)
 {
     const struct account *account = &cell->account;
-    AUTO_FREE char *title = text_format("jobcell %s", cell->id);
+    AUTO_FREE char *title = text_format("jobcell %s", job_label_of(cell));
     struct usage usage = samples_total(samples, cell);
     int64_t end = account->ended ? account->ended : clock_calendar();
     /* A cleanup that was stuck for days must not squeeze the job to nothing. */

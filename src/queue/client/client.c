@@ -10,11 +10,13 @@
 #include "linux/machine.h"
 #include "linux/rlimits.h"
 #include "queue/client/connection.h"
+#include "queue/client/warning.h"
 #include "queue/wire.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,7 +31,7 @@ static int converse(const char *operation, const char *job, const struct strings
 {
     AUTO_STRINGS struct strings request = details ? strings_copy(details) : (struct strings){0};
     bool waits = text_equal(operation, "wait");
-    bool may_repeat = !text_has_word("signal requeue", " ", operation);
+    bool may_repeat = !text_has_word("signal requeue update downtime figures", " ", operation);
     int64_t patience = text_equal(operation, "step") ? STEP_PATIENCE : RESTART_PATIENCE;
 
     items_add_number(&request, "version", PROTOCOL_VERSION);
@@ -51,6 +53,8 @@ static int converse(const char *operation, const char *job, const struct strings
 
     const char *refusal = items_text(answer, "refusal", NULL);
 
+    if (refusal && client_was_not_understood(answer))
+        return fail("%s; restart it if jobcell was upgraded", refusal);
     return refusal ? fail("%s", refusal) : 0;
 }
 
@@ -82,6 +86,13 @@ int client_start_step(const char *job, const struct strings *request, int attach
     return -1;
 }
 
+int client_ask_for_figures(const struct strings *request, int attachment)
+{
+    AUTO_STRINGS struct strings answer = {0};
+
+    return converse("figures", NULL, request, attachment, &answer);
+}
+
 int client_begin_spec(struct spec *spec)
 {
     mode_t mask = umask(0);
@@ -106,7 +117,14 @@ int64_t client_submit(const struct spec *spec)
                           spec->array && strpbrk(spec->array, ",-")) < 0)
         return -1;
     spec_write(spec, &details);
-    return client_ask("submit", NULL, &details, &answer) < 0 ? -1 : items_number(&answer, "id", 0);
+    if (client_ask("submit", NULL, &details, &answer) < 0)
+        return -1;
+
+    AUTO_STRINGS struct strings warnings = items_all(&answer, "warning");
+
+    STRINGS_EACH (warning, &warnings)
+        print_warning("%s", warning);
+    return items_number(&answer, "id", 0);
 }
 
 int client_wait(const char *job, int attachment)
@@ -191,5 +209,5 @@ int64_t job_elapsed(const struct strings *job)
 {
     int64_t end = items_number(job, "ended", clock_calendar());
 
-    return end - items_number(job, "started", end);
+    return MAX(end - items_number(job, "started", end) - items_number(job, "suspended_for", 0), 0);
 }

@@ -21,6 +21,8 @@ int client_wait(const char *job, int attachment);
 /* Fails with ENOSYS if the daemon is too old to have steps, with ENOTCONN if none answers, and with
  * EAGAIN if it is too busy. */
 int client_start_step(const char *job, const struct strings *request, int attachment);
+/* See metrics/disclosure.h. */
+int client_ask_for_figures(const struct strings *request, int attachment);
 
 /* Calls `visit` with the items of each job: of one id, or with NULL of all. */
 typedef void job_visitor(const struct strings *job, void *context);
@@ -34,5 +36,5 @@ bool job_is_batch(const struct strings *job);
 char *job_label(const struct strings *job);
 /* The file that a job's "output" or "error" goes to, or NULL. */
 char *job_file(const struct strings *job, const char *key);
-/* Milliseconds that it has run. */
+/* Milliseconds that it has run, without those in which it was suspended. */
 int64_t job_elapsed(const struct strings *job);

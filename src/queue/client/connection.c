@@ -9,6 +9,7 @@
 #include "linux/daemon.h"
 #include "linux/event.h"
 #include "linux/passing.h"
+#include "linux/tool.h"
 #include "queue/wire.h"
 
 #include <errno.h>
@@ -58,6 +59,8 @@ static const char *choose_state_dir(const struct config *config)
     AUTO_FREE char *name = wire_queue_name(folder, config->node);
     AUTO_FREE char *socket = path_join(folder, name);
 
+    if (config->machines_state_dir)
+        return config->machines_state_dir;
     if (getenv("JOBCELL_STATE_DIR"))
         return config->state_dir;
     if (getenv(QUEUE_VARIABLE))
@@ -79,12 +82,11 @@ static pid_t start_own_daemon(int log)
     pid_t pid = child_fork();
 
     if (pid == 0) {
-        AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+        AUTO_FREE char *program = tool_beside("jobcell-queue");
 
         daemon_detach("jobcell-queue", &log, 1);
         dup2(log, STDERR_FILENO);
-        execl(program ? program : "/proc/self/exe", "jobcell-queue", "daemon", "--idle-exit", "5m",
-              NULL);
+        execl(program, "jobcell-queue", "daemon", "--idle-exit", "5m", NULL);
         _exit(EXIT_FAILURE);
     }
     return pid;

@@ -1,6 +1,4 @@
-/* The commands that are one request each: wait, cancel, drain and resume. */
-#include "base/items.h"
-#include "base/memory.h"
+/* `wait` and `cancel`. */
 #include "queue/client/client.h"
 #include "queue/commands/commands.h"
 
@@ -30,16 +28,6 @@ static int cancel(const struct invocation *invocation)
     return status;
 }
 
-/* With no reason, this resumes. */
-static int drain(const struct invocation *invocation)
-{
-    AUTO_FREE char *reason = strings_join(&invocation->operands, " ");
-    AUTO_STRINGS struct strings details = {0};
-
-    items_add(&details, "reason", invocation->operands.count ? reason : NULL);
-    return client_ask("drain", NULL, &details, NULL) < 0 ? command_fail(EXIT_NOT_DONE) : EXIT_DONE;
-}
-
 const struct command wait_command = {
     .name = "wait",
     .synopsis = "[ID...]",
@@ -59,24 +47,4 @@ const struct command cancel_command = {
     .bears_bad_config = true,
     .load_config = config_load,
     .main = cancel,
-};
-
-const struct command drain_command = {
-    .name = "drain",
-    .synopsis = "REASON",
-    .summary = "Start no more jobs, and let those that run finish",
-    .operands = 1,
-    .takes_job_ids = true,
-    .bears_bad_config = true,
-    .load_config = config_load,
-    .main = drain,
-};
-
-const struct command resume_command = {
-    .name = "resume",
-    .synopsis = "",
-    .summary = "Start jobs again",
-    .bears_bad_config = true,
-    .load_config = config_load,
-    .main = drain,
 };

@@ -28,7 +28,7 @@ struct log {
 
 static void notice(const struct strings *job, struct log *log)
 {
-    log->started = items_text(job, "started", NULL);
+    log->started = items_text(job, "started", NULL) || items_number(job, "restarts", 0);
     log->ended = items_text(job, "ended", NULL);
     log->ours = items_text(job, "work_dir", NULL);
     text_replace(&log->path, job_file(job, "output"));

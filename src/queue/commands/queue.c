@@ -1,11 +1,10 @@
-#include "base/clock.h"
 #include "base/items.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/units.h"
 #include "queue/client/client.h"
 #include "queue/commands/commands.h"
+#include "queue/commands/job_rows.h"
 
 #define TABLE_FORMAT "%-12s %-10s %-20.20s %-13s %4s %-9s %s"
 
@@ -15,43 +14,24 @@ static const struct setting options[] = {
     {0},
 };
 
-static void print_json(const struct strings *job, void *context)
+static void print_json(const struct strings *job, void *json)
 {
-    static const char *const texts[] = {"user", "name",     "state", "reason",
-                                        "note", "work_dir", "cores"};
-    static const char *const counts[] = {"id",     "array", "task", "uid",     "exit_code",
-                                         "signal", "cpus",  "gpus", "restarts"};
-    static const char *const times[] = {"submitted", "started", "ended"};
-    struct json *json = context;
-    AUTO_FREE char *output = job_file(job, "output");
-
     json_open(json, NULL, '{');
-    for (size_t i = 0; i < LENGTH(counts); i++)
-        json_count(json, counts[i], items_number(job, counts[i], -1));
-    for (size_t i = 0; i < LENGTH(texts); i++)
-        json_string(json, texts[i], items_text(job, texts[i], NULL));
-    for (size_t i = 0; i < LENGTH(times); i++)
-        json_ratio(json, times[i], items_number(job, times[i], -1), SECOND);
-    json_count(json, "memory_bytes",
-               items_number(job, "memory", 0) ? items_number(job, "memory", 0) : -1);
-    json_string(json, "output", output);
+    job_rows_json(json, job);
     json_close(json, '}');
 }
 
 static void print_row(const struct strings *job, void *context)
 {
     AUTO_FREE char *label = job_label(job);
-    AUTO_FREE char *status =
-        text_format(items_number(job, "exit_code", 0) ? "exit code %s" : "%.0s",
-                    items_text(job, "exit_code", ""));
+    AUTO_FREE char *time = job_rows_time(job);
+    AUTO_FREE char *why = job_rows_why(job);
 
     (void)context;
+    if (items_text(job, "why", NULL))
+        text_replace(&why, text_format("%s: %s", items_text(job, "reason", ""), why));
     print_line(TABLE_FORMAT, label, items_text(job, "user", ""), items_text(job, "name", ""),
-               items_text(job, "state", ""), items_text(job, "cpus", ""),
-               items_text(job, "started", NULL)
-                   ? duration_format(job_elapsed(job) / SECOND * SECOND).text
-                   : "-",
-               items_text(job, "note", items_text(job, "reason", status)));
+               items_text(job, "state", ""), items_text(job, "cpus", ""), time, why);
 }
 
 static int list(const struct invocation *invocation)

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/items.h"
 #include "base/memory.h"
 #include "cell/results/pairs.h"
 #include "cell/steps/step.h"
@@ -6,6 +7,7 @@
 #include "queue/client/attached.h"
 #include "queue/client/client.h"
 #include "queue/commands/commands.h"
+#include "queue/model/nice.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +15,6 @@
 #include <unistd.h>
 
 static const struct setting options[] = {
-
     {OPTION("array", VALUE_TEXT, array), .argument = "1-100%8",
      .help = "one job for each $JOBCELL_TASK, and how many at once"},
     {OPTION("after", VALUE_REPEATED, after), .argument = "ID",
@@ -23,6 +24,16 @@ static const struct setting options[] = {
     {OPTION("attach", VALUE_FLAG, attach), .help = "give it our input and output, and wait for it"},
     {OPTION("requeue", VALUE_FLAG, requeue),
      .help = "run it again if the machine restarts under it"},
+    {OPTION("gpu-type", VALUE_TEXT, gpu_type), .argument = "TYPE",
+     .help = "its --gpus must be of this type, such as a100"},
+    {OPTION("nice", VALUE_TEXT, nice), .check = nice_check, .argument = "N",
+     .help = "let other jobs go first; 10000 is last"},
+    {OPTION("preemptible", VALUE_FLAG, preemptible),
+     .help = "use what is idle, beyond your limits, and run again if it is needed"},
+    {OPTION("mail-type", VALUE_TEXT, mail_type), .argument = "EVENTS",
+     .help = "send mail at these, such as END,FAIL"},
+    {OPTION("mail-user", VALUE_TEXT, mail_user), .argument = "ADDRESS",
+     .help = "to this address (default: your account)"},
     {0},
 };
 
@@ -60,6 +71,13 @@ static int describe(const struct invocation *invocation, struct spec *spec)
     spec->cancel_if_doomed = true;
     spec->attached = invocation->attach;
     spec->append = spec->requeue = invocation->requeue;
+    spec->gpu_type = text_copy_or_null(invocation->gpu_type);
+    spec->is_preemptible = invocation->preemptible;
+    items_add(&spec->labels, "nice", invocation->nice);
+    items_add(&spec->labels, "mail_type", invocation->mail_type);
+    items_add(&spec->labels, "mail_user", invocation->mail_user);
+    if (spec->gpu_type && !spec->request.gpus)
+        return fail("--gpu-type needs --gpus");
     if (spec->attached)
         return invocation->output ? fail("--attach and --output exclude each other") : 0;
     spec->output = text_copy(invocation->output ? invocation->output : "jobcell-%j.out");

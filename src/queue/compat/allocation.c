@@ -7,11 +7,14 @@
 #include "base/units.h"
 #include "linux/machine.h"
 #include "linux/rlimits.h"
-#include "queue/compat/dates.h"
+#include "queue/client/dates.h"
 #include "queue/compat/echoes.h"
 #include "queue/compat/export.h"
 #include "queue/compat/flags.h"
 #include "queue/compat/node_options.h"
+#include "queue/model/mail_type.h"
+#include "queue/model/nice.h"
+#include "queue/wire.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +50,9 @@ static int describe_resources(const struct strings *flags, const struct shape *s
     request->limits.time = MAX(shape->time, 0);
     spec->whole_node = shape->whole_node;
     spec->all_memory = shape->memory == 0;
+    spec->wants_no_time_limit = shape->time == 0;
+    spec->keeps_others_out = text_equal(items_text(flags, "exclusive", NULL), "user");
+    spec->gpu_type = shape_gpu_types(flags);
     if (check_gpus_are_counted(flags, shape) < 0 ||
         flags_read(flags, "tmp", slurm_size_parse, &request->limits.scratch) < 0 ||
         flags_read(flags, "scratch", size_parse, &request->limits.scratch) < 0)
@@ -88,6 +94,20 @@ static int describe_timing(const struct strings *flags, struct spec *spec)
     if (flags_has(flags, "signal") && describe_warning(items_text(flags, "signal", ""), spec) < 0)
         return -1;
     return flags_read(flags, "begin", parse_begin, &spec->begin);
+}
+
+/* The daemon takes the niceness and the mail from the job's labels. */
+static int describe_standing(const struct strings *flags, struct spec *spec)
+{
+    const char *nice = items_text(flags, "nice", "");
+    const char *mail = items_text(flags, "mail-type", "");
+
+    spec->is_preemptible = strcasecmp(items_text(flags, "qos", ""), PREEMPTIBLE_QOS) == 0;
+    if (*nice && nice_check(nice) < 0)
+        return flags_blame_usage(fail_in("--nice"));
+    if (*mail && mail_types_parse(mail, &(unsigned){0}) < 0)
+        return flags_blame_usage(fail_in("--mail-type"));
+    return 0;
 }
 
 static int describe_files(const struct strings *flags, struct spec *spec)
@@ -162,8 +182,9 @@ int allocation_describe(const struct strings *flags, struct spec *spec)
     spec->speaks_slurm = true;
     /* The environment names the working directory from before --chdir. */
     if (allocation_shape(flags, &shape) < 0 || describe_resources(flags, &shape, spec) < 0 ||
-        describe_timing(flags, spec) < 0 || describe_identity(flags, spec) < 0 ||
-        describe_environment(flags, &shape, spec) < 0 || describe_files(flags, spec) < 0)
+        describe_timing(flags, spec) < 0 || describe_standing(flags, spec) < 0 ||
+        describe_identity(flags, spec) < 0 || describe_environment(flags, &shape, spec) < 0 ||
+        describe_files(flags, spec) < 0)
         return -1;
     echo_as_labels(flags, &shape, &spec->labels);
     return node_options_describe(flags, &shape, spec);

@@ -145,6 +145,7 @@ void echo_as_labels(const struct strings *flags, const struct shape *shape, stru
         {"input", "input"},
     };
     const char *nice = items_text(flags, "nice", NULL);
+    AUTO_FREE char *type = shape_gpu_types(flags);
 
     for (size_t i = 0; i < LENGTH(echoes); i++) {
         const char *value = items_text(flags, echoes[i].option, "");
@@ -160,5 +161,6 @@ void echo_as_labels(const struct strings *flags, const struct shape *shape, stru
     add_given(labels, "mem_per_cpu", shape->memory_per_cpu, 1);
     add_given(labels, "mem_per_gpu", shape->memory_per_gpu, 1);
     if (shape->gpus > 0)
-        strings_add(labels, text_format("gres=gpu:%" PRId64, shape->gpus));
+        strings_add(labels, text_format("gres=gpu:%s%s%" PRId64, type ? type : "", type ? ":" : "",
+                                        shape->gpus));
 }

@@ -4,9 +4,9 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "queue/client/warning.h"
 #include "queue/compat/flags.h"
 #include "queue/compat/login.h"
-#include "queue/compat/warning.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -179,37 +179,12 @@ struct strings flags_list(const struct strings *flags, const char *name)
 
 int slurm_time_parse(const char *text, int64_t *milliseconds)
 {
-    static const int64_t units[][4] = {
-        {MINUTE}, {MINUTE, SECOND}, {HOUR, MINUTE, SECOND}, {DAY, HOUR, MINUTE, SECOND}};
-    AUTO_FREE char *copy = text_copy(text);
-    char *rest = copy;
-    size_t days = strcspn(text, "-");
-    size_t count = 1;
-
-    *milliseconds = 0;
-    if (text_equal(text, "-1") || strcasecmp(text, "unlimited") == 0 ||
-        strcasecmp(text, "infinite") == 0)
-        return 0;
-    for (const char *at = text; *at; at++)
-        count += *at == ':';
-    if (count > 3 || (text[days] && (days > strcspn(text, ":") || strchr(text + days + 1, '-'))))
-        return fail_with(BAD_USAGE, "'%.40s' is not a time, such as 90 or 1:30:00", text);
-    for (const int64_t *unit = units[text[days] ? 3 : count - 1]; rest; unit++) {
-        int64_t number = 0;
-
-        if (count_parse(strsep(&rest, ":-"), &number) < 0 || number > 1000000)
-            return fail_with(BAD_USAGE, "'%.40s' is not a time, such as 90 or 1:30:00", text);
-        *milliseconds += number * *unit;
-    }
-    return 0;
+    return flags_blame_usage(minutes_parse(text, milliseconds));
 }
 
 int slurm_size_parse(const char *text, int64_t *bytes)
 {
-    AUTO_FREE char *with_unit = text_format(
-        "%s%s", text, *text && isdigit((unsigned char)text[strlen(text) - 1]) ? "M" : "");
-
-    return flags_blame_usage(size_parse(with_unit, bytes));
+    return flags_blame_usage(megabytes_parse(text, bytes));
 }
 
 int signal_parse(const char *text, int64_t *number)

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "job/spec.h"
 #include "linux/tool.h"
-#include "queue/compat/warning.h"
+#include "queue/client/warning.h"
 
 #include <pwd.h>
 #include <stdlib.h>

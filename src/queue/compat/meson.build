@@ -1,6 +1,5 @@
 queue_sources += files(
   'allocation.c',
-  'dates.c',
   'directives.c',
   'echoes.c',
   'export.c',
@@ -22,5 +21,4 @@ queue_sources += files(
   'srun.c',
   'step_options.c',
   'test_only.c',
-  'warning.c',
 )

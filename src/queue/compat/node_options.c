@@ -5,9 +5,9 @@
 #include "base/units.h"
 #include "config/hostlist.h"
 #include "job/variables.h"
+#include "queue/client/warning.h"
 #include "queue/compat/flags.h"
 #include "queue/compat/node_file.h"
-#include "queue/compat/warning.h"
 #include "queue/model/features.h"
 
 #include <inttypes.h>

@@ -34,7 +34,7 @@ int shape_parse_count(const char *text, int64_t *count)
     return *count ? 0 : fail("it must be at least 1");
 }
 
-/* A list of "2", "a100:2" or "a100": the queue does not tell kinds apart. */
+/* A list of "2", "a100:2" or "a100". */
 static int parse_gpus(const char *text, int64_t *total)
 {
     AUTO_STRINGS struct strings kinds = strings_split(text, ",");
@@ -71,6 +71,35 @@ static int parse_gres(const char *text, int64_t *total)
         *total = MIN(*total + count, MOST_COUNT);
     }
     return 0;
+}
+
+static void add_type(const char *kind, struct strings *types)
+{
+    const char *colon = strrchr(kind, ':');
+    AUTO_FREE char *type = text_copy_part(kind, colon ? (size_t)(colon - kind) : strlen(kind));
+
+    if ((colon || kind[strspn(kind, "0123456789")]) && *type && !strings_contain(types, type))
+        strings_add(types, TAKE(type));
+}
+
+char *shape_gpu_types(const struct strings *flags)
+{
+    static const char *const options[] = {"gres", "gpus", "gpus-per-node", "gpus-per-socket",
+                                          "gpus-per-task"};
+    AUTO_STRINGS struct strings types = {0};
+
+    for (size_t i = 0; i < LENGTH(options); i++) {
+        AUTO_STRINGS struct strings kinds = strings_split(items_text(flags, options[i], ""), ",");
+        bool is_gres = text_equal(options[i], "gres");
+
+        STRINGS_EACH (kind, &kinds) {
+            if (!is_gres)
+                add_type(kind, &types);
+            else if (strstr(kind, "gpu:"))
+                add_type(strstr(kind, "gpu:") + strlen("gpu:"), &types);
+        }
+    }
+    return types.count ? strings_join(&types, ",") : NULL;
 }
 
 static int read_numbers(const struct strings *flags, struct counts *counts, struct shape *shape)

@@ -26,3 +26,5 @@ struct shape {
 int shape_read(const struct strings *flags, const struct layout *layout, struct shape *shape);
 /* For an option that counts tasks, CPUs, sockets or the like: from 1 on. */
 int shape_parse_count(const char *text, int64_t *count);
+/* The types of GPU that the options name, with commas; or NULL. */
+char *shape_gpu_types(const struct strings *flags);

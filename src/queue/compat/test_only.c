@@ -3,8 +3,8 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "queue/client/client.h"
+#include "queue/client/dates.h"
 #include "queue/compat/compat.h"
-#include "queue/compat/dates.h"
 #include "queue/compat/option_folding.h"
 #include "queue/model/amounts.h"
 

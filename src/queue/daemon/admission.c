@@ -9,8 +9,10 @@
 #include "job/spec.h"
 #include "queue/daemon/dependencies.h"
 #include "queue/daemon/job_group.h"
+#include "queue/daemon/mail.h"
 #include "queue/daemon/node_choice.h"
 #include "queue/model/array.h"
+#include "queue/model/nice.h"
 #include "queue/policy/share.h"
 #include "queue/policy/span.h"
 #include "queue/store/alarms.h"
@@ -49,14 +51,17 @@ static int check_rights(struct spec *spec, int64_t uid, struct user *user)
 
 static int check_form(const struct spec *spec)
 {
-    const char *const labels[] = {spec->token,   spec->name,     spec->partition, spec->account,
-                                  spec->comment, spec->work_dir, spec->output,    spec->error};
+    const char *const labels[] = {spec->token,   spec->name,    spec->partition,
+                                  spec->account, spec->comment, spec->work_dir,
+                                  spec->output,  spec->error,   spec->gpu_type};
 
     for (size_t i = 0; i < LENGTH(labels); i++)
         if (labels[i] && strlen(labels[i]) > LONGEST_LABEL)
             return fail("a name or a path may have %d bytes", LONGEST_LABEL);
     if (spec->attached && spec->array)
         return fail("an array cannot be attached");
+    if (spec->attached && spec->is_preemptible)
+        return fail("an attached job cannot be requeued, and so cannot be preemptible");
     if (spec->warning_signal >= NSIG)
         return fail("there is no such signal");
     if (request_check(&spec->request) < 0)
@@ -98,7 +103,7 @@ static struct submission submission_of(const struct spec *spec, const struct use
         .throttle = array->throttle,
         .attached = spec->attached,
         .cancel_if_doomed = spec->cancel_if_doomed,
-        .requeue = spec->requeue && !spec->attached,
+        .requeue = (spec->requeue || spec->is_preemptible) && !spec->attached,
     };
 }
 
@@ -142,22 +147,93 @@ static int refuse_as_slurm(const struct spec *spec, const char *words)
     return spec->speaks_slurm ? fail_in("%s", words) : -1;
 }
 
-static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const struct user *user,
-                         bool is_trial)
+/* Who submits, and what they are to be told. */
+struct applicant {
+    int64_t uid;
+    struct user user; /* the job's */
+    bool is_trial;
+    struct strings *answer;
+};
+
+int admission_check_nice(int64_t nice, int64_t uid)
+{
+    if (nice < -MOST_NICE || nice > MOST_NICE)
+        return fail("a job's niceness is from -%d to %d", MOST_NICE, MOST_NICE);
+    if (nice < 0 && uid != geteuid())
+        return fail("only the queue's administrator can give a job a niceness below 0");
+    return 0;
+}
+
+/* Slurm would run the job whatever becomes of its mail, so this only warns. */
+static int settle_mail(const struct config *config, const struct spec *spec,
+                       const struct applicant *applicant, unsigned *types)
+{
+    const char *address = items_text(&spec->labels, "mail_user", applicant->user.name);
+
+    if (mail_types_parse(items_text(&spec->labels, "mail_type", "NONE"), types) < 0)
+        return fail_in("--mail-type");
+    if (!*types || (config->mail_program && mail_is_address(address)))
+        return 0;
+    *types = 0;
+    if (config->mail_program)
+        strings_add(applicant->answer,
+                    text_format("warning=no mail is sent: '%.80s' is no address", address));
+    else
+        items_add(applicant->answer, "warning", "no mail is sent: this machine has no MailProg");
+    return 0;
+}
+
+static int describe_job(const struct daemon *daemon, struct spec *spec,
+                        const struct applicant *applicant, struct job *job)
+{
+    if (share_settle_time(spec, daemon->config) < 0)
+        return refuse_as_slurm(spec,
+                               "Requested time limit is invalid (missing or exceeds some limit)");
+    job->time_limit = spec->request.limits.time;
+    job->span = span_of(&spec->request, daemon->config);
+    job->gpu_type = spec->request.gpus ? spec->gpu_type : NULL;
+    job->nice = items_number(&spec->labels, "nice", 0);
+    job->is_preemptible = spec->is_preemptible;
+    job->keeps_others_out = spec->keeps_others_out;
+    if (share_for(spec, &daemon->machine, daemon->config, &job->share) < 0 ||
+        admission_check_nice(job->nice, applicant->uid) < 0)
+        return -1;
+    if (job->gpu_type && !daemon->machine.gpu_types.count)
+        strings_add(applicant->answer,
+                    text_format("warning=the types of this machine's GPUs are not known, so any "
+                                "will do for '%.40s'",
+                                job->gpu_type));
+    return settle_mail(daemon->config, spec, applicant, &job->mail);
+}
+
+static int check_count(const struct config *config, int64_t uid, const struct array *array)
+{
+    int64_t most = config->submissions_per_user;
+    int64_t more = array->count ? (int64_t)array->count : 1;
+
+    if (most && jobs_count_unfinished_of(uid, most) + more > most)
+        return fail("one user may have %" PRId64 " jobs that wait or run (MaxSubmitJobsPerUser)",
+                    most);
+    return 0;
+}
+
+static int64_t admit_for(const struct daemon *daemon, struct spec *spec,
+                         const struct applicant *applicant)
 {
     static const char bad_dependency[] = "Job dependency problem";
+    const struct user *user = &applicant->user;
     AUTO_ARRAY struct array array = {0};
     AUTO_DEPENDENCIES struct dependencies dependencies = {0};
     struct job job = {.uid = user->uid, .state = PENDING};
 
     if (check_form(spec) < 0 || bound_labels(&spec->labels) < 0 ||
-        share_for(spec, &daemon->machine, daemon->config, &job.share) < 0)
+        describe_job(daemon, spec, applicant, &job) < 0)
         return -1;
     if (spec->array && array_parse(spec->array, &array) < 0)
         return refuse_as_slurm(spec, "Invalid job array specification");
     if (spec->dependency && dependencies_parse(spec->dependency, &dependencies) < 0)
         return refuse_as_slurm(spec, bad_dependency);
-    if (is_trial)
+    if (applicant->is_trial)
         return jobs_next_id();
     if (!spec->name)
         spec->name =
@@ -169,12 +245,13 @@ static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const s
 
     if (id)
         return id;
+    if (check_count(daemon->config, user->uid, &array) < 0)
+        return refuse_as_slurm(spec, "QOSMaxSubmitJobPerUserLimit");
     if (database_check_room() < 0)
         return -1;
 
     const struct submission submission = submission_of(spec, user, &array);
 
-    job.span = span_of(&spec->request, daemon->config);
     job.wait_reasons = first_wait_reasons(spec, &dependencies);
     insert(&submission, spec, job, &array);
     if (dependencies_add(&submission, &dependencies) < 0)
@@ -182,7 +259,8 @@ static int64_t admit_for(const struct daemon *daemon, struct spec *spec, const s
     return submission.id;
 }
 
-int64_t admit_job(const struct daemon *daemon, const struct strings *items, int64_t uid)
+int64_t admit_job(const struct daemon *daemon, const struct strings *items, int64_t uid,
+                  struct strings *answer)
 {
     AUTO_SPEC struct spec spec = {0};
     AUTO_USER struct user user = {0};
@@ -191,5 +269,6 @@ int64_t admit_job(const struct daemon *daemon, const struct strings *items, int6
         job_group_settle(uid, items_number(items, PEER_GID_KEY, -1), &user, &spec) < 0 ||
         node_choice_settle(daemon, &spec) < 0)
         return -1;
-    return admit_for(daemon, &spec, &user, items_text(items, TRIAL_KEY, NULL));
+    return admit_for(daemon, &spec,
+                     &(struct applicant){uid, user, items_text(items, TRIAL_KEY, NULL), answer});
 }

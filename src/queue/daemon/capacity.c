@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "cell/holdings.h"
 #include "linux/disk.h"
-#include "linux/gpu.h"
 #include "linux/mount.h"
 #include "linux/tool.h"
 #include "queue/daemon/home.h"
@@ -36,6 +35,17 @@ static struct disk base_disk(const struct daemon *daemon)
     return disk;
 }
 
+/* Only root's queue promises a fence. */
+static void note_why_unfenced(struct daemon *daemon, const json_t *check)
+{
+    struct machine *machine = &daemon->machine;
+    const char *detail = json_string_value(json_object_get(check, "detail"));
+
+    free_pointer(&machine->unfenced);
+    if (geteuid() == 0 && daemon->gpus.paths.count && !machine->enforces_gpus)
+        machine->unfenced = text_copy(detail ? detail : "see `jobcell doctor`");
+}
+
 static int ask_doctor(struct daemon *daemon)
 {
     struct machine *machine = &daemon->machine;
@@ -53,12 +63,35 @@ static int ask_doctor(struct daemon *daemon)
     machine->enforces_cpus = json_is_true(json_object_get(find_check(findings, "--cpus"), "ok"));
     machine->enforces_gpus = json_is_true(json_object_get(find_check(findings, "--gpus"), "ok"));
     daemon->is_measured = true;
+    note_why_unfenced(daemon, find_check(findings, "--gpus"));
+    daemon->gpus.is_current = false;
+    gpus_review(daemon);
     return 0;
+}
+
+void capacity_review_gpus(struct daemon *daemon)
+{
+    const struct gpu_pool before = daemon->gpus;
+
+    if (!gpus_review(daemon))
+        return;
+    daemon->gpus_have_changed = true;
+    /* Whether they can be fenced is known only once there are some. */
+    if (daemon->gpus.any_is_present != before.any_is_present ||
+        (daemon->gpus.paths.count && !before.paths.count)) {
+        daemon->is_measured = false;
+        if (!daemon->trouble.reason && ask_doctor(daemon) < 0)
+            trouble_begin(daemon, error_text());
+    }
 }
 
 /* What jobs were using when the daemon started is the queue's too, once they have gone. */
 void capacity_review(struct daemon *daemon)
 {
+    capacity_review_gpus(daemon);
+    if (TAKE_AND_LEAVE(daemon->gpus_have_changed, false) &&
+        TAKE_AND_LEAVE(daemon->has_set_aside, false))
+        work_reconsider(WAIT_TOO_LARGE);
     if (!daemon->trouble.reason && !daemon->is_measured && ask_doctor(daemon) < 0)
         trouble_begin(daemon, error_text());
     if (daemon->trouble.reason)
@@ -85,8 +118,8 @@ void capacity_review(struct daemon *daemon)
 
 int capacity_measure(struct daemon *daemon, struct amounts wanted)
 {
-    AUTO_STRINGS struct strings gpus = gpu_find(&daemon->config->devices);
-
+    daemon->wanted = wanted;
+    gpus_review(daemon);
     if (ask_doctor(daemon) < 0) {
         /* A queue that has jobs must be there to cancel them. It starts none until it knows. */
         if (!home_exists(daemon))
@@ -94,8 +127,11 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
         trouble_begin(daemon, error_text());
         daemon->machine.enforces_memory = true;
     }
-    if (daemon->machine.enforces_gpus && wanted.of[GPUS] > (int64_t)gpus.count)
-        return fail("--gpus: this node has %zu", gpus.count);
+
+    size_t gpus = daemon->gpus.paths.count;
+
+    if (daemon->machine.enforces_gpus && gpus && wanted.of[GPUS] > (int64_t)gpus)
+        return fail("--gpus: this node has %zu", gpus);
 
     daemon->topology = topology_of_self();
 
@@ -104,10 +140,12 @@ int capacity_measure(struct daemon *daemon, struct amounts wanted)
 
     const struct disk disk = daemon->is_measured ? base_disk(daemon) : (struct disk){0};
     const struct amounts present = {
-        {cpus, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), (int64_t)gpus.count, disk.free}};
+        {cpus, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), 0, disk.free}};
 
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
-        daemon->machine.capacity.of[kind] = wanted.of[kind] ? wanted.of[kind] : present.of[kind];
+        if (kind != GPUS)
+            daemon->machine.capacity.of[kind] =
+                wanted.of[kind] ? wanted.of[kind] : present.of[kind];
     daemon->watches_disk = !wanted.of[SCRATCH];
     if (daemon->watches_disk && !disk.is_root)
         daemon->machine.most_scratch = daemon->is_measured ? disk.size : INT64_MAX;

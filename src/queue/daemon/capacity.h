@@ -7,3 +7,5 @@
 int capacity_measure(struct daemon *daemon, struct amounts wanted);
 /* Within a transaction: takes on scratch that has become free, for the jobs that were set aside. */
 void capacity_review(struct daemon *daemon);
+/* Only the GPUs, which may have come since. */
+void capacity_review_gpus(struct daemon *daemon);

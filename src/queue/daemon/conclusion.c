@@ -6,6 +6,7 @@
 #include "job/start.h"
 #include "linux/machine.h"
 #include "linux/tool.h"
+#include "queue/daemon/charges.h"
 #include "queue/daemon/events.h"
 #include "queue/daemon/launch.h"
 #include "queue/daemon/run_file.h"
@@ -172,9 +173,9 @@ static void put_back(struct daemon *daemon, struct job *job, const char *fault, 
 void conclude_run(struct daemon *daemon, struct run *run)
 {
     AUTO_JOB struct job job = {0};
-    AUTO_FREE char *text = run_file_read(daemon, run->id);
+    AUTO_FREE char *text = run_file_read(daemon, run->job.id);
 
-    if (!text || !jobs_read(run->id, &job))
+    if (!text || !jobs_read(run->job.id, &job))
         return;
 
     const char *after_pid = strchr(text, '\n');
@@ -189,6 +190,10 @@ void conclude_run(struct daemon *daemon, struct run *run)
     const char *fault = json_string_value(json_object_get(report, "fault"));
     const char *error = json_string_value(json_object_get(report, "error"));
 
+    /* After a power cut, the last that is known of it is when it was last charged. */
+    if (!fault && (after_pid || rebooted))
+        charges_settle(daemon, &job,
+                       report || rebooted ? run_file_time(daemon, job.id) : clock_calendar());
     if (fault)
         put_back(daemon, &job, fault, error ? error : fault);
     else if (report && !was_cut_off(report, rebooted))
@@ -197,7 +202,7 @@ void conclude_run(struct daemon *daemon, struct run *run)
         end_as_lost(&job, held);
     else
         events_apply(&job, EVENT_FALSE_START);
-    steps_store(daemon, run->id);
+    steps_store(daemon, run->job.id);
     run->is_over = true;
     run->is_requeued = job.state == PENDING;
 }

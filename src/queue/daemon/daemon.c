@@ -12,6 +12,7 @@
 #include "linux/lock.h"
 #include "linux/trust.h"
 #include "queue/daemon/capacity.h"
+#include "queue/daemon/charges.h"
 #include "queue/daemon/events.h"
 #include "queue/daemon/home.h"
 #include "queue/daemon/launch.h"
@@ -21,8 +22,11 @@
 #include "queue/daemon/schedule.h"
 #include "queue/daemon/steps.h"
 #include "queue/daemon/work.h"
+#include "queue/policy/limits.h"
 #include "queue/store/database.h"
 #include "queue/store/jobs.h"
+#include "queue/store/marks.h"
+#include "queue/store/usage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,6 +39,7 @@
 
 /* How long a job that has ended is remembered. */
 #define RETENTION (30 * DAY)
+#define USAGE_RETENTION (400 * DAY)
 
 struct loop {
     struct service service;
@@ -83,21 +88,24 @@ static void read_notifications(struct loop *loop)
 
 static int start_supervisors(struct loop *loop, struct run *run)
 {
-    const struct client *client = requests_find_attached(&loop->service, run->id);
+    const struct client *client = requests_find_attached(&loop->service, run->job.id);
     AUTO_SPEC struct spec spec = {0};
 
-    if (launch_read_spec(&loop->service.daemon, run->id, &spec) < 0)
+    if (launch_read_spec(&loop->service.daemon, run->job.id, &spec) < 0)
         return -1;
     if (spec.attached && !client) {
         database_begin();
-        events_set_waiting(run->id, WAIT_CLIENT, true);
+        events_set_waiting(run->job.id, WAIT_CLIENT, true);
         if (database_commit() < 0)
             return -1;
         return fail("its client has gone");
     }
-    run->warn_at = runs_warning_time(&spec, 0);
-    loop->next_round = MIN(loop->next_round, run->warn_at);
-    if (launch(&loop->service.daemon, &spec, run->id, spec.attached ? client->attachment : -1) < 0)
+    runs_note_spec(run, &spec);
+    /* The next round sets its reminders. */
+    if (spec.warning_signal || run->job.mail)
+        loop->service.daemon.has_news = true;
+    if (launch(&loop->service.daemon, &spec, run->job.id, spec.attached ? client->attachment : -1) <
+        0)
         return fail_blaming(BLAME_NODE);
     return 0;
 }
@@ -124,6 +132,17 @@ static bool any_job_is_ready(void)
     return uids.count;
 }
 
+/* Whether a job waits for something of which nothing tells us: a disk or a GPU to be there, an
+ * outsider to let go, a downtime to end, or a limit in the config to be raised. */
+static bool depends_on_the_unannounced(const struct daemon *daemon)
+{
+    if (daemon->has_set_aside)
+        return true;
+    return (outsiders_have_any(&daemon->outsiders) || limits_of_config(daemon->config).apply ||
+            marks_read_downtime(clock_calendar(), NULL).end) &&
+           any_job_is_ready();
+}
+
 /* Returns when there is more of it. */
 static int64_t work_off_backlog(struct loop *loop)
 {
@@ -142,9 +161,14 @@ static void do_round(struct loop *loop)
 {
     struct daemon *daemon = &loop->service.daemon;
 
+    settings_review(daemon);
     daemon->has_news = false;
     database_begin();
-    loop->next_round = runs_attend(daemon);
+    loop->next_round = postman_attend(daemon);
+
+    int64_t next_for_runs = runs_attend(daemon);
+
+    loop->next_round = MIN(loop->next_round, next_for_runs);
 
     int64_t next_retry = trouble_retry_jobs(daemon);
 
@@ -157,16 +181,16 @@ static void do_round(struct loop *loop)
     /* So that a personal daemon stays. */
     if (daemon->trouble.reason && any_job_is_ready())
         loop->next_round = MIN(loop->next_round, clock_now() + MINUTE);
-    if (outsiders_count(daemon) && any_job_is_ready())
-        loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
+    outsiders_find_cells(daemon);
     if (clock_now() < loop->paused_until)
         loop->next_round = MIN(loop->next_round, loop->paused_until);
     else if (start_is_safe(daemon))
         schedule(daemon);
     else
         loop->next_round = loop->paused_until = clock_now() + SECOND / 10;
-    if (daemon->has_set_aside && daemon->watches_disk)
+    if (depends_on_the_unannounced(daemon))
         loop->next_round = MIN(loop->next_round, clock_now() + SECOND);
+    daemon->has_news |= postman_is_due(&daemon->postman) && !loop->skips_backlog;
     /* The starts may have added to it. */
     if (!loop->skips_backlog && !work_is_done())
         daemon->has_news = true;
@@ -183,7 +207,7 @@ static void do_round(struct loop *loop)
         if (TAKE_AND_LEAVE(run->is_new, false) && start_supervisors(loop, run) < 0) {
             if (error_current()->blame == BLAME_NODE)
                 trouble_begin(daemon, error_text());
-            error_prefix("job %lld", (long long)run->id);
+            error_prefix("job %lld", (long long)run->job.id);
             pause_after_failure(loop);
             run->unsupervised = true;
         }
@@ -220,9 +244,13 @@ static void do_upkeep(struct loop *loop)
     runs_check_supervisors(&loop->service.daemon);
     keep_socket(loop);
     database_keep_room();
+    /* A file that the config includes may have changed, or one that was not there. */
+    loop->service.daemon.settings.is_due = true;
     database_begin();
     if (clock_now() >= loop->began + MINUTE)
         requests_cancel_abandoned(&loop->service);
+    charges_settle_all(&loop->service.daemon);
+    usage_forget(clock_calendar() - USAGE_RETENTION);
     if (work_forget(clock_calendar() - RETENTION))
         loop->next_upkeep = clock_now() + SECOND;
     if (database_commit() < 0)
@@ -265,6 +293,8 @@ static int open_all(struct loop *loop, struct amounts wanted)
         epoll_ctl(loop->both, EPOLL_CTL_ADD, loop->service.server.epoll,
                   &(struct epoll_event){EPOLLIN}) < 0)
         return fail_errno("cannot watch %s", runs);
+    if (!isatty(STDERR_FILENO))
+        interrupt_note_hangups(&daemon->settings.is_due);
     return load(loop) < 0 ? -1 : interrupt_catch();
 }
 
@@ -293,8 +323,14 @@ static void serve(struct loop *loop, int64_t idle_exit)
         read_notifications(loop);
         if (clock_now() >= loop->next_upkeep)
             do_upkeep(loop);
+        daemon->has_news |=
+            daemon->settings.is_due || (daemon->postman.letter && postman_is_due(&daemon->postman));
         if (!loop->must_reload && (daemon->has_news || clock_now() >= loop->next_round))
             do_round(loop);
+
+        int64_t next_for_figures = figures_attend(daemon);
+
+        deadline = MIN(deadline, next_for_figures);
         exit_at = idle_exit && is_idle(loop) ? MIN(exit_at, clock_now() + idle_exit) : NEVER;
         if (clock_now() >= exit_at)
             return;
@@ -305,6 +341,21 @@ static void serve(struct loop *loop, int64_t idle_exit)
         deadline = MIN(MIN(deadline, exit_at), MIN(loop->next_round, loop->next_upkeep));
         event_wait(loop->both, POLLIN, daemon->has_news && !loop->must_reload ? 0 : deadline);
     }
+}
+
+void daemon_free(struct daemon *daemon)
+{
+    runs_free(daemon);
+    trouble_free(&daemon->trouble);
+    figures_free(&daemon->figures);
+    postman_free(&daemon->postman);
+    forecast_free(&daemon->outlook.forecast);
+    outsiders_free(&daemon->outsiders);
+    gpus_free(daemon);
+    settings_free_latest(&daemon->settings);
+    free_pointer(&daemon->machine.unfenced);
+    free_pointer(&daemon->standings);
+    free_pointer(&daemon->topology);
 }
 
 int daemon_serve(const struct config *config, const char *jobcell, struct amounts wanted,
@@ -330,11 +381,8 @@ int daemon_serve(const struct config *config, const char *jobcell, struct amount
         serve(&loop, idle_exit);
     }
     server_close(&loop.service.server);
-    runs_free(&loop.service.daemon);
-    trouble_free(&loop.service.daemon.trouble);
+    daemon_free(&loop.service.daemon);
     database_close();
-    ids_free(&loop.service.daemon.turns);
-    free_pointer(&loop.service.daemon.topology);
     close_fd(&loop.both);
     close_fd(&loop.inotify);
     close_fd(&loop.lock);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "queue/daemon/events.h"
+#include "queue/daemon/mail.h"
 #include "queue/store/alarms.h"
 #include "queue/store/jobs.h"
 #include "queue/store/needs.h"
@@ -162,6 +163,8 @@ void dependencies_add_to_tasks(const struct piece *piece)
 
 static void doom(struct job *job)
 {
+    if (job->mail)
+        mail_tell(job, MAIL_INVALID_DEPEND);
     events_change_waiting(job, WAIT_DEPENDENCY, WAIT_DOOMED);
     if (job->state != PENDING || !submissions_cancel_if_doomed(job->submission))
         return;

@@ -1,6 +1,7 @@
 #include "queue/daemon/events.h"
 
 #include "base/clock.h"
+#include "queue/daemon/mail.h"
 #include "queue/daemon/throttle.h"
 #include "queue/store/alarms.h"
 #include "queue/store/backlog.h"
@@ -56,9 +57,8 @@ static struct progress note_progress(const struct job *job)
 }
 
 /* Those who wait for a whole array hear of its last start and of its last end, and of no other. */
-static void spread_news(const struct job *job, enum state before)
+static void spread_news(const struct job *job, enum state before, struct progress progress)
 {
-    const struct progress progress = note_progress(job);
     const struct id_range all = progress.jobs;
 
     tell_dependents((struct id_range){job->submission, job->id, job->id});
@@ -80,11 +80,22 @@ void events_apply(struct job *job, enum event event)
     enum state before = job->state;
     bool wanted_place = job_wants_place(job);
 
+    /* While the job still says how long it ran. */
+    if (job->mail && before != PENDING && state_after(before, event) == PENDING &&
+        event != EVENT_FALSE_START)
+        mail_tell(job, MAIL_REQUEUE);
     if (!job_advance(job, event, clock_calendar()))
         return;
+    if (job->mail && job->state == RUNNING)
+        mail_tell_start(job);
     throttle_mind(job, wanted_place);
     jobs_update(job);
-    spread_news(job, before);
+
+    const struct progress progress = note_progress(job);
+
+    spread_news(job, before, progress);
+    if (job->mail && state_is_final(job->state))
+        mail_tell_end(job, progress.ended);
 }
 
 enum state events_apply_to(int64_t id, enum event event)

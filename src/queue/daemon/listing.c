@@ -4,8 +4,8 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "queue/daemon/dependencies.h"
-#include "queue/daemon/schedule.h"
-#include "queue/policy/backfill.h"
+#include "queue/daemon/picture.h"
+#include "queue/policy/obstacle.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
 #include "queue/store/submissions.h"
@@ -13,7 +13,6 @@
 
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #define PAGE_BYTES (1 << 20)
 /* Each few bytes of a dependency cost a query, so they fill a page sooner than others. */
@@ -22,13 +21,16 @@
 /* A client chooses its labels, so any other is dropped: it could pass for another item. */
 static const char public_labels[] =
     "kind gid tasks cpus_per_task mem_per_cpu mem_per_gpu gres features "
-    "qos wckey reservation nice exclusive";
+    "qos wckey reservation exclusive";
+/* Those that still hold for a job whose size has been changed. */
+static const char lasting_labels[] = "kind gid tasks features qos wckey reservation";
 static const char private_labels[] = "command submit_line input mail_type mail_user";
 
 struct page {
-    const struct daemon *daemon;
+    struct daemon *daemon;
     int64_t reader; /* a uid */
     bool is_paused;
+    struct snapshot snapshot;
     struct submission submission; /* of the job before, since it may be the next one's too */
     char *dependency;             /* the same */
     struct strings *items;
@@ -52,22 +54,38 @@ static void add_labels(struct strings *items, const struct submission *submissio
     }
 }
 
-/* Only the reserved job has one: the time limits of those that run say when it is sure to fit. */
-static int64_t expected_start(const struct page *page, const struct job *job)
+static char *describe_start(const struct forecast *forecast, int64_t start)
 {
-    const struct daemon *daemon = page->daemon;
+    if (start != NEVER)
+        return text_format("it should start by %s", clock_format(start).text);
+    return text_copy(forecast->is_blind ? "its start cannot be foreseen"
+                                        : "its start is too far off to foresee");
+}
 
-    if (job->id != daemon->reserved || !job_is_ready(job) || page->is_paused)
-        return NEVER;
+static void explain_ready(const struct page *page, const struct job *job)
+{
+    const struct candidate candidate = picture_of_job(page->daemon, job);
+    const struct obstacle obstacle = obstacle_of(&page->snapshot, &candidate);
+    const struct forecast *forecast = outlook_get(page->daemon);
+    int64_t start = forecast_start_of(forecast, job->id);
+    AUTO_FREE char *lack = obstacle.words;
+    AUTO_FREE char *when = describe_start(forecast, start);
 
-    AUTO_SNAPSHOT struct snapshot snapshot = {clock_calendar(), daemon->machine.capacity,
-                                              daemon->outside, .reserved.share = job->share};
+    items_add(page->items, "reason", obstacle.reason);
+    strings_add(page->items, text_format("why=%s; %s", lack, when));
+    add_unless(page->items, "expected_start", start, NEVER);
+}
 
-    EACH_RUN (run, daemon)
-        if (!run->is_over)
-            snapshot_add_booking(&snapshot,
-                                 (struct booking){run->id, run->uid, run->share, run->end});
-    return backfill_sure_start(&snapshot);
+static void explain(const struct page *page, const struct job *job)
+{
+    if (job_is_ready(job) && !page->is_paused) {
+        explain_ready(page, job);
+        return;
+    }
+    items_add(page->items, "reason", job_shown_reason(job, "ReqNodeNotAvail"));
+    if (job->state == PENDING)
+        items_add(page->items, "why",
+                  job_is_ready(job) ? "the queue is drained" : job_wait_in_words(job));
 }
 
 /* An array's tasks all wait for the same jobs, unless it has an aftercorr. */
@@ -82,13 +100,6 @@ static void add_dependency(struct page *page, const struct job *job)
         page->bytes += page->dependency ? DEPENDENCY_WEIGHT * strlen(page->dependency) : 0;
     }
     items_add(page->items, "dependency", page->dependency);
-}
-
-static const char *reason_if_ready(const struct page *page, const struct job *job)
-{
-    if (page->is_paused)
-        return "ReqNodeNotAvail";
-    return !page->daemon->reserved || page->daemon->reserved == job->id ? "Resources" : "Priority";
 }
 
 static void add_request(struct strings *items, const struct job *job,
@@ -107,12 +118,21 @@ static void add_request(struct strings *items, const struct job *job,
     items_add_number(items, "memory", job->share.of[MEMORY]);
     items_add_number(items, "gpus", job->share.of[GPUS]);
     items_add_number(items, "scratch", job->share.of[SCRATCH]);
-    items_add_number(items, "time_limit", submission->time_limit);
+    items_add_number(items, "time_limit", job->time_limit);
     items_add_number(items, "throttle", submission->throttle);
     items_add_number(items, "submitted", submission->submitted);
     add_unless(items, "begin", submission->begin, 0);
     items_add_number(items, "requeue", submission->requeue);
-    add_labels(items, submission, public_labels);
+    add_unless(items, "nice", job->nice, 0);
+    add_unless(items, "front", job->front, 0);
+    add_unless(items, "preemptible", job->is_preemptible, false);
+    add_unless(items, "keeps_others_out", job->keeps_others_out, false);
+    items_add(items, "gpu_type", job->gpu_type);
+    add_labels(items, submission, job->is_resized ? lasting_labels : public_labels);
+    if (job->is_preemptible)
+        items_add(items, "qos", PREEMPTIBLE_QOS);
+    else if (text_equal(items_text(&submission->labels, "qos", NULL), PREEMPTIBLE_QOS))
+        items_add(items, "qos", "normal");
 }
 
 static void add_run(struct strings *items, const struct job *job)
@@ -126,6 +146,9 @@ static void add_run(struct strings *items, const struct job *job)
     add_unless(items, "cpu_us", job->outcome.cpu_us, UNKNOWN_FIGURE);
     add_unless(items, "resident", job->outcome.resident, UNKNOWN_FIGURE);
     add_unless(items, "cancelled_by", job->cancelled_by, NO_USER);
+    add_unless(items, "suspended", job->suspended, 0);
+    add_unless(items, "suspended_for", job_time_suspended(job, clock_calendar()), 0);
+    add_unless(items, "preempted", job->preempted, 0);
     items_add(items, "cores", job->cores);
     items_add(items, "devices", job->devices);
 }
@@ -160,18 +183,17 @@ static bool add_to_page(const struct job *job, void *context)
     add_request(items, job, &page->submission);
     add_run(items, job);
     add_dependency(page, job);
-    add_unless(items, "expected_start", expected_start(page, job), NEVER);
     if (page->reader == 0 || page->reader == job->uid)
         add_private(items, job, &page->submission);
     items_add(items, "state", job_shown_state(job));
-    items_add(items, "reason", job_shown_reason(job, reason_if_ready(page, job)));
+    explain(page, job);
     items_add(items, "node", page->daemon->config->node);
     for (size_t i = first; i < items->count; i++)
         page->bytes += strlen(items->items[i]);
     return true;
 }
 
-void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,
+void list_jobs(struct daemon *daemon, int64_t uid, struct target target,
                const struct strings *request, struct strings *answer)
 {
     AUTO_FREE char *pause = marks_read_pause();
@@ -182,56 +204,11 @@ void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,
     page.room = MIN(MAX(items_number(request, "most", JOBS_PER_PAGE), 1), JOBS_PER_PAGE);
     if (after == INT64_MAX || (target.id && !jobs_resolve(target, &range)))
         return;
+    page.snapshot = picture_of_runs(daemon);
     jobs_visit((struct job_filter){MAX(range.first, after + 1), range.last, ANY_UID,
                                    .only_unfinished = !items_number(request, "all", 0)},
                add_to_page, &page);
+    snapshot_clear(&page.snapshot);
     submission_free(&page.submission);
     free_pointer(&page.dependency);
-}
-
-static int count_groups(const struct topology *topology, const size_t *group_of)
-{
-    cpu_set_t groups = {0};
-
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &topology->allowed))
-            CPU_SET(group_of[cpu], &groups);
-    return CPU_COUNT(&groups);
-}
-
-/* A NUMA node counts as a socket. Nothing is said unless the queue has every CPU and they divide
- * evenly, since clients multiply the three numbers. */
-static void describe_shape(const struct topology *topology, int64_t cpus, struct strings *answer)
-{
-    int sockets = count_groups(topology, topology->node_of);
-    int cores = count_groups(topology, topology->core_of);
-
-    if (cpus != CPU_COUNT(&topology->allowed) || !sockets || !cores || cores % sockets ||
-        cpus % cores)
-        return;
-    items_add_number(answer, "sockets", sockets);
-    items_add_number(answer, "cores_per_socket", cores / sockets);
-    items_add_number(answer, "threads_per_core", cpus / cores);
-}
-
-void describe_node(const struct daemon *daemon, struct strings *answer)
-{
-    const struct amounts *capacity = &daemon->machine.capacity;
-    struct amounts spare = schedule_free_amounts(daemon);
-    AUTO_FREE char *pause = marks_read_pause();
-
-    items_add(answer, "node", daemon->config->node);
-    items_add_number(answer, "cpus", capacity->of[CPUS]);
-    items_add_number(answer, "free_cpus", spare.of[CPUS]);
-    items_add_number(answer, "memory", capacity->of[MEMORY]);
-    items_add_number(answer, "gpus", capacity->of[GPUS]);
-    items_add_number(answer, "free_memory", spare.of[MEMORY]);
-    items_add_number(answer, "free_gpus", spare.of[GPUS]);
-    items_add_number(answer, "scratch", capacity->of[SCRATCH]);
-    items_add(answer, "features", daemon->config->features);
-    items_add_number(answer, "grace", daemon->config->grace);
-    items_add_number(answer, "uid", geteuid());
-    if (daemon->topology)
-        describe_shape(daemon->topology, capacity->of[CPUS], answer);
-    items_add(answer, "drain", pause ? pause : daemon->trouble.reason);
 }

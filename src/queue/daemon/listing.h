@@ -5,6 +5,5 @@
 #include "queue/daemon/daemon.h"
 
 /* One page of jobs, each starting with its `id`. A target of 0 is every job. */
-void list_jobs(const struct daemon *daemon, int64_t uid, struct target target,
+void list_jobs(struct daemon *daemon, int64_t uid, struct target target,
                const struct strings *request, struct strings *answer);
-void describe_node(const struct daemon *daemon, struct strings *answer);

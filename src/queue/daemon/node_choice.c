@@ -17,7 +17,7 @@ int node_choice_settle(const struct daemon *daemon, struct spec *spec)
 {
     const struct machine *machine = &daemon->machine;
 
-    if (spec->whole_node)
+    if (spec->whole_node && !spec->gpu_type)
         spec->request.gpus = MAX(spec->request.gpus, machine->capacity.of[GPUS]);
     /* Where memory is neither enforced nor counted, every job may have all of it. */
     if (spec->all_memory && (machine->enforces_memory || daemon->config->unenforced_memory))

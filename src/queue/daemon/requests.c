@@ -4,10 +4,15 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "cell/holdings.h"
+#include "queue/daemon/administration.h"
 #include "queue/daemon/admission.h"
+#include "queue/daemon/capacity.h"
+#include "queue/daemon/changes.h"
+#include "queue/daemon/charges.h"
 #include "queue/daemon/events.h"
 #include "queue/daemon/launch.h"
 #include "queue/daemon/listing.h"
+#include "queue/daemon/node_listing.h"
 #include "queue/daemon/runs.h"
 #include "queue/daemon/step_listing.h"
 #include "queue/daemon/steps.h"
@@ -42,7 +47,7 @@ struct call {
 
 static int submit(struct call *call)
 {
-    int64_t id = admit_job(call->daemon, call->request, call->client->uid);
+    int64_t id = admit_job(call->daemon, call->request, call->client->uid, &call->answer);
 
     items_add_number(&call->answer, "id", id);
     call->worked_for = id;
@@ -70,20 +75,51 @@ static int find(struct call *call)
 
 static int node(struct call *call)
 {
-    describe_node(call->daemon, &call->answer);
+    describe_node(call->daemon, call->request, &call->answer);
     return 0;
 }
 
 static int pause_or_resume(struct call *call)
 {
-    const char *reason = items_text(call->request, "reason", NULL);
-
-    if (call->client->uid != geteuid())
-        return fail("only the queue's administrator can drain it or resume it");
-    marks_write_pause(reason);
-    if (!reason)
-        trouble_dismiss(call->daemon);
+    administration_drain(call->daemon, call->request);
     return 0;
+}
+
+static int plan_downtime(struct call *call)
+{
+    return administration_downtime(call->daemon, call->request, &call->answer);
+}
+
+static int suspend(struct call *call, int64_t id)
+{
+    return administration_suspend(call->daemon, id, call->request);
+}
+
+static int reload(struct call *call)
+{
+    return settings_reload(call->daemon);
+}
+
+static int list_usage(struct call *call)
+{
+    if (!items_number(call->request, "goes_on", false))
+        charges_settle_all(call->daemon);
+    charges_list(call->request, &call->answer);
+    return 0;
+}
+
+static int disclose(struct call *call)
+{
+    return figures_disclose(call->daemon, call->client->uid, call->request,
+                            call->client->attachment);
+}
+
+static int update(struct call *call)
+{
+    if (!call->jobs.submission)
+        return fail("the request names no job");
+    call->worked_for = call->jobs.submission;
+    return changes_request(call->daemon, call->client->uid, call->jobs, call->request);
 }
 
 static int add_tasks(struct call *call, enum work work, struct task_range tasks)
@@ -222,14 +258,22 @@ static const struct operation {
     int (*each)(struct call *call, int64_t id); /* for one job, or an array's that run */
     bool for_anybodys_job;
     bool takes_ranges;
+    bool needs_gpus_counted;
+    const char *privilege; /* what only the administrator may do with it, or NULL */
 } operations[] = {
-    {"submit", submit},
+    {"submit", submit, .needs_gpus_counted = true},
     {"list", list, .for_anybodys_job = true},
     {"find", find},
-    {"node", node},
+    {"node", node, .needs_gpus_counted = true},
     {"step", start_step},
     {"steps", list_steps, .for_anybodys_job = true},
-    {"drain", pause_or_resume},
+    {"drain", pause_or_resume, .privilege = "drain it or resume it"},
+    {"downtime", plan_downtime, .privilege = "plan a downtime"},
+    {"suspend", .each = suspend, .privilege = "suspend or resume a job"},
+    {"reload", reload, .privilege = "have it read the config"},
+    {"update", update, .needs_gpus_counted = true},
+    {"usage", list_usage},
+    {"figures", disclose},
     {"wait", await},
     {"held", list_held},
     {"release", release_held},
@@ -254,6 +298,10 @@ static int perform(const struct operation *operation, struct call *call)
 {
     const char *name = items_text(call->request, "job", NULL);
 
+    if (operation->privilege && call->client->uid != geteuid())
+        return fail("only the queue's administrator can %s", operation->privilege);
+    if (operation->needs_gpus_counted)
+        capacity_review_gpus(call->daemon);
     if (!name)
         return operation->whole ? operation->whole(call) : fail("the request names no job");
     if (operation->takes_ranges ? target_parse_with_ranges(name, &call->target, &call->tasks) < 0
@@ -266,8 +314,8 @@ static int perform(const struct operation *operation, struct call *call)
     if (call->jobs.first == call->jobs.last)
         return operation->each(call, call->jobs.first);
     EACH_RUN (run, call->daemon)
-        if (run->id >= call->jobs.first && run->id <= call->jobs.last &&
-            operation->each(call, run->id) < 0)
+        if (run->job.id >= call->jobs.first && run->job.id <= call->jobs.last &&
+            operation->each(call, run->job.id) < 0)
             return -1;
     return 0;
 }
@@ -294,9 +342,9 @@ static bool cancel_unrecorded(const struct call *call)
     int64_t ended = 0;
 
     EACH_RUN (run, call->daemon) {
-        if (call->cancels && !run->is_new && run->id >= call->jobs.first &&
-            run->id <= call->jobs.last) {
-            ended += runs_push_to_end(call->daemon, run->id);
+        if (call->cancels && !run->is_new && run->job.id >= call->jobs.first &&
+            run->job.id <= call->jobs.last) {
+            ended += runs_push_to_end(call->daemon, run->job.id);
         }
     }
     *error_current() = cause;
@@ -311,6 +359,7 @@ static int commit(const struct call *call)
     if (database_commit() < 0)
         return -1;
     if (is_unfinished) {
+        call->client->warnings = items_all(&call->answer, "warning");
         call->client->waits = true;
         call->client->awaits_backlog = call->worked_for;
     }
@@ -322,6 +371,7 @@ void requests_handle(struct client *client, const struct strings *request, void 
     struct service *service = context;
     struct call call = {&service->daemon, client, request, {0, NO_TASK}};
 
+    settings_review(&service->daemon);
     database_begin();
     if (dispatch(&call) < 0) {
         database_rollback();
@@ -391,6 +441,8 @@ static void answer_if_done(struct server *server, struct client *client)
     bool is_done = !backlog_has(client->awaits_backlog);
 
     items_add_number(&answer, "id", client->awaits_backlog);
+    STRINGS_EACH (warning, &client->warnings)
+        items_add(&answer, "warning", warning);
     if (database_commit() == 0 && is_done)
         server_answer(server, client, &answer);
 }

@@ -1,5 +1,6 @@
 #include "queue/daemon/run_file.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "linux/lock.h"
@@ -7,6 +8,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
 char *run_file_path(const struct daemon *daemon, int64_t id)
 {
@@ -27,6 +30,17 @@ char *run_file_read(const struct daemon *daemon, int64_t id)
     char *text = file_read(path);
 
     return !text && error_code() == ENOENT ? text_copy("") : text;
+}
+
+int64_t run_file_time(const struct daemon *daemon, int64_t id)
+{
+    AUTO_FREE char *path = run_file_path(daemon, id);
+    int64_t now = clock_calendar();
+    struct stat status;
+
+    if (stat(path, &status) < 0)
+        return now;
+    return MIN(now, status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000000);
 }
 
 struct process_ref run_file_front(const struct daemon *daemon, int64_t id)

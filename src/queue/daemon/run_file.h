@@ -13,4 +13,6 @@ char *run_file_path(const struct daemon *daemon, int64_t id);
 bool run_file_is_locked(const struct daemon *daemon, int64_t id);
 /* "" if there is none, and NULL if it cannot be read. */
 char *run_file_read(const struct daemon *daemon, int64_t id);
+/* When it was last written to, as a clock_calendar that is not in the future. */
+int64_t run_file_time(const struct daemon *daemon, int64_t id);
 struct process_ref run_file_front(const struct daemon *daemon, int64_t id);

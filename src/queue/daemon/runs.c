@@ -3,13 +3,14 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cell/life.h"
+#include "cell/timing.h"
 #include "job/farewell.h"
 #include "job/start.h"
 #include "queue/daemon/conclusion.h"
 #include "queue/daemon/launch.h"
+#include "queue/daemon/reminders.h"
 #include "queue/daemon/run_file.h"
 #include "queue/daemon/steps.h"
-#include "queue/policy/snapshot.h"
 #include "queue/store/jobs.h"
 #include "record/record.h"
 #include "record/store.h"
@@ -26,38 +27,40 @@
 
 void runs_free(struct daemon *daemon)
 {
-    for (size_t i = 0; i < daemon->run_count; i++) {
-        free(daemon->runs[i].cores);
-        free(daemon->runs[i].devices);
-    }
+    EACH_RUN (run, daemon)
+        job_free(&run->job);
     free_pointer(&daemon->runs);
     daemon->run_count = 0;
 }
 
-int64_t runs_warning_time(const struct spec *spec, int64_t age)
+void runs_note_spec(struct run *run, const struct spec *spec)
 {
-    int64_t limit = spec->request.limits.time;
-
-    /* A second at least, for the job to set its handler. */
-    return spec->warning_signal && limit
-               ? clock_now() - age + MAX(limit - spec->warning_lead, SECOND)
-               : NEVER;
+    run->warning_lead = spec->warning_signal ? spec->warning_lead : NO_WARNING;
 }
 
-struct run *runs_add(struct daemon *daemon, const struct job *job)
+struct run *runs_add(struct daemon *daemon, struct job *job)
 {
     daemon->runs = memory_grow(daemon->runs, daemon->run_count, sizeof(struct run));
     daemon->runs[daemon->run_count] = (struct run){
-        .id = job->id,
-        .uid = job->uid,
-        .share = job->share,
-        .end = latest_end(job->started, job->span),
-        .cores = text_copy_or_null(job->cores),
-        .devices = text_copy_or_null(job->devices),
-        .must_end = job->state != RUNNING,
-        .warn_at = NEVER,
+        .job = *job,
+        .began = clock_now() - (clock_calendar() - job->started),
+        .warning_lead = NO_WARNING,
+        .is_in_step = true,
     };
+    *job = (struct job){0};
     return &daemon->runs[daemon->run_count++];
+}
+
+/* An older release let the cell choose. */
+static void learn_gpus_from_cell(const struct daemon *daemon, struct job *job)
+{
+    AUTO_CELL struct cell *cell =
+        job->share.of[GPUS] && !job->gpu_paths ? runs_open_cell(daemon, job->id) : NULL;
+
+    if (cell && cell->slots.gpus) {
+        job->gpu_paths = text_copy(cell->slots.gpus);
+        jobs_update(job);
+    }
 }
 
 void runs_load(struct daemon *daemon)
@@ -71,11 +74,13 @@ void runs_load(struct daemon *daemon)
 
         if (!jobs_read(ids.items[i], &job))
             continue;
+        learn_gpus_from_cell(daemon, &job);
 
         struct run *run = runs_add(daemon, &job);
 
-        if (!job.warned && launch_read_spec(daemon, job.id, &spec) == 0)
-            run->warn_at = runs_warning_time(&spec, clock_calendar() - job.started);
+        run->is_in_step = false;
+        if (launch_read_spec(daemon, run->job.id, &spec) == 0)
+            runs_note_spec(run, &spec);
     }
     runs_check_supervisors(daemon);
 }
@@ -83,7 +88,7 @@ void runs_load(struct daemon *daemon)
 struct run *runs_find(struct daemon *daemon, int64_t id)
 {
     for (size_t i = 0; i < daemon->run_count; i++)
-        if (daemon->runs[i].id == id && !daemon->runs[i].is_over)
+        if (daemon->runs[i].job.id == id && !daemon->runs[i].is_over)
             return &daemon->runs[i];
     return NULL;
 }
@@ -91,7 +96,7 @@ struct run *runs_find(struct daemon *daemon, int64_t id)
 void runs_check_supervisors(struct daemon *daemon)
 {
     for (size_t i = 0; i < daemon->run_count; i++)
-        daemon->runs[i].unsupervised |= !run_file_is_locked(daemon, daemon->runs[i].id);
+        daemon->runs[i].unsupervised |= !run_file_is_locked(daemon, daemon->runs[i].job.id);
     daemon->has_news = true;
 }
 
@@ -121,6 +126,33 @@ void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience
         members_signal(cell, audience == TO_STEPS ? "srun" : NULL, number);
 }
 
+static void note_canceller(struct cell *cell, int64_t uid)
+{
+    AUTO_USER struct user user = {0};
+
+    if (uid != NO_USER && user_of_uid(uid, &user) == 0)
+        farewell_note_canceller(cell, user.name);
+}
+
+static void explain_ending(const struct daemon *daemon, int64_t id, struct cell *cell)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (!jobs_read(id, &job))
+        return;
+    if (job.state == CANCELLING)
+        note_canceller(cell, job.cancelled_by);
+    else if (job.preempted)
+        farewell_note_preemption(cell);
+    else if (job.state == REQUEUING)
+        farewell_note_requeue(cell);
+    /* For a job that has asked for no other warning, the TERM is that. */
+    if (job.state == REQUEUING && job.preempted && !job.warned) {
+        cell->life.grace = daemon->config->preemption_grace;
+        record_note(cell, &cell->life.grace);
+    }
+}
+
 bool runs_push_to_end(const struct daemon *daemon, int64_t id)
 {
     AUTO_CELL struct cell *cell = runs_open_cell(daemon, id);
@@ -129,10 +161,7 @@ bool runs_push_to_end(const struct daemon *daemon, int64_t id)
     if (!cell || cell->state == CELL_STARTING) {
         process_ref_signal(run_file_front(daemon, id), SIGTERM);
     } else if (cell->state == CELL_LIVE) {
-        AUTO_JOB struct job job = {0};
-
-        if (jobs_read(id, &job) && job.state == REQUEUING)
-            farewell_note_requeue(cell);
+        explain_ending(daemon, id, cell);
         /* In this order, or the keeper might close it too, and the job would get TERM twice. */
         cell_close(cell, ENDING_CANCELLED);
         process_ref_signal(cell->life.keeper, SIGTERM);
@@ -142,30 +171,51 @@ bool runs_push_to_end(const struct daemon *daemon, int64_t id)
     return has_begun;
 }
 
-static void warn(const struct daemon *daemon, struct run *run)
+static void refresh(struct run *run)
 {
-    AUTO_JOB struct job job = {0};
-    AUTO_SPEC struct spec spec = {0};
+    struct job job = {0};
 
-    run->warn_at = NEVER;
-    if (!jobs_read(run->id, &job))
+    if (!jobs_read(run->job.id, &job))
         return;
-    job.warned = true;
-    jobs_update(&job);
-    if (launch_read_spec(daemon, run->id, &spec) == 0)
-        runs_signal(daemon, run->id, spec.warns_script ? TO_SCRIPT : TO_STEPS,
-                    (int)spec.warning_signal);
+    run->is_in_step &= job.time_limit == run->job.time_limit &&
+                       job.suspended == run->job.suspended &&
+                       job.suspended_for == run->job.suspended_for;
+    job_free(&run->job);
+    run->job = job;
 }
 
-static void hear_who_must_end(struct daemon *daemon)
+static void refresh_all(struct daemon *daemon)
 {
-    EACH_RUN (run, daemon) {
-        AUTO_JOB struct job job = {0};
-
-        if (jobs_read(run->id, &job))
-            run->must_end = job.state != RUNNING;
-    }
+    EACH_RUN (run, daemon)
+        if (!run->is_over)
+            refresh(run);
     daemon->runs_are_stale = false;
+}
+
+static void bring_cell_in_step(const struct daemon *daemon, struct run *run)
+{
+    const struct job *job = &run->job;
+    AUTO_CELL struct cell *cell = runs_open_cell(daemon, job->id);
+
+    if (!cell || cell->state == CELL_STARTING)
+        return;
+    run->is_in_step =
+        cell->state != CELL_LIVE || !job_follows_timing(cell) ||
+        timing_set(cell, (struct timing){job->time_limit, job->suspended, job->suspended_for}) == 0;
+    /* It may have taken over from the keeper. */
+    if (cell->state == CELL_LIVE && job_follows_timing(cell) && !cell->life.keeper.pid)
+        process_ref_signal(run_file_front(daemon, job->id), SIGCHLD);
+}
+
+/* A preempted job that has asked for a signal has until then to act on it. */
+static int64_t end_of_respite(const struct daemon *daemon, const struct run *run)
+{
+    const struct job *job = &run->job;
+
+    if (job->state != REQUEUING || !job->preempted || run->warning_lead == NO_WARNING)
+        return 0;
+    return clock_now() + job->preempted - clock_calendar() +
+           MIN(run->warning_lead, daemon->config->preemption_grace);
 }
 
 /* Returns when to look again. */
@@ -173,15 +223,20 @@ static int64_t attend(struct daemon *daemon, struct run *run)
 {
     if (run->unsupervised) {
         conclude_run(daemon, run);
-    } else if (run->must_end && clock_now() >= run->push_at) {
-        run->push_at = clock_now() + POLL_INTERVAL;
-        runs_push_to_end(daemon, run->id);
-    } else if (clock_now() >= run->warn_at) {
-        warn(daemon, run);
+        return run->is_over ? NEVER : clock_now() + POLL_INTERVAL;
     }
-    if (run->is_over)
-        return NEVER;
-    return run->unsupervised || run->must_end ? clock_now() + POLL_INTERVAL : run->warn_at;
+    if (!run->is_in_step)
+        bring_cell_in_step(daemon, run);
+
+    int64_t next_reminder = reminders_attend(daemon, run);
+
+    if (run->job.state != RUNNING &&
+        clock_now() >= MAX(run->push_at, end_of_respite(daemon, run))) {
+        run->push_at = clock_now() + POLL_INTERVAL;
+        runs_push_to_end(daemon, run->job.id);
+    }
+    return run->job.state != RUNNING || !run->is_in_step ? clock_now() + POLL_INTERVAL
+                                                         : next_reminder;
 }
 
 int64_t runs_attend(struct daemon *daemon)
@@ -189,7 +244,7 @@ int64_t runs_attend(struct daemon *daemon)
     int64_t next = NEVER;
 
     if (daemon->runs_are_stale)
-        hear_who_must_end(daemon);
+        refresh_all(daemon);
     EACH_RUN (run, daemon) {
         int64_t due = attend(daemon, run);
 
@@ -206,12 +261,11 @@ void runs_drop_ended(struct daemon *daemon)
         if (!run->is_over)
             continue;
 
-        AUTO_FREE char *path = run_file_path(daemon, run->id);
+        AUTO_FREE char *path = run_file_path(daemon, run->job.id);
 
-        steps_drop_book(daemon, run->id);
+        steps_drop_book(daemon, run->job.id);
         unlink(path);
-        free(run->cores);
-        free(run->devices);
+        job_free(&run->job);
         *run = daemon->runs[--daemon->run_count];
     }
 }

@@ -8,8 +8,10 @@
 
 /* Forgets the runs, and reads them from the database again. */
 void runs_load(struct daemon *daemon);
-/* Returns the new run, which moves when the next is added. */
-struct run *runs_add(struct daemon *daemon, const struct job *job);
+/* Takes what `job` has. Returns the new run, which moves when the next is added. */
+struct run *runs_add(struct daemon *daemon, struct job *job);
+/* Keeps what the daemon needs of a run's spec. */
+void runs_note_spec(struct run *run, const struct spec *spec);
 void runs_free(struct daemon *daemon);
 struct run *runs_find(struct daemon *daemon, int64_t id);
 /* NULL if it has none, or none yet. */
@@ -28,5 +30,3 @@ void runs_drop_ended(struct daemon *daemon);
  * to the queue by itself. */
 bool runs_push_to_end(const struct daemon *daemon, int64_t id);
 void runs_signal(const struct daemon *daemon, int64_t id, enum audience audience, int number);
-/* clock_now of the warning before its time limit, or NEVER. */
-int64_t runs_warning_time(const struct spec *spec, int64_t age);

@@ -4,96 +4,52 @@
 #include "base/memory.h"
 #include "linux/machine.h"
 #include "queue/daemon/events.h"
+#include "queue/daemon/picture.h"
 #include "queue/daemon/runs.h"
 #include "queue/policy/placement.h"
 #include "queue/policy/plan.h"
-#include "queue/policy/span.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
 
-#include <string.h>
-
-/* 0 for a user who has had none. */
-static size_t last_turn(const struct ids *turns, int64_t uid)
+static struct standing *standing_of(struct daemon *daemon, const struct line *line)
 {
-    size_t turn = turns->count;
-
-    while (turn && turns->items[turn - 1] != uid)
-        turn--;
-    return turn;
+    for (size_t i = 0; i < daemon->standing_count; i++)
+        if (daemon->standings[i].uid == line->uid &&
+            daemon->standings[i].is_preemptible == line->is_preemptible)
+            return &daemon->standings[i];
+    daemon->standings =
+        memory_grow(daemon->standings, daemon->standing_count, sizeof *daemon->standings);
+    return &daemon->standings[daemon->standing_count++];
 }
 
-static void note_turn(struct ids *turns, int64_t uid)
+static void keep_standings(struct daemon *daemon, const struct snapshot *snapshot)
 {
-    size_t turn = last_turn(turns, uid);
+    for (size_t i = 0; i < daemon->standing_count; i++)
+        daemon->standings[i].waiting_since = 0;
+    EACH_LINE (line, snapshot) {
+        /* From now, which is after the starts of this plan: those have not passed anything. */
+        int64_t since =
+            line->waiting_since == snapshot->now ? clock_calendar() : line->waiting_since;
 
-    if (!turn) {
-        ids_add(turns, uid);
-        return;
+        *standing_of(daemon, line) =
+            (struct standing){line->uid, line->is_preemptible, line->last_turn, since};
     }
-    memmove(&turns->items[turn - 1], &turns->items[turn], (turns->count - turn) * sizeof uid);
-    turns->items[turns->count - 1] = uid;
-}
-
-/* Without the jobs that wait. */
-static struct snapshot snapshot_of_runs(const struct daemon *daemon)
-{
-    struct snapshot snapshot = {clock_calendar(), daemon->machine.capacity, daemon->outside};
-
-    EACH_RUN (run, daemon)
-        if (!run->is_over)
-            snapshot_add_booking(&snapshot,
-                                 (struct booking){run->id, run->uid, run->share, run->end});
-    return snapshot;
-}
-
-struct amounts schedule_free_amounts(const struct daemon *daemon)
-{
-    AUTO_SNAPSHOT struct snapshot snapshot = snapshot_of_runs(daemon);
-
-    return snapshot_room(&snapshot);
-}
-
-static struct candidate candidate_of(const struct job *job)
-{
-    return (struct candidate){job->id, job->uid, job->share, span_before_start(job->span)};
-}
-
-static bool join_line(const struct job *job, void *context)
-{
-    struct line *line = context;
-
-    line->jobs[line->count++] = candidate_of(job);
-    return line->count < LINE_LENGTH;
-}
-
-static void add_candidates(const struct daemon *daemon, struct snapshot *snapshot)
-{
-    AUTO_IDS struct ids uids = jobs_list_ready_users();
-    AUTO_JOB struct job reserved = {0};
-
-    for (size_t i = 0; i < uids.count; i++) {
-        int64_t uid = uids.items[i];
-        int64_t turn = (int64_t)last_turn(&daemon->turns, uid);
-
-        jobs_visit_ready(uid, join_line, snapshot_add_line(snapshot, uid, turn));
-    }
-    if (jobs_read(daemon->reserved, &reserved) && job_is_ready(&reserved))
-        snapshot->reserved = candidate_of(&reserved);
+    daemon->reserved = snapshot->reserved.id;
+    daemon->is_promised = snapshot->is_promised;
 }
 
 /* A queue that hands out more CPUs than the machine has binds no job. */
-static void place(const struct daemon *daemon, struct job *job)
+static void place(const struct daemon *daemon, struct amounts share, struct job *job)
 {
-    AUTO_STRINGS struct strings taken_gpus = {0};
-    cpu_set_t taken_cores = daemon->outside_cores;
+    AUTO_STRINGS struct strings taken_gpus = outsiders_gpus(daemon);
+    cpu_set_t taken_cores = daemon->outsiders.cores;
 
     EACH_RUN (run, daemon) {
         if (run->is_over)
             continue;
 
-        AUTO_STRINGS struct strings gpus = strings_split(run->devices ? run->devices : "", ",");
-        cpu_set_t cores = cpus_parse(run->cores);
+        AUTO_STRINGS struct strings gpus = gpus_of_job(daemon, &run->job);
+        cpu_set_t cores = cpus_parse(run->job.suspended ? NULL : run->job.cores);
 
         CPU_OR(&taken_cores, &taken_cores, &cores);
         STRINGS_EACH (gpu, &gpus)
@@ -101,9 +57,8 @@ static void place(const struct daemon *daemon, struct job *job)
     }
     free_pointer(&job->cores);
     if (daemon->machine.has_cores)
-        job->cores = placement_choose_cores(daemon->topology, &taken_cores, job->share.of[CPUS]);
-    text_replace(&job->devices, placement_choose_gpus(daemon->machine.capacity.of[GPUS],
-                                                      &taken_gpus, job->share.of[GPUS]));
+        job->cores = placement_choose_cores(daemon->topology, &taken_cores, share.of[CPUS]);
+    gpus_choose(daemon, &taken_gpus, share, job);
 }
 
 static void carry_out(struct daemon *daemon, const struct decision *decision)
@@ -112,42 +67,66 @@ static void carry_out(struct daemon *daemon, const struct decision *decision)
 
     if (!jobs_read(decision->id, &job))
         return;
-    if (decision->is_turn)
-        note_turn(&daemon->turns, job.uid);
     if (decision->action == ACTION_SET_ASIDE) {
         events_set_waiting(job.id, WAIT_TOO_LARGE, true);
         daemon->has_set_aside = true;
         return;
     }
-    place(daemon, &job);
+    place(daemon, decision->share, &job);
     text_replace(&job.boot, text_copy(machine_boot_id()));
     events_apply(&job, EVENT_START);
     runs_add(daemon, &job)->is_new = true;
 }
 
-/* Returns how many decisions there were. */
-static size_t plan_once(struct daemon *daemon)
+static void preempt(struct daemon *daemon, int64_t id)
 {
-    AUTO_SNAPSHOT struct snapshot snapshot = snapshot_of_runs(daemon);
+    AUTO_JOB struct job job = {0};
 
-    if (snapshot_room(&snapshot).of[CPUS] <= 0)
-        return 0;
-    add_candidates(daemon, &snapshot);
+    if (!jobs_read(id, &job) || job.state != RUNNING)
+        return;
+    job.preempted = clock_calendar();
+    events_apply(&job, EVENT_REQUEUE);
+    daemon->runs_are_stale = daemon->has_news = true;
+}
+
+static bool wants_gpus(const struct snapshot *snapshot)
+{
+    EACH_LINE (line, snapshot)
+        for (size_t place = 0; place < line->count; place++)
+            if (line->jobs[place].share.of[GPUS])
+                return true;
+    return false;
+}
+
+/* Returns whether another plan might do more. */
+static bool plan_once(struct daemon *daemon)
+{
+    AUTO_SNAPSHOT struct snapshot snapshot = picture_of_runs(daemon);
+
+    if (snapshot_room(&snapshot, FIRM_HOLDERS).of[CPUS] <= 0)
+        return false;
+    picture_add_lines(daemon, &snapshot);
+    if (wants_gpus(&snapshot)) {
+        outsiders_find_processes(daemon);
+        snapshot.outside = picture_of_outsiders(daemon);
+    }
 
     struct plan plan = plan_make(&snapshot);
 
-    daemon->reserved = snapshot.reserved.id;
     for (size_t i = 0; i < plan.count; i++)
         carry_out(daemon, &plan.decisions[i]);
-    return plan.count;
+    keep_standings(daemon, &snapshot);
+    EACH_BOOKING (booking, &snapshot)
+        if (booking->is_leaving)
+            preempt(daemon, booking->id);
+    /* A start can make a dependent job ready, and a plan has only so much room. */
+    return plan.count && snapshot_room(&snapshot, FIRM_HOLDERS).of[CPUS] > 0;
 }
 
 void schedule(struct daemon *daemon)
 {
     AUTO_FREE char *pause = marks_read_pause();
 
-    /* A start can make a dependent job ready, and a plan has only so much room. */
-    if (!pause && !daemon->trouble.reason && plan_once(daemon) &&
-        schedule_free_amounts(daemon).of[CPUS] > 0)
+    if (!pause && !daemon->trouble.reason && plan_once(daemon))
         daemon->has_news = true;
 }

@@ -5,4 +5,3 @@
 
 /* Within a transaction: marks jobs as running, and adds them to the runs as new. */
 void schedule(struct daemon *daemon);
-struct amounts schedule_free_amounts(const struct daemon *daemon);

@@ -86,6 +86,7 @@ static void hang_up(struct server *server, struct client *client)
         close_fd(&client->fd);
     closers_close(&server->closers, client->uid, &client->fd);
     closers_close(&server->closers, client->uid, &client->attachment);
+    strings_free(&client->warnings);
     free_pointer(&client->buffer);
     client->length = 0;
     client->waits = false;

@@ -22,7 +22,8 @@ struct client {
     bool waits;
     struct target target; /* an id of 0 is all of its jobs */
     bool attached;
-    int64_t awaits_backlog; /* of this submission, instead of the end of its jobs */
+    int64_t awaits_backlog;  /* of this submission, instead of the end of its jobs */
+    struct strings warnings; /* for that answer */
 };
 
 struct server {

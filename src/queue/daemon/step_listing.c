@@ -62,8 +62,8 @@ static void add_running(struct strings *entry, bool is_supervised, void *context
         book_mark_lost(entry);
     STRINGS_EACH (item, entry)
         strings_add(listing->answer, text_copy(item));
-    items_add_number(listing->answer, "id", listing->run->id);
-    items_add_number(listing->answer, "uid", listing->run->uid);
+    items_add_number(listing->answer, "id", listing->run->job.id);
+    items_add_number(listing->answer, "uid", listing->run->job.uid);
     if (listing->processes && is_supervised)
         add_live_figures(listing->processes, (pid_t)items_number(entry, "launcher", 0),
                          listing->answer);
@@ -81,14 +81,14 @@ static pid_t keeper_of(const struct daemon *daemon, int64_t id)
 static void add_running_of(const struct daemon *daemon, int64_t reader, const struct run *run,
                            struct strings *answer)
 {
-    AUTO_FREE char *book = steps_book_path(daemon, run->id);
+    AUTO_FREE char *book = steps_book_path(daemon, run->job.id);
     AUTO_FAMILY_TREE struct family_tree tree = {0};
-    bool has_figures = (reader == 0 || reader == run->uid) && family_tree_read(&tree) == 0;
+    bool has_figures = (reader == 0 || reader == run->job.uid) && family_tree_read(&tree) == 0;
 
     if (has_figures) {
         items_add(answer, "step", "batch");
         items_add(answer, "state", "RUNNING");
-        add_live_figures(&tree, keeper_of(daemon, run->id), answer);
+        add_live_figures(&tree, keeper_of(daemon, run->job.id), answer);
     }
     book_each_running(book, add_running,
                       &(struct listing){answer, run, has_figures ? &tree : NULL});

@@ -33,14 +33,17 @@ int steps_start(struct daemon *daemon, int64_t id, const struct strings *request
 
     if (!run || run->unsupervised)
         return fail("Job/step already completing or completed, or still pending");
+    if (run->job.suspended)
+        return fail("the job is suspended");
     if (!attachment_is(attachment))
         return fail("the request has no input and output for the step");
     order.book = steps_book_path(daemon, id);
-    order.whole = (struct portion){run->share.of[CPUS], run->share.of[MEMORY], run->share.of[GPUS]};
-    order.gpu_numbers = daemon->machine.enforces_gpus ? NULL : text_copy_or_null(run->devices);
+    order.whole = (struct portion){run->job.share.of[CPUS], run->job.share.of[MEMORY],
+                                   run->job.share.of[GPUS]};
     order.enforces_memory = daemon->machine.enforces_memory;
     if (launch_read_spec(daemon, id, &order.job) < 0)
         return -1;
+    order.gpu_numbers = order.whole.gpus ? text_copy_or_null(order.job.gpu_numbers) : NULL;
     spec_write(&order.job, &items);
     order_write(&order, &items);
     /* What the node lacks now it may have later. */

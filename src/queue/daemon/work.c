@@ -1,6 +1,7 @@
 #include "queue/daemon/work.h"
 
 #include "base/clock.h"
+#include "queue/daemon/amendments.h"
 #include "queue/daemon/dependencies.h"
 #include "queue/daemon/events.h"
 #include "queue/daemon/throttle.h"
@@ -49,7 +50,7 @@ static void requeue(struct daemon *daemon, int64_t id)
         daemon->runs_are_stale = true;
     /* It may have ended in this very transaction. */
     EACH_RUN (run, daemon)
-        run->is_requeued |= run->is_over && run->id == id;
+        run->is_requeued |= run->is_over && run->job.id == id;
 }
 
 static void drop_reasons(int64_t id, unsigned reasons)
@@ -87,6 +88,10 @@ static void do_piece(struct daemon *daemon, const struct piece *piece)
 {
     const struct id_range range = piece->range;
 
+    if (piece->work >= WORK_SET_TIME) {
+        amendments_apply(daemon, piece);
+        return;
+    }
     switch (piece->work) {
     case WORK_ADMIT:
         admit(piece);

@@ -18,6 +18,9 @@ enum wait_reason {
     WAIT_ADMISSION = 256, /* the tasks before it are still being stored */
 };
 
+/* A task that has one of these needs no place in its array's throttle. */
+#define WAITS_OF_ITS_OWN (WAIT_HELD | WAIT_DEPENDENCY | WAIT_DOOMED | WAIT_BEGIN | WAIT_ADMISSION)
+
 enum {
     UNKNOWN_FIGURE = -1,
     NO_USER = -1
@@ -40,7 +43,17 @@ struct job {
     int64_t task; /* or NO_TASK */
     int64_t uid;
     struct amounts share;
-    int64_t span; /* the longest that it can keep its share, or 0 for no limit */
+    int64_t span;       /* the longest that it can keep its share, or 0 for no limit */
+    int64_t time_limit; /* or 0 */
+    bool is_resized;    /* its share is no longer what its spec asks for */
+    char *gpu_type;     /* or NULL for any */
+    bool keeps_others_out;
+    unsigned mail; /* mail_type.h */
+
+    /* Its place in its user's line: by `front`, then by `nice`, then by id. */
+    int64_t front; /* 0, or the further below that, the later it was moved there */
+    int64_t nice;
+    bool is_preemptible;
 
     enum state state;
     unsigned wait_reasons;
@@ -50,7 +63,13 @@ struct job {
     char *boot;
     char *cores; /* lists with commas, or NULL */
     char *devices;
-    bool warned; /* of its time limit */
+    char *gpu_paths; /* the same GPUs, if they are real: their numbers change with the pool */
+    bool warned;     /* of its time limit */
+    unsigned mailed;
+    int64_t charged; /* its use is in the books until then */
+    int64_t preempted;
+    int64_t suspended;     /* since */
+    int64_t suspended_for; /* before that */
     int64_t started;
     int64_t ended;
     struct outcome outcome;
@@ -64,6 +83,14 @@ void job_free(struct job *job);
 /* The only way that a job changes state. Returns whether it has. */
 bool job_advance(struct job *job, enum event event, int64_t now);
 
+/* For one that runs. Each does nothing if it is so already. */
+void job_suspend(struct job *job, int64_t now);
+void job_resume(struct job *job, int64_t now);
+/* Of its share. As in Slurm, a suspended job gives up its CPUs. */
+struct amounts job_holding(const struct job *job);
+/* How long its latest run has been suspended, in all. */
+int64_t job_time_suspended(const struct job *job, int64_t now);
+
 bool job_is_ready(const struct job *job);
 /* Whether it counts against its array's throttle, or else waits for that. */
 bool job_wants_place(const struct job *job);
@@ -74,3 +101,5 @@ int64_t job_exit_status(const struct job *job);
  * job that is ready. */
 const char *job_shown_state(const struct job *job);
 const char *job_shown_reason(const struct job *job, const char *otherwise);
+/* The same in plain words, for a pending job that is not ready. */
+const char *job_wait_in_words(const struct job *job);

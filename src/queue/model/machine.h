@@ -1,6 +1,7 @@
 /* What the machine has to give, and which limits its cells can enforce. */
 #pragma once
 
+#include "base/text.h"
 #include "queue/model/amounts.h"
 
 struct machine {
@@ -10,4 +11,6 @@ struct machine {
     bool enforces_memory;
     bool enforces_cpus;
     bool enforces_gpus; /* or else they are only counted */
+    char *unfenced;     /* why not, if this is root's queue and has real ones; or NULL */
+    struct strings gpu_types;
 };

@@ -1,4 +1,4 @@
-/* What the jobs of one `submit` or `sbatch` have in common. It never changes. */
+/* What the jobs of one `submit` or `sbatch` have in common. */
 #pragma once
 
 #include "base/text.h"

@@ -1,39 +1,51 @@
 #include "queue/policy/backfill.h"
 
+#include "queue/policy/placement.h"
+
 int64_t backfill_sure_start(const struct snapshot *snapshot)
 {
+    const struct candidate *job = &snapshot->reserved;
     int64_t earliest = NEVER;
 
-    for (size_t i = 0; i < snapshot->booking_count; i++) {
-        int64_t end = snapshot->bookings[i].end;
-
-        if (end < earliest &&
-            amounts_fit(snapshot->reserved.share, snapshot_room_at(snapshot, end)))
-            earliest = end;
-    }
+    EACH_BOOKING (booking, snapshot)
+        if (!booking->is_preemptible && booking->end < earliest &&
+            placement_fit(job, snapshot_room_for(snapshot, job, FIRM_HOLDERS, booking->end), NULL))
+            earliest = booking->end;
     return earliest;
 }
 
 struct window backfill_window(const struct snapshot *snapshot)
 {
+    const struct candidate *job = &snapshot->reserved;
     struct window window = {backfill_sure_start(snapshot)};
+    struct amounts share = job->share;
 
     if (window.end == NEVER)
         window.end = snapshot->now + LONGEST_GAMBLE;
-    window.spare = snapshot_room_at(snapshot, window.end);
-    amounts_take(&window.spare, snapshot->reserved.share);
+    window.spare = snapshot_room_for(snapshot, NULL, FIRM_HOLDERS, window.end);
+    /* If it is not sure to fit even then, every GPU that it could use may be the one it lacks. */
+    if (!placement_fit(job, window.spare, &share))
+        for (int type = 0; type < MOST_GPU_TYPES; type++)
+            if (job->gpu_types & (1U << type))
+                share.gpus_of_type[type] = window.spare.gpus_of_type[type];
+    amounts_take(&window.spare, share);
     return window;
 }
 
-bool backfill_admit(struct window *window, const struct snapshot *snapshot,
-                    const struct candidate *job)
+struct amounts backfill_bound(const struct window *window, const struct snapshot *snapshot,
+                              const struct candidate *job, int64_t end)
 {
-    if (!amounts_fit(job->share, snapshot_room(snapshot)))
-        return false;
-    if (latest_end(snapshot->now, job->span) <= window->end)
-        return true;
-    if (!amounts_fit(job->share, window->spare))
-        return false;
-    amounts_take(&window->spare, job->share);
-    return true;
+    const struct candidate *reserved = &snapshot->reserved;
+
+    if (end <= window->end)
+        return snapshot->capacity;
+    if (job->uid != reserved->uid && (job->keeps_others_out || reserved->keeps_others_out))
+        return (struct amounts){0};
+    return window->spare;
+}
+
+void backfill_note(struct window *window, const struct booking *booking)
+{
+    if (booking->end > window->end)
+        amounts_take(&window->spare, booking->share);
 }

@@ -17,6 +17,8 @@ struct window {
 /* The earliest time at which the reserved job is sure to fit, or NEVER. */
 int64_t backfill_sure_start(const struct snapshot *snapshot);
 struct window backfill_window(const struct snapshot *snapshot);
-/* Whether a job may start now. If so, the window counts it as started. */
-bool backfill_admit(struct window *window, const struct snapshot *snapshot,
-                    const struct candidate *job);
+/* The most that a job may take, if it is gone by `end`. */
+struct amounts backfill_bound(const struct window *window, const struct snapshot *snapshot,
+                              const struct candidate *job, int64_t end);
+/* Counts a job that has passed. */
+void backfill_note(struct window *window, const struct booking *booking);

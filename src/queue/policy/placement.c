@@ -6,6 +6,41 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+/* Of the types that a job may have, the one with the most left, or -1. So a job that takes any is
+ * the last to take what another might ask for by name. */
+static int commonest_type(gpu_type_set types, const struct amounts *room)
+{
+    int best = -1;
+
+    for (int type = 0; type < MOST_GPU_TYPES; type++)
+        if ((types == ANY_GPU_TYPE || types & (1U << type)) && room->gpus_of_type[type] > 0 &&
+            (best < 0 || room->gpus_of_type[type] > room->gpus_of_type[best]))
+            best = type;
+    return best;
+}
+
+bool placement_fit(const struct candidate *job, struct amounts room, struct amounts *share)
+{
+    struct amounts given = job->share;
+    int64_t wanted = given.of[GPUS];
+
+    if (!amounts_fit(given, room))
+        return false;
+    if (job->gpu_types == ANY_GPU_TYPE)
+        wanted -= MAX(amounts_untyped_gpus(room), 0);
+    while (wanted > 0) {
+        int type = commonest_type(job->gpu_types, &room);
+
+        if (type < 0)
+            return false;
+        given.gpus_of_type[type] = MIN(wanted, room.gpus_of_type[type]);
+        wanted -= TAKE_AND_LEAVE(room.gpus_of_type[type], 0);
+    }
+    if (share)
+        *share = given;
+    return true;
+}
+
 char *placement_choose_cores(const struct topology *topology, const cpu_set_t *taken, int64_t count)
 {
     AUTO_STRINGS struct strings numbers = {0};

@@ -3,7 +3,11 @@
 
 #include "base/text.h"
 #include "linux/cpus.h"
-#include "queue/model/amounts.h"
+#include "queue/policy/snapshot.h"
+
+/* Whether a job fits. If so, `share` is set to its own, with the types of the GPUs that it gets;
+ * that may be NULL. */
+bool placement_fit(const struct candidate *job, struct amounts room, struct amounts *share);
 
 /* These return lists with commas, or NULL for none. */
 char *placement_choose_cores(const struct topology *topology, const cpu_set_t *taken,

@@ -1,5 +1,9 @@
-/* Decides which jobs start. Users take turns (order.h), each with their oldest job. The first such
- * job that does not fit is reserved until it starts, and others may pass it only by backfill.h. */
+/* Decides which jobs start. Users take turns (order.h), each with their first job. The first such
+ * job that does not fit is reserved, and others may pass it only by backfill.h. Until one has had
+ * to give way to it, a user with a better claim can still take its place.
+ *
+ * Preemptible jobs get what is left after all that, and no other job waits for them longer than it
+ * takes them to go (preemption.h). */
 #pragma once
 
 #include "queue/policy/snapshot.h"
@@ -17,7 +21,7 @@ enum action {
 struct decision {
     int64_t id;
     enum action action;
-    bool is_turn; /* it was first in its user's line */
+    struct amounts share; /* with the types of its GPUs */
 };
 
 struct plan {
@@ -25,6 +29,7 @@ struct plan {
     size_t count;
 };
 
-/* Leaves the snapshot as it will be once the plan is carried out. If a plan is not empty, another
- * from a new snapshot may have more. */
+/* Leaves the snapshot as it will be once the plan is carried out: with bookings marked as leaving,
+ * and with one for each job that starts, now or when those have gone. If a plan is not empty,
+ * another from a new snapshot may have more. */
 struct plan plan_make(struct snapshot *snapshot);

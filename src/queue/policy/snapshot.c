@@ -26,19 +26,31 @@ void snapshot_clear(struct snapshot *snapshot)
     *snapshot = (struct snapshot){0};
 }
 
-struct amounts snapshot_room(const struct snapshot *snapshot)
+static bool is_among(const struct booking *booking, enum holders holders)
 {
-    return snapshot_room_at(snapshot, INT64_MIN);
+    if (holders == FIRM_HOLDERS)
+        return !booking->is_preemptible;
+    return holders == ALL_HOLDERS || !booking->is_leaving;
 }
 
-struct amounts snapshot_room_at(const struct snapshot *snapshot, int64_t time)
+struct amounts snapshot_room(const struct snapshot *snapshot, enum holders holders)
+{
+    return snapshot_room_for(snapshot, NULL, holders, AT_PRESENT);
+}
+
+struct amounts snapshot_room_for(const struct snapshot *snapshot, const struct candidate *job,
+                                 enum holders holders, int64_t time)
 {
     struct amounts room = snapshot->capacity;
 
     amounts_take(&room, snapshot->outside);
-    for (size_t i = 0; i < snapshot->booking_count; i++)
-        if (snapshot->bookings[i].end > time)
-            amounts_take(&room, snapshot->bookings[i].share);
+    EACH_BOOKING (booking, snapshot) {
+        if (booking->end <= time || !is_among(booking, holders))
+            continue;
+        if (job && job->uid != booking->uid && (job->keeps_others_out || booking->keeps_others_out))
+            return (struct amounts){0};
+        amounts_take(&room, booking->share);
+    }
     return room;
 }
 

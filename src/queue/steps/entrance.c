@@ -37,7 +37,7 @@ static void tell_gpus(const struct cell *cell, const struct order *order, const 
         slots_name_gpus(gpus);
         slots_number_gpus(&cell->slots.devices, gpus, "SLURM_STEP_GPUS");
     } else if (order->whole.gpus) {
-        setenv("CUDA_VISIBLE_DEVICES", gpus, 1);
+        slots_show_gpus((enum gpu_maker)order->job.gpu_maker, gpus);
         setenv("SLURM_STEP_GPUS", gpus, 1);
     }
     if (!*gpus)

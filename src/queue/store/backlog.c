@@ -10,7 +10,8 @@
 /* So that the place or the CPU of a task that is stopped goes to none of those after it. */
 bool work_goes_backwards(enum work work)
 {
-    return work == WORK_CANCEL || work == WORK_HOLD || work == WORK_FORGET;
+    return work == WORK_CANCEL || work == WORK_HOLD || work == WORK_FORGET ||
+           work == WORK_TAKE_PLACES;
 }
 
 static void insert(enum work work, struct id_range range, int64_t argument, const char *tasks)

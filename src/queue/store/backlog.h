@@ -24,6 +24,19 @@ enum work {
     WORK_SETTLE,     /* the range is of needs, which may have a verdict */
     WORK_REVIEW,     /* the same for the needs on just this range, with ids above `argument` */
     WORK_RECONSIDER, /* jobs from the range's first on lose the wait reasons in `argument` */
+
+    /* For each job of the range again, with `argument` as the new value: */
+    WORK_SET_TIME,
+    WORK_SET_CPUS,
+    WORK_SET_MEMORY,
+    WORK_SET_GPUS,
+    WORK_SET_NICE,
+    WORK_SET_FRONT,
+    WORK_SET_PREEMPTIBLE,
+    WORK_ADD_WAITS,
+    WORK_DROP_WAITS,
+    WORK_GIVE_PLACES, /* its array's throttle has been raised */
+    WORK_TAKE_PLACES, /* or lowered */
     KINDS_OF_WORK
 };
 

@@ -16,9 +16,12 @@ static const char schema_1[] = {
 static const char schema_2[] = {
 #include "schema-2.sql.inc"
 };
+static const char schema_3[] = {
+#include "schema-3.sql.inc"
+};
 
 /* Each takes the database from one version to the next. */
-static const char *const migrations[] = {schema_1, schema_2};
+static const char *const migrations[] = {schema_1, schema_2, schema_3};
 
 /* A checkpoint is due at 4 MiB. The rest is for cancelling and ending jobs on a full disk. */
 #define LOG_ROOM (8 * MIB)
@@ -143,6 +146,11 @@ int64_t database_statement_count(void)
     return statement_count;
 }
 
+int64_t database_change_count(void)
+{
+    return sqlite3_total_changes(database);
+}
+
 static sqlite3_stmt *find_or_prepare(const char *sql)
 {
     sqlite3_stmt *statement = NULL;
@@ -165,6 +173,8 @@ static int bind(sqlite3_stmt *statement, const struct parameter *parameter)
     switch (parameter->type) {
     case SQLITE_INTEGER:
         return sqlite3_bind_int64(statement, place, parameter->number);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(statement, place, parameter->real);
     case SQLITE_TEXT:
         return sqlite3_bind_text(statement, place, parameter->bytes, length, SQLITE_STATIC);
     case SQLITE_BLOB:
@@ -246,6 +256,11 @@ int64_t row_number(struct row *row, const char *column, int64_t if_null)
     if (sqlite3_column_type(row->statement, place) == SQLITE_NULL)
         return if_null;
     return sqlite3_column_int64(row->statement, place);
+}
+
+double row_real(struct row *row, const char *column)
+{
+    return sqlite3_column_double(row->statement, find_column(row, column));
 }
 
 const char *row_text(struct row *row, const char *column)

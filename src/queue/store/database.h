@@ -22,3 +22,5 @@ int64_t database_statement_count(void);
 void database_keep_room(void);
 /* Fails if what is added now would eat into that room. */
 int database_check_room(void);
+/* The same as before only if no row has changed since. */
+int64_t database_change_count(void);

@@ -3,6 +3,7 @@
 #include "queue/store/jobs.h"
 
 #include "base/text.h"
+#include "queue/store/backlog.h"
 #include "queue/store/statement.h"
 
 _Static_assert(WAIT_THROTTLE == 4, "the index `throttled` has this number");
@@ -10,6 +11,24 @@ _Static_assert((WAIT_TOO_LARGE | WAIT_RETRY) == 96, "the index `set_aside` has t
 
 /* What the column `wish` adds to the state RUNNING. */
 static const char *const wishes[STATES] = {[CANCELLING] = "cancel", [REQUEUING] = "requeue"};
+
+static void read_later_columns(struct row *row, struct job *job)
+{
+    job->time_limit = row_number(row, "time_limit", 0);
+    job->is_resized = row_number(row, "resized", false);
+    job->gpu_type = text_copy_or_null(row_text(row, "gpu_type"));
+    job->keeps_others_out = row_number(row, "keeps_others_out", false);
+    job->mail = (unsigned)row_number(row, "mail", 0);
+    job->front = row_number(row, "front", 0);
+    job->nice = row_number(row, "nice", 0);
+    job->is_preemptible = row_number(row, "preemptible", false);
+    job->gpu_paths = text_copy_or_null(row_text(row, "gpu_paths"));
+    job->mailed = (unsigned)row_number(row, "mailed", 0);
+    job->charged = row_number(row, "charged", 0);
+    job->preempted = row_number(row, "preempted", 0);
+    job->suspended = row_number(row, "suspended", 0);
+    job->suspended_for = row_number(row, "suspended_for", 0);
+}
 
 static void read_row(struct row *row, struct job *job)
 {
@@ -45,6 +64,7 @@ static void read_row(struct row *row, struct job *job)
     job->outcome.cpu_us = row_number(row, "cpu_us", UNKNOWN_FIGURE);
     job->outcome.resident = row_number(row, "resident", UNKNOWN_FIGURE);
     job->cancelled_by = row_number(row, "cancelled_by", NO_USER);
+    read_later_columns(row, job);
 }
 
 int64_t jobs_next_id(void)
@@ -55,16 +75,18 @@ int64_t jobs_next_id(void)
 /* With OR FAIL, SQLite keeps no journal to undo this one statement, which took most of its time. */
 void jobs_insert(const struct job *job)
 {
-    SQL("INSERT OR FAIL INTO jobs (id, family, task, uid, cpus, memory, gpus, scratch, span, "
-        "state, "
-        "blocks)"
+    SQL("INSERT OR FAIL INTO jobs (id, family, task, uid, cpus, memory, gpus, scratch, span,"
+        " state, blocks, time_limit, gpu_type, keeps_others_out, mail, nice, preemptible)"
         " VALUES (:id, :submission, :task, :uid, :cpus, :memory, :gpus, :scratch, :span, :state,"
-        " :wait_reasons)",
+        " :wait_reasons, :time_limit, :gpu_type, :keeps_others_out, :mail, :nice, :preemptible)",
         NUMBER(":id", job->id), NUMBER(":submission", job->submission), NUMBER(":task", job->task),
         NUMBER(":uid", job->uid), NUMBER(":cpus", job->share.of[CPUS]),
         NUMBER(":memory", job->share.of[MEMORY]), NUMBER(":gpus", job->share.of[GPUS]),
         NUMBER(":scratch", job->share.of[SCRATCH]), NUMBER(":span", job->span),
-        TEXT(":state", state_name(job->state)), NUMBER(":wait_reasons", job->wait_reasons));
+        TEXT(":state", state_name(job->state)), NUMBER(":wait_reasons", job->wait_reasons),
+        NUMBER(":time_limit", job->time_limit), TEXT(":gpu_type", job->gpu_type),
+        NUMBER(":keeps_others_out", job->keeps_others_out), NUMBER(":mail", job->mail),
+        NUMBER(":nice", job->nice), NUMBER(":preemptible", job->is_preemptible));
 }
 
 void jobs_delete(int64_t id)
@@ -88,7 +110,9 @@ void jobs_update(const struct job *job)
         " restarts = :restarts, boot = :boot, cores = :cores, devices = :devices, warned = :warned,"
         " started = :started, ended = :ended, exit_code = :exit_code, signal = :signal,"
         " peak_memory = :peak_memory, note = :note, cpu_us = :cpu_us, resident = :resident,"
-        " cancelled_by = :cancelled_by WHERE id = :id",
+        " cancelled_by = :cancelled_by, gpu_paths = :gpu_paths, mailed = :mailed,"
+        " charged = :charged, preempted = :preempted, suspended = :suspended,"
+        " suspended_for = :suspended_for WHERE id = :id",
         TEXT(":state", state_name(job->state)), TEXT(":wish", wishes[job->state]),
         NUMBER(":wait_reasons", job->wait_reasons), NUMBER(":restarts", job->restarts),
         TEXT(":boot", job->boot), TEXT(":cores", job->cores), TEXT(":devices", job->devices),
@@ -100,7 +124,22 @@ void jobs_update(const struct job *job)
         NUMBER_UNLESS(":cpu_us", job->outcome.cpu_us, UNKNOWN_FIGURE),
         NUMBER_UNLESS(":resident", job->outcome.resident, UNKNOWN_FIGURE),
         NUMBER_UNLESS(":cancelled_by", job->cancelled_by, NO_USER), TEXT(":note", job->note),
+        TEXT(":gpu_paths", job->gpu_paths), NUMBER(":mailed", job->mailed),
+        NUMBER(":charged", job->charged), NUMBER(":preempted", job->preempted),
+        NUMBER(":suspended", job->suspended), NUMBER(":suspended_for", job->suspended_for),
         NUMBER(":id", job->id));
+}
+
+void jobs_update_request(const struct job *job)
+{
+    SQL("UPDATE jobs SET cpus = :cpus, memory = :memory, gpus = :gpus, span = :span,"
+        " time_limit = :time_limit, resized = :resized, front = :front, nice = :nice,"
+        " preemptible = :preemptible WHERE id = :id",
+        NUMBER(":cpus", job->share.of[CPUS]), NUMBER(":memory", job->share.of[MEMORY]),
+        NUMBER(":gpus", job->share.of[GPUS]), NUMBER(":span", job->span),
+        NUMBER(":time_limit", job->time_limit), NUMBER(":resized", job->is_resized),
+        NUMBER(":front", job->front), NUMBER(":nice", job->nice),
+        NUMBER(":preemptible", job->is_preemptible), NUMBER(":id", job->id));
 }
 
 bool jobs_resolve_tasks(int64_t submission, struct task_range tasks, struct id_range *range)
@@ -201,6 +240,32 @@ bool jobs_any_unfinished_of(int64_t uid)
                NUMBER(":uid", uid));
 }
 
+/* Those that the backlog has yet to make count too. The last job of such a piece is there. */
+int64_t jobs_count_unfinished_of(int64_t uid, int64_t most)
+{
+    return SQL("SELECT count(*) FROM (SELECT 1 FROM jobs INDEXED BY unfinished_of"
+               " WHERE ended IS NULL AND uid = :uid LIMIT 0 + :most)",
+               NUMBER(":uid", uid), NUMBER(":most", most)) +
+           SQL("SELECT sum(backlog.last - first + (backlog.last != progress.last))"
+               " FROM backlog JOIN progress USING (family) WHERE work = :work AND uid = :uid",
+               NUMBER(":work", WORK_ADMIT), NUMBER(":uid", uid));
+}
+
+int64_t jobs_last_unfinished(struct id_range range)
+{
+    return SQL("SELECT id FROM jobs INDEXED BY unfinished WHERE ended IS NULL"
+               " AND family = :submission AND id BETWEEN :first AND :last ORDER BY id DESC LIMIT 1",
+               RANGE(range));
+}
+
+int64_t jobs_count_placed(int64_t submission)
+{
+    return SQL("SELECT count(*) FROM jobs INDEXED BY unfinished WHERE ended IS NULL"
+               " AND family = :submission AND (state = 'RUNNING' OR NOT blocks & :reasons)",
+               NUMBER(":submission", submission),
+               NUMBER(":reasons", WAITS_OF_ITS_OWN | WAIT_THROTTLE));
+}
+
 static void visit_rows(struct row *row, int64_t last, stored_job_visitor *visit, void *context)
 {
     while (row_next(row)) {
@@ -228,11 +293,14 @@ void jobs_visit(struct job_filter filter, stored_job_visitor *visit, void *conte
     visit_rows(&row, filter.last, visit, context);
 }
 
-void jobs_visit_ready(int64_t uid, stored_job_visitor *visit, void *context)
+void jobs_visit_ready(struct place_in_line after, stored_job_visitor *visit, void *context)
 {
-    AUTO_ROW struct row row = QUERY(
-        "SELECT * FROM jobs WHERE state = 'PENDING' AND blocks = 0 AND uid = :uid ORDER BY id",
-        NUMBER(":uid", uid));
+    AUTO_ROW struct row row =
+        QUERY("SELECT * FROM jobs INDEXED BY ready WHERE state = 'PENDING' AND blocks = 0"
+              " AND uid = :uid AND preemptible = :preemptible"
+              " AND (front, nice, id) > (:front, :nice, :id) ORDER BY front, nice, id",
+              NUMBER(":uid", after.uid), NUMBER(":preemptible", after.is_preemptible),
+              NUMBER(":front", after.front), NUMBER(":nice", after.nice), NUMBER(":id", after.id));
 
     visit_rows(&row, INT64_MAX, visit, context);
 }

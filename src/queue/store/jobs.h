@@ -11,8 +11,10 @@ void jobs_insert(const struct job *job);
 void jobs_delete(int64_t id);
 /* Returns whether there is such a job. */
 bool jobs_read(int64_t id, struct job *job);
-/* Saves all that can change. */
+/* Saves its state, and all of its latest run. */
 void jobs_update(const struct job *job);
+/* Saves what its user can change. */
+void jobs_update_request(const struct job *job);
 
 /* Returns whether the target stands for any job. */
 bool jobs_resolve(struct target target, struct id_range *range);
@@ -28,6 +30,13 @@ int64_t jobs_status(struct id_range range);
 int64_t jobs_worst_status(int64_t uid, int64_t first, int64_t last);
 enum headway jobs_headway(struct id_range range);
 bool jobs_any_unfinished_of(int64_t uid);
+/* The id, or 0. */
+int64_t jobs_last_unfinished(struct id_range range);
+
+/* It may stop counting at `most`. */
+int64_t jobs_count_unfinished_of(int64_t uid, int64_t most);
+/* Those of an array that have a place in its throttle, or would have. */
+int64_t jobs_count_placed(int64_t submission);
 
 enum {
     ANY_UID = -1
@@ -44,8 +53,16 @@ struct job_filter {
  * job, and begin no other visit. */
 typedef bool stored_job_visitor(const struct job *job, void *context);
 void jobs_visit(struct job_filter filter, stored_job_visitor *visit, void *context);
-/* The same for one user's jobs that are ready to start. */
-void jobs_visit_ready(int64_t uid, stored_job_visitor *visit, void *context);
+
+struct place_in_line {
+    int64_t uid;
+    bool is_preemptible;
+    int64_t front; /* INT64_MIN comes before all */
+    int64_t nice;
+    int64_t id;
+};
+/* The same for the jobs of one line that are ready to start, in its order. */
+void jobs_visit_ready(struct place_in_line after, stored_job_visitor *visit, void *context);
 
 struct ids jobs_list_active(void);
 /* The uids that have a job that is ready. */

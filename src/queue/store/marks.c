@@ -17,6 +17,27 @@ void marks_write_pause(const char *reason)
         SQL("INSERT INTO drain VALUES (substr(:reason, 1, 1000))", TEXT(":reason", reason));
 }
 
+struct downtime marks_read_downtime(int64_t now, char **name)
+{
+    AUTO_ROW struct row row =
+        QUERY("SELECT * FROM downtime WHERE ends > :now", NUMBER(":now", now));
+    bool is_there = row_next(&row);
+
+    if (name)
+        *name = is_there ? text_copy_or_null(row_text(&row, "name")) : NULL;
+    if (!is_there)
+        return (struct downtime){0};
+    return (struct downtime){row_number(&row, "begins", 0), row_number(&row, "ends", 0)};
+}
+
+void marks_write_downtime(struct downtime downtime, const char *name)
+{
+    SQL("DELETE FROM downtime");
+    if (downtime.end)
+        SQL("INSERT INTO downtime VALUES (:start, :end, substr(:name, 1, 1000))",
+            NUMBER(":start", downtime.start), NUMBER(":end", downtime.end), TEXT(":name", name));
+}
+
 int64_t marks_read_waited(int64_t uid)
 {
     return SQL("SELECT last FROM waits WHERE uid = :uid", NUMBER(":uid", uid));

@@ -1,11 +1,17 @@
 /* The little that the database has beside jobs. */
 #pragma once
 
-#include <stdint.h>
+#include "queue/model/downtime.h"
 
 /* Why the queue starts no job, or NULL if it is not paused. Users know this as a drain. */
 char *marks_read_pause(void);
 void marks_write_pause(const char *reason);
+
+/* One that is not over by `now`, or zeros. `name` may be NULL, and is set to NULL if there is none.
+ */
+struct downtime marks_read_downtime(int64_t now, char **name);
+/* Zeros drop it. */
+void marks_write_downtime(struct downtime downtime, const char *name);
 
 /* The last job that there was when a user last waited for all of theirs, or 0. */
 int64_t marks_read_waited(int64_t uid);

@@ -5,13 +5,15 @@ queue_sources += files(
   'jobs.c',
   'marks.c',
   'needs.c',
+  'outbox.c',
   'progress.c',
   'step_logs.c',
   'submissions.c',
+  'usage.c',
 )
 
 # Each schema becomes the initializer of an array of bytes.
-foreach schema : ['schema-1.sql', 'schema-2.sql']
+foreach schema : ['schema-1.sql', 'schema-2.sql', 'schema-3.sql']
   configure_file(
     input: schema,
     output: '@PLAINNAME@.inc',

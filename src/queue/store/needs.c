@@ -84,3 +84,9 @@ struct id_range needs_singleton_target(int64_t submission)
 {
     return (struct id_range){submission, submission, 0};
 }
+
+void needs_drop(int64_t submission)
+{
+    SQL("DELETE FROM needs WHERE family = :id", NUMBER(":id", submission));
+    SQL("DELETE FROM alarms WHERE family = :id AND need", NUMBER(":id", submission));
+}

@@ -25,6 +25,8 @@ int64_t needs_insert(const struct need *need);
 /* Returns whether it is there. */
 bool needs_read(int64_t id, struct need *need);
 void needs_set_verdict(int64_t id, enum verdict verdict);
+/* With their alarms. */
+void needs_drop(int64_t submission);
 
 /* Of those with just this `job`. */
 struct tally needs_tally(int64_t submission, int64_t job);

@@ -4,7 +4,7 @@
 
 void progress_insert(const struct submission *submission, int64_t uid)
 {
-    SQL("INSERT INTO progress VALUES (:id, :last, :uid, :name, :places, NULL)",
+    SQL("INSERT INTO progress VALUES (:id, :last, :uid, :name, :places, NULL, NULL)",
         NUMBER(":id", submission->id), NUMBER(":last", submission_jobs(submission).last),
         NUMBER(":uid", uid), TEXT(":name", submission->name),
         NUMBER_UNLESS(":places", submission->throttle, 0));
@@ -31,6 +31,17 @@ void progress_update(const struct progress *progress)
         NUMBER_UNLESS(":places", progress->free_places, NO_THROTTLE),
         NUMBER_UNLESS(":ended", progress->ended, 0),
         NUMBER(":submission", progress->jobs.submission));
+}
+
+bool progress_announce(int64_t submission)
+{
+    bool is_first = SQL("SELECT announced IS NULL FROM progress WHERE family = :submission",
+                        NUMBER(":submission", submission));
+
+    if (is_first)
+        SQL("UPDATE progress SET announced = 1 WHERE family = :submission",
+            NUMBER(":submission", submission));
+    return is_first;
 }
 
 void progress_drop(int64_t submission)
@@ -70,6 +81,15 @@ int64_t progress_oldest_namesake(int64_t submission)
                " AND uid = (SELECT uid FROM progress WHERE family = :submission)"
                " AND name = (SELECT name FROM progress WHERE family = :submission)"
                " ORDER BY family LIMIT 1",
+               NUMBER(":submission", submission));
+}
+
+int64_t progress_next_namesake(int64_t submission)
+{
+    return SQL("SELECT family FROM progress INDEXED BY namesakes WHERE ended IS NULL"
+               " AND uid = (SELECT uid FROM progress WHERE family = :submission)"
+               " AND name = (SELECT name FROM progress WHERE family = :submission)"
+               " AND family > :submission ORDER BY family LIMIT 1",
                NUMBER(":submission", submission));
 }
 

@@ -13,10 +13,12 @@ struct parameter {
     int type;         /* SQLITE_* */
     int64_t number;
     const char *bytes;
+    double real;
 };
 /* clang-format off */
 #define NUMBER(name, value) {(name), SQLITE_INTEGER, (int64_t)(value)}
 #define NUMBER_UNLESS(name, value, none) {(name), (value) == (none) ? SQLITE_NULL : SQLITE_INTEGER, (value)}
+#define REAL(name, value) {(name), SQLITE_FLOAT, .real = (value)}
 #define TEXT(name, value) {(name), SQLITE_TEXT, -1, (value)}
 #define BLOB(name, value, length) {(name), SQLITE_BLOB, (int64_t)(length), (value)}
 #define RANGE(range) NUMBER(":submission", (range).submission), NUMBER(":first", (range).first), NUMBER(":last", (range).last)
@@ -44,6 +46,7 @@ struct ids statement_collect(const char *sql, const struct parameter *parameters
 
 /* These are quickest when the columns are read in their order. */
 int64_t row_number(struct row *row, const char *column, int64_t if_null);
+double row_real(struct row *row, const char *column);
 /* Until the next row. */
 const char *row_text(struct row *row, const char *column);
 const char *row_bytes(struct row *row, const char *column, size_t *length);

@@ -36,6 +36,21 @@ void submissions_insert(const struct submission *submission, const struct spec *
         TEXT(":dependency", submission->dependency), BLOB(":labels", labels, labels_length));
 }
 
+void submissions_update(const struct submission *submission)
+{
+    SQL("UPDATE families SET name = :name, comment = :comment, throttle = :throttle WHERE id = :id",
+        TEXT(":name", submission->name), TEXT(":comment", submission->comment),
+        NUMBER(":throttle", submission->throttle), NUMBER(":id", submission->id));
+    SQL("UPDATE progress SET name = :name WHERE family = :id", TEXT(":name", submission->name),
+        NUMBER(":id", submission->id));
+    /* One from version 1 has none. */
+    SQL("INSERT OR IGNORE INTO details (family) VALUES (:id)", NUMBER(":id", submission->id));
+    SQL("UPDATE details SET begins = :begin, dependency = substr(:dependency, 1, 4096)"
+        " WHERE family = :id",
+        NUMBER(":begin", submission->begin), TEXT(":dependency", submission->dependency),
+        NUMBER(":id", submission->id));
+}
+
 bool submissions_read(int64_t id, struct submission *submission)
 {
     AUTO_ROW struct row row =

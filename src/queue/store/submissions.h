@@ -5,6 +5,8 @@
 #include "queue/model/submission.h"
 
 void submissions_insert(const struct submission *submission, const struct spec *spec);
+/* Saves what its user can change: the name, comment, throttle, begin and dependency. */
+void submissions_update(const struct submission *submission);
 /* Returns whether there is one. */
 bool submissions_read(int64_t id, struct submission *submission);
 int submissions_read_spec(int64_t id, struct spec *spec);

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "queue/compat/flags.h"
 #include "resource/slots/allocator.h"
+#include "resource/slots/slots.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -237,8 +238,11 @@ static int narrow(const char *name, const struct bind_rule *rule, int64_t rank,
         return fail("--gpu-bind: the step has only the GPUs 0 to %zu", all.count - 1);
 
     AUTO_FREE char *list = strings_join(&own, ",");
+    AUTO_FREE char *from_zero = slots_count_off(list);
 
     items_add(variables, name, list);
+    if (text_equal(name, "ROCR_VISIBLE_DEVICES"))
+        items_add(variables, "HIP_VISIBLE_DEVICES", from_zero);
     items_add_number(variables, "SLURM_GPUS_ON_NODE", (int64_t)own.count);
     if (rule->is_verbose)
         dprintf(STDERR_FILENO, "gpu-bind: task %" PRId64 " has %s=%s\n", rank, name, list);

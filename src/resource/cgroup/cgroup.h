@@ -40,6 +40,10 @@ struct leaf_limits {
 };
 int cgroup_limit_leaf(const struct cell *cell, const char *leaf, const struct leaf_limits *limits);
 
+/* fence.c: closes every GPU but `gpus` to the cell, or with `leaf` to one step, and checks that
+ * from inside. */
+int cgroup_fence(const struct cell *cell, const char *leaf, const char *gpus);
+
 /* leaf.c: steps. */
 #define JOB_LEAF "job"
 #define STEP_LEAF_PREFIX "step-"
@@ -55,8 +59,9 @@ int cgroup_join(const struct cell *cell, const char *leaf, bool born_inside);
 int cgroup_list_processes(const struct cell *cell, const char *leaf, struct pids *pids);
 /* Kills all at once, if the kernel can. */
 bool cgroup_kill(const struct cell *cell, const char *leaf);
-/* Stops them all, or as many as will stop soon, so that none can fork. */
-void cgroup_freeze(const struct cell *cell, const char *leaf);
+/* Stops them all, or as many as will stop soon, so that none can fork. Returns whether the cell
+ * has a freezer. */
+bool cgroup_freeze(const struct cell *cell, const char *leaf);
 /* Also thaws what the job has frozen itself. */
 void cgroup_thaw(const struct cell *cell, const char *leaf);
 /* A descriptor that has POLLPRI when the cgroup empties, or -1. */

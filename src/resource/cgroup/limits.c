@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "linux/device_filter.h"
 #include "resource/slots/slots.h"
 
 #include <inttypes.h>
@@ -119,25 +118,6 @@ static int confine_to_cores(const struct cell *cell)
                : 0;
 }
 
-static int close_devices(const struct cell *cell, const char *leaf, const char *gpus)
-{
-    AUTO_STRINGS struct strings nodes = slots_closed_nodes(&cell->slots, gpus);
-    enum hierarchy home = cgroup_home(&cell->cgroups, HIERARCHY_DEVICES);
-    AUTO_FREE char *cgroup = cgroup_path(cell, home, leaf);
-
-    if (!cgroup)
-        return fail("neither cgroup v2 nor the v1 devices controller can be used");
-    if (home == HIERARCHY_UNIFIED)
-        return device_filter_deny(cgroup, &nodes);
-    STRINGS_EACH (node, &nodes) {
-        AUTO_FREE char *rule = text_format("%s rwm", node);
-
-        if (file_write_in(cgroup, "devices.deny", rule) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 int cgroup_apply_limits(const struct cell *cell)
 {
     const struct {
@@ -165,7 +145,7 @@ int cgroup_apply_limits(const struct cell *cell)
     }
     if (cell->slots.cores && confine_to_cores(cell) < 0)
         return fail_in("cannot keep it to its cores");
-    if (cell->slots.devices.count && close_devices(cell, NULL, cell->slots.gpus) < 0)
+    if (slots_are_fenced(&cell->slots) && cgroup_fence(cell, NULL, cell->slots.gpus) < 0)
         return fail_in("cannot close the other GPUs to it");
     return 0;
 }
@@ -195,7 +175,7 @@ int cgroup_limit_leaf(const struct cell *cell, const char *leaf, const struct le
         confine_leaf(cell, leaf, limits->cores) < 0)
         return fail_in("cannot keep the step to its cores");
     if (cell->slots.gpus && !text_equal(limits->gpus, cell->slots.gpus) &&
-        close_devices(cell, leaf, limits->gpus) < 0)
+        cgroup_fence(cell, leaf, limits->gpus) < 0)
         return fail_in("cannot close the other GPUs to the step");
     return 0;
 }

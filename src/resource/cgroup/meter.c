@@ -18,6 +18,7 @@ static const struct meter_source {
     const char *file;
     const char *before; /* what the number follows */
     int64_t divisor;
+    const char *before_more; /* optional: what a number follows that is added */
 } sources[] = {
     {FIGURE_CPU, "cpuacct.usage", "", 1000},
     {FIGURE_CPU, "cpu.stat", "usage_usec ", 1},
@@ -30,11 +31,13 @@ static const struct meter_source {
     {FIGURE_CPU_STALL, "cpu.pressure", "total=", 1},
     {FIGURE_MEMORY_STALL, "memory.pressure", "total=", 1},
     {FIGURE_IO_STALL, "io.pressure", "total=", 1},
+    {FIGURE_WORKING_SET, "memory.stat", "\ntotal_rss ", 1, "\ntotal_shmem "},
+    {FIGURE_WORKING_SET, "memory.stat", "anon ", 1, "\nshmem "},
 };
 
 static int64_t read_source(int fd, const struct meter_source *source)
 {
-    char text[512];
+    char text[4096];
     ssize_t got = pread(fd, text, sizeof text - 1, 0);
 
     if (got <= 0)
@@ -42,8 +45,12 @@ static int64_t read_source(int fd, const struct meter_source *source)
     text[got] = '\0';
 
     const char *at = strstr(text, source->before);
+    const char *more = source->before_more ? strstr(text, source->before_more) : NULL;
 
-    return at ? strtoll(at + strlen(source->before), NULL, 10) / source->divisor : -1;
+    if (!at)
+        return -1;
+    return strtoll(at + strlen(source->before), NULL, 10) / source->divisor +
+           (more ? strtoll(more + strlen(source->before_more), NULL, 10) : 0);
 }
 
 static struct strings cgroups_of(const struct cell *cell, const char *leaf)
@@ -128,7 +135,7 @@ struct usage meter_total(const struct cell *cell, const char *leaf)
     struct meter meter = open_and_read(&cgroups, &usage);
 
     meter_close(&meter);
-    usage.of[FIGURE_MEMORY] = -1;
+    usage.of[FIGURE_MEMORY] = usage.of[FIGURE_WORKING_SET] = -1;
     usage.of[FIGURE_OOM_KILLS] += oom_kills_beneath(cell, leaf);
     return usage;
 }

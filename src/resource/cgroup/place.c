@@ -8,6 +8,7 @@
 #include "record/record.h"
 #include "resource/cgroup/layout.h"
 #include "resource/cgroup/systemd.h"
+#include "resource/slots/slots.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -45,7 +46,7 @@ static bool is_wanted(const struct cell *cell, enum hierarchy hierarchy)
     case HIERARCHY_CPUSET:
         return cell->slots.cores;
     case HIERARCHY_DEVICES:
-        return cell->slots.devices.count;
+        return slots_are_fenced(&cell->slots);
     default:
         return is_required(cell, hierarchy);
     }

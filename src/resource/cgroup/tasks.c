@@ -43,15 +43,16 @@ bool cgroup_kill(const struct cell *cell, const char *leaf)
            (leaf || !cell->adoption.items.count);
 }
 
-void cgroup_freeze(const struct cell *cell, const char *leaf)
+bool cgroup_freeze(const struct cell *cell, const char *leaf)
 {
     AUTO_FREE char *freezer = cgroup_path(cell, HIERARCHY_FREEZER, leaf);
     AUTO_FREE char *unified = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
 
-    if (!cgroup_tree_freeze(freezer))
-        cgroup_tree_freeze(unified);
+    bool has_freezer = cgroup_tree_freeze(freezer) || cgroup_tree_freeze(unified);
+
     if (includes_adopted(cell, leaf))
         adoption_freeze(&cell->adoption);
+    return has_freezer;
 }
 
 void cgroup_thaw(const struct cell *cell, const char *leaf)

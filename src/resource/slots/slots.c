@@ -34,10 +34,15 @@ int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config)
 
     AUTO_STRINGS struct strings found = gpu_find(&config->devices);
 
+    if (geteuid() == 0)
+        cell->slots.others = gpu_find_others(&found);
     /* Inside another cell, only that one's are left. */
-    STRINGS_EACH (path, &found)
-        if (access(path, R_OK) == 0 || errno != EPERM)
-            strings_add(&cell->slots.devices, text_copy(path));
+    STRINGS_EACH (path, &found) {
+        bool is_ours = access(path, R_OK) == 0 || errno != EPERM;
+
+        if (is_ours || geteuid() == 0)
+            strings_add(is_ours ? &cell->slots.devices : &cell->slots.others, text_copy(path));
+    }
     cell->limits.gpus = gpus < 0 ? 0 : gpus;
     if (cell->limits.gpus > (int64_t)cell->slots.devices.count)
         return fail("cannot enforce --gpus %" PRId64 ": this node has %zu%s", gpus,
@@ -48,14 +53,26 @@ int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config)
     return 0;
 }
 
+bool slots_are_fenced(const struct slots *slots)
+{
+    return slots->devices.count || slots->others.count;
+}
+
+/* One GPU may be listed under two of its nodes. */
 struct strings slots_closed_nodes(const struct slots *slots, const char *gpus)
 {
-    struct strings nodes = {0};
+    AUTO_STRINGS struct strings own = {0};
+    AUTO_STRINGS struct strings rest = {0};
+    struct strings closed = {0};
 
     STRINGS_EACH (path, &slots->devices)
-        if (!gpus || !text_has_word(gpus, ",", path))
-            gpu_add_nodes(path, &nodes);
-    return nodes;
+        gpu_add_nodes(path, gpus && text_has_word(gpus, ",", path) ? &own : &rest);
+    STRINGS_EACH (path, &slots->others)
+        gpu_add_nodes(path, &rest);
+    STRINGS_EACH (node, &rest)
+        if (!strings_contain(&own, node) && !strings_contain(&closed, node))
+            strings_add(&closed, text_copy(node));
+    return closed;
 }
 
 struct claims {
@@ -108,7 +125,13 @@ static int refuse(const char *option, int64_t wanted, int64_t spare, const struc
 static int choose_gpus(const struct cell *cell, const struct claims *claims, char **list)
 {
     AUTO_STRINGS struct strings chosen = {0};
-    int64_t spare = allocate_gpus(&cell->slots.devices, &claims->gpus, cell->limits.gpus, &chosen);
+    AUTO_STRINGS struct strings pool = {0};
+
+    STRINGS_EACH (path, &cell->slots.devices)
+        if (!cell->slots.chosen_gpus || text_has_word(cell->slots.chosen_gpus, ",", path))
+            strings_add(&pool, text_copy(path));
+
+    int64_t spare = allocate_gpus(&pool, &claims->gpus, cell->limits.gpus, &chosen);
 
     if (spare < cell->limits.gpus)
         return refuse("--gpus", cell->limits.gpus, spare, &claims->gpu_owners);

@@ -5,12 +5,14 @@
 #pragma once
 
 #include "config/config.h"
+#include "linux/gpu.h"
 #include "resource/resource.h"
 
 extern const struct resource slots_resource;
 
 /* Fills in `limits.gpus` and `devices`. `gpus` is negative if the caller did not say. */
 int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config);
+bool slots_are_fenced(const struct slots *slots);
 /* The nodes that are closed to whoever has only `gpus`, as gpu_add_nodes gives them. */
 struct strings slots_closed_nodes(const struct slots *slots, const char *gpus);
 
@@ -20,3 +22,7 @@ void slots_set_environment(const struct cell *cell);
  */
 void slots_name_gpus(const char *gpus);
 void slots_number_gpus(const struct strings *devices, const char *gpus, const char *variable);
+/* Makes an environment show a maker's software just these GPUs, by that maker's numbers. */
+void slots_show_gpus(enum gpu_maker maker, const char *numbers);
+/* 0,1,... for as many as a list has. */
+char *slots_count_off(const char *list);

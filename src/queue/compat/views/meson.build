@@ -27,6 +27,7 @@ queue_sources += files(
   'states.c',
   'steps.c',
   'time_fields.c',
+  'update.c',
   'usage_fields.c',
   'value.c',
 )

@@ -119,11 +119,61 @@ static struct value shape(const struct strings *row, const char *key)
                                     items_text(row, "threads_per_core", "1")));
 }
 
+static struct value time_or(const struct strings *row, const char *key, const char *otherwise)
+{
+    int64_t time = items_number(row, key, 0);
+
+    return time ? value_of(VALUE_SPAN, time) : value_text(otherwise);
+}
+
+static struct value time_or_infinite(const struct strings *row, const char *key)
+{
+    return time_or(row, key, "infinite");
+}
+
+static struct value time_or_unlimited(const struct strings *row, const char *key)
+{
+    return time_or(row, key, "UNLIMITED");
+}
+
+static struct value time_or_na(const struct strings *row, const char *key)
+{
+    return time_or(row, key, "n/a");
+}
+
+static struct value time_or_none(const struct strings *row, const char *key)
+{
+    return time_or(row, key, "NONE");
+}
+
+static struct value memory_per_cpu(const struct strings *row, const char *key)
+{
+    return items_number(row, key, 0) ? megabytes(row, key) : value_text(NULL);
+}
+
+static struct value memory_per_node(const struct strings *row, const char *key)
+{
+    return value_text(items_number(row, key, 0) ? NULL : "UNLIMITED");
+}
+
 static struct value gres(const struct strings *row, const char *key)
 {
-    int64_t gpus = items_number(row, key, 0);
+    AUTO_STRINGS struct strings types = items_all(row, "gpu_type");
+    AUTO_STRINGS struct strings parts = {0};
+    int64_t untyped = items_number(row, key, 0);
 
-    return value_owning(gpus ? text_format("gpu:%" PRId64, gpus) : NULL);
+    strings_sort(&types);
+    for (size_t first = 0, end = 0; first < types.count; first = end) {
+        while (end < types.count && text_equal(types.items[end], types.items[first]))
+            end++;
+        if (!*types.items[first])
+            continue;
+        strings_add(&parts, text_format("gpu:%s:%zu", types.items[first], end - first));
+        untyped -= (int64_t)(end - first);
+    }
+    if (untyped > 0)
+        strings_add(&parts, text_format("gpu:%" PRId64, untyped));
+    return value_owning(parts.count ? strings_join(&parts, ",") : NULL);
 }
 
 static struct value gres_in_use(const struct strings *row, const char *key)
@@ -244,10 +294,15 @@ const struct field node_fields[] = {
         SHOW_PARTITION("PartitionName"))},
     {is_default, "partition", AS(SHOW_PARTITION("Default"))},
 
-    /* The partition is open to all, and has no limits but the machine's. */
+    {time_or_infinite, "max_time", AS(SINFO("Time", 'l', "TIMELIMIT"))},
+    {time_or_unlimited, "max_time", AS(SHOW_PARTITION("MaxTime"))},
+    {time_or_na, "default_time", AS(SINFO("DefaultTime", 'L', "DEFAULTTIME"))},
+    {time_or_none, "default_time", AS(SHOW_PARTITION("DefaultTime"))},
+    {memory_per_cpu, "memory_per_cpu", AS(SHOW_PARTITION("DefMemPerCPU"))},
+    {memory_per_node, "memory_per_cpu", AS(SHOW_PARTITION("DefMemPerNode"))},
+
+    /* The partition is open to all. */
     {get_fixed, "up", AS(SINFO("Available", 'a', "AVAIL"))},
-    {get_fixed, "infinite", AS(SINFO("Time", 'l', "TIMELIMIT"))},
-    {get_fixed, "n/a", AS(SINFO("DefaultTime", 'L', "DEFAULTTIME"))},
     {get_fixed, "1-infinite", AS(SINFO("Size", 's', "JOB_SIZE"))},
     {get_fixed, "no", AS(SINFO("Root", 'r', "ROOT"))},
     {get_fixed, "NO", AS(SINFO("OverSubscribe", 'h', "OVERSUBSCRIBE"))},

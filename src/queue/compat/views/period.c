@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/items.h"
-#include "queue/compat/dates.h"
+#include "queue/client/dates.h"
 #include "queue/compat/flags.h"
 
 #include "base/memory.h"

@@ -18,7 +18,7 @@ static const char *const job_lines[] = {
     "SubmitTime EligibleTime",
     "AccrueTime",
     "StartTime EndTime Deadline=N/A",
-    "SuspendTime=None SecsPreSuspend=0",
+    "SuspendTime SecsPreSuspend=0",
     "Partition AllocNode:Sid",
     "ReqNodeList=(null) ExcNodeList=(null)",
     "NodeList SchedNodeList?",
@@ -78,15 +78,15 @@ static const char *const partition_lines[] = {
     "PartitionName",
     "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL",
     "AllocNodes=ALL Default QoS=N/A",
-    "DefaultTime=NONE DisableRootJobs=NO ExclusiveUser=NO ExclusiveTopo=NO GraceTime=0 Hidden=NO",
-    "MaxNodes=UNLIMITED MaxTime=UNLIMITED MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED "
+    "DefaultTime DisableRootJobs=NO ExclusiveUser=NO ExclusiveTopo=NO GraceTime=0 Hidden=NO",
+    "MaxNodes=UNLIMITED MaxTime MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED "
     "MaxCPUsPerSocket=UNLIMITED",
     "Nodes",
     "PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=NO",
     "OverTimeLimit=NONE PreemptMode=OFF",
     "State=UP TotalCPUs TotalNodes SelectTypeParameters=NONE",
     "JobDefaults=(null)",
-    "DefMemPerNode=UNLIMITED MaxMemPerNode=UNLIMITED",
+    "DefMemPerCPU? DefMemPerNode? MaxMemPerNode=UNLIMITED",
     "TRES",
     NULL,
 };

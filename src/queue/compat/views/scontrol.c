@@ -6,6 +6,7 @@
 #include "queue/compat/flags.h"
 #include "queue/compat/views/node.h"
 #include "queue/compat/views/show.h"
+#include "queue/compat/views/update.h"
 #include "queue/model/ids.h"
 
 #include <string.h>
@@ -16,12 +17,15 @@
 static const struct change {
     const char *verb;
     const char *request;
-    bool releases;
+    const char *detail; /* an item, or NULL */
 } changes[] = {
     {"hold", "hold"},
     {"uhold", "hold"},
-    {"release", "hold", true},
+    {"release", "hold", "release=1"},
     {"requeue", "requeue"},
+    {"top", "update", "front=1"},
+    {"suspend", "suspend"},
+    {"resume", "suspend", "resume=1"},
 };
 
 static int change_jobs(const struct change *change, const struct strings *operands)
@@ -30,7 +34,8 @@ static int change_jobs(const struct change *change, const struct strings *operan
 
     if (operands->count < 2)
         return fail("say which jobs to %s", change->verb);
-    items_add_number(&details, "release", change->releases);
+    if (change->detail)
+        strings_add(&details, text_copy(change->detail));
     for (size_t i = 1; i < operands->count; i++) {
         const char *list = operands->items[i];
         size_t key = strncasecmp(list, "jobid=", strlen("jobid=")) == 0 ? strlen("jobid=") : 0;
@@ -65,6 +70,8 @@ static int scontrol(char **words)
         return -1;
 
     const char *verb = operands.count ? operands.items[0] : "";
+    const struct strings rest = {operands.count ? operands.items + 1 : NULL,
+                                 operands.count ? operands.count - 1 : 0};
 
     if (is_short_for(verb, "show", 3) && operands.count > 1)
         return show(operands.items[1], operands.count > 2 ? operands.items[2] : NULL, &flags);
@@ -73,13 +80,21 @@ static int scontrol(char **words)
     if (is_short_for(verb, "version", 4))
         return puts("slurm " SLURM_RELEASE) < 0;
     if (is_short_for(verb, "update", 1))
-        return fail("cannot honour `update`: to change a job, cancel it and submit it again; for "
-                    "the node, there are `jobcell drain` and `jobcell resume`");
+        return scontrol_update(&rest);
+    if (is_short_for(verb, "create", 2))
+        return scontrol_create(&rest);
+    if (is_short_for(verb, "delete", 3))
+        return scontrol_delete(&rest);
+    if (is_short_for(verb, "reconfigure", 3))
+        return client_ask("reload", NULL, NULL, NULL);
     for (size_t i = 0; i < LENGTH(changes); i++)
         if (strcasecmp(verb, changes[i].verb) == 0)
             return change_jobs(&changes[i], &operands);
-    return fail("cannot honour that: there are show SUBJECT, requeue, hold, release and ping");
+    return fail("cannot honour that: there are show, update, hold, release, top, requeue, "
+                "suspend, resume, create, delete, reconfigure and ping");
 }
 
-const struct slurm_command scontrol_command = {"scontrol", "show|hold|release|requeue|ping ...",
-                                               FLAGS, scontrol};
+const struct slurm_command scontrol_command = {
+    "scontrol",
+    "show|update|hold|release|top|requeue|suspend|resume|create|delete|reconfigure|ping ...", FLAGS,
+    scontrol};

@@ -112,6 +112,34 @@ static int show_config(struct showing *showing)
     return 0;
 }
 
+static int show_reservation(struct showing *showing)
+{
+    const struct style style = {VIEW_SHOW_CONFIG};
+    AUTO_STRINGS struct strings node = {0};
+
+    if (node_read(&node) < 0)
+        return -1;
+
+    const char *name = items_text(&node, "downtime", NULL);
+    int64_t start = items_number(&node, "downtime_start", 0);
+    /* Slurm counts no end as one in a year. */
+    int64_t end = items_number(&node, "downtime_end", start + 365 * DAY);
+    AUTO_FREE char *from = value_write(&(struct value){VALUE_DATE, start}, &style);
+    AUTO_FREE char *until = value_write(&(struct value){VALUE_DATE, end}, &style);
+    AUTO_FREE char *length = value_write(&(struct value){VALUE_SPAN, end - start}, &style);
+
+    if (showing->name && !text_equal(showing->name, name)) {
+        print_line("Reservation %s not found", showing->name);
+        return 1;
+    }
+    if (!name)
+        return puts("No reservations in the system") < 0;
+    print_line("ReservationName=%s StartTime=%s EndTime=%s Duration=%s", name, from, until, length);
+    print_line("   Nodes=%s NodeCnt=1 Flags=MAINT,ALL_NODES State=%s",
+               items_text(&node, "node", ""), clock_calendar() >= start ? "ACTIVE" : "INACTIVE");
+    return 0;
+}
+
 /* With no list, these are the nodes of the job that we are in, or else the only one. */
 static int show_hostnames(struct showing *showing)
 {
@@ -175,7 +203,7 @@ static const struct subject {
     {"hostnames", 5, show_hostnames},
     {"hostlist", 5, show_hostlist},
     {"hostlistsorted", 9, show_sorted_hostlist},
-    {"reservations", 1, .none = "No reservations in the system"},
+    {"reservations", 1, show_reservation},
     {"licenses", 1, .none = "No licenses configured in Slurm."},
 };
 

@@ -18,6 +18,7 @@ static const struct {
     {"TIMEOUT", "TO"},
     {"OUT_OF_MEMORY", "OOM"},
     {"NODE_FAIL", "NF"},
+    {"SUSPENDED", "S"},
     /* No job here is ever in these, but scripts ask for them. */
     {"BOOT_FAIL", "BF"},
     {"CONFIGURING", "CF"},
@@ -33,7 +34,6 @@ static const struct {
     {"SPECIAL_EXIT", "SE"},
     {"STAGE_OUT", "SO"},
     {"STOPPED", "ST"},
-    {"SUSPENDED", "S"},
 };
 
 const char *state_in_full(const char *word)

@@ -45,7 +45,9 @@ static int64_t end_of(const struct strings *row)
 {
     bool is_bound = start_of(row) && limit_of(row) != NEVER;
 
-    return items_number(row, "ended", is_bound ? start_of(row) + limit_of(row) : 0);
+    return items_number(
+        row, "ended",
+        is_bound ? start_of(row) + limit_of(row) + items_number(row, "suspended_for", 0) : 0);
 }
 
 /* The table names a moment or a span, and its getter says how that is shown. */
@@ -61,6 +63,10 @@ static int64_t measure(const struct strings *row, const char *what)
         return waited_since(row, items_number(row, "submitted", 0));
     if (text_equal(what, "planned"))
         return waited_since(row, eligible_since(row));
+    if (text_equal(what, "suspended"))
+        return items_number(row, "suspended_for", 0);
+    if (text_equal(what, "preempted"))
+        return items_number(row, what, 0);
     if (text_equal(what, "limit"))
         return limit_of(row);
     if (text_equal(what, "left") && limit_of(row) == NEVER)
@@ -110,6 +116,11 @@ static struct value end_or_none(const struct strings *row, const char *what)
     return date(row, what);
 }
 
+static struct value date_or_none(const struct strings *row, const char *key)
+{
+    return flags_has(row, key) ? get_date(row, key) : value_text("None");
+}
+
 static struct value start_or_none(const struct strings *row, const char *key)
 {
     return flags_has(row, "ended") && !flags_has(row, key) ? value_text("None")
@@ -148,11 +159,13 @@ const struct field time_fields[] = {
     {minutes, "limit", AS(SACCT_JOB("TimelimitRaw", 10))},
     {span, "left", AS(SQUEUE("TimeLeft", 'L', "TIME_LEFT"))},
 
-    /* No job is suspended, preempted or resized. */
-    {get_fixed, "00:00:00", AS(SACCT("Suspended", 10))},
+    {span, "suspended", AS(SACCT("Suspended", 10))},
+    {date_or_none, "suspended", AS(SHOW_JOB("SuspendTime"))},
+    {date, "preempted", AS(SQUEUE("PreemptTime", 0, "PREEMPT_TIME"))},
+
+    /* No job has a deadline, and none that runs is resized. */
     {get_fixed, "0:00", AS(SQUEUE("MinTime", 0, "TIME_MIN"))},
     {get_fixed, "N/A",
-     AS(SQUEUE("Deadline", 0, "DEADLINE"), SQUEUE("PreemptTime", 0, "PREEMPT_TIME"),
-        SQUEUE("ResizeTime", 0, "RESIZE_TIME"))},
+     AS(SQUEUE("Deadline", 0, "DEADLINE"), SQUEUE("ResizeTime", 0, "RESIZE_TIME"))},
     {0},
 };

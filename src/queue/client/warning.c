@@ -1,5 +1,6 @@
-#include "queue/compat/warning.h"
+#include "queue/client/warning.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -17,5 +18,9 @@ void print_warning(const char *format, ...)
 
     AUTO_FREE char *printable = text_printable(line);
 
-    warnx("warning: %s", printable);
+    /* The queue's own commands are all `jobcell` to their user. */
+    if (text_equal(program_invocation_short_name, "jobcell-queue"))
+        log_line("warning: %s", line);
+    else
+        warnx("warning: %s", printable);
 }

@@ -1,4 +1,4 @@
-#include "queue/compat/dates.h"
+#include "queue/client/dates.h"
 
 #include "base/memory.h"
 #include "base/text.h"

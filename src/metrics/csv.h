@@ -1,0 +1,5 @@
+/* Text in CSV, on standard output. */
+#pragma once
+
+/* `text` may be NULL. */
+void csv_text(const char *text);

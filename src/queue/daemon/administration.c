@@ -1,0 +1,83 @@
+#include "queue/daemon/administration.h"
+
+#include "base/clock.h"
+#include "base/items.h"
+#include "base/memory.h"
+#include "queue/daemon/changes.h"
+#include "queue/daemon/charges.h"
+#include "queue/daemon/picture.h"
+#include "queue/store/jobs.h"
+#include "queue/store/marks.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#define FARTHEST (100 * (366 * DAY))
+
+void administration_drain(struct daemon *daemon, const struct strings *request)
+{
+    const char *reason = items_text(request, "reason", NULL);
+
+    marks_write_pause(reason);
+    if (!reason)
+        trouble_dismiss(daemon);
+}
+
+static int cancel_downtime(const char *planned, const char *name)
+{
+    if (!planned)
+        return fail("no downtime is planned");
+    if (name && !text_equal(name, planned))
+        return fail("the downtime is called '%.80s'", planned);
+    marks_write_downtime((struct downtime){0}, NULL);
+    return 0;
+}
+
+int administration_downtime(struct daemon *daemon, const struct strings *request,
+                            struct strings *answer)
+{
+    int64_t now = clock_calendar();
+    AUTO_FREE char *planned = NULL;
+    const struct downtime old = marks_read_downtime(now, &planned);
+    int64_t start = items_number(request, "start", now);
+    int64_t length = items_number(request, "length", 0);
+
+    if (items_number(request, "cancel", false))
+        return cancel_downtime(planned, items_text(request, "name", NULL));
+    if (planned)
+        return fail("a downtime is planned already, for %s; cancel that first",
+                    clock_format(old.start).text);
+    if (start < 0 || start > now + FARTHEST || length < 0 || length > FARTHEST)
+        return fail("the downtime is more than a hundred years away, or as long");
+
+    const struct downtime downtime = {start, latest_end(start, length)};
+    AUTO_SNAPSHOT struct snapshot snapshot = picture_of_runs(daemon);
+
+    if (downtime.end <= now)
+        return fail("that downtime is over already");
+    marks_write_downtime(downtime, items_text(request, "name", "downtime"));
+    EACH_BOOKING (booking, &snapshot)
+        if (booking->end > start)
+            items_add_number(answer, "id", booking->id);
+    return 0;
+}
+
+int administration_suspend(struct daemon *daemon, int64_t id, const struct strings *request)
+{
+    AUTO_JOB struct job job = {0};
+    int64_t now = clock_calendar();
+
+    if (!jobs_read(id, &job) || job.state != RUNNING)
+        return fail("job %" PRId64 " is not running", id);
+    if (!items_number(request, "resume", false) && changes_check_timing(daemon, id) < 0)
+        return -1;
+    /* What it holds is about to change. */
+    charges_settle(daemon, &job, now);
+    if (items_number(request, "resume", false))
+        job_resume(&job, now);
+    else
+        job_suspend(&job, now);
+    jobs_update(&job);
+    daemon->runs_are_stale = true;
+    return 0;
+}

@@ -1,0 +1,240 @@
+"""Changing jobs, suspending them, downtimes, and what their users are told."""
+
+import signal
+import time
+
+import pytest
+
+from support import linux
+from support.callers import BOTH, OTHER_USER, USER, as_user
+from support.queue import GATE
+
+ALICE, BOB = (dict(prefix=as_user(uid)) for uid in (USER, OTHER_USER))
+
+
+def test_a_waiting_job_runs_as_it_was_changed(node, queue):
+    node.configure("UnenforcedMemory=yes")
+    queue.start("--cpus", 4, "--gpus", 2, "--mem", "1G")
+    show = "echo $SLURM_JOB_NAME $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE $SLURM_GPUS_ON_NODE"
+    queue.sh(f"sbatch -H -c 4 --mem-per-cpu=200 -t 5 -o %x --wrap '{show}; srun true'", **ALICE)
+    queue.sh("scontrol update job 1 Name=new numcpus=2 MinMemoryNode=300 Gres=gpu:2", **ALICE)
+    queue.sh("scontrol update JobId=1 TimeLimit+=5 Comment='a b'", **ALICE)
+    assert queue.sh("squeue -ho '%j %C %m %l %k'").out == "new 2 300M 10:00 a b\n"
+    for words, status, cause in [
+        (["--cpus", 5], 1, "can never run"),
+        (["--nice", -5], 1, "administrator"),
+        (["--time", "-1h"], 1, "out of range"),
+        (["--time", "soon"], 2, "--time"),
+        ([], 2, "say what"),
+    ]:
+        assert cause in node.jobcell("update", 1, *words, status=status, **ALICE).err
+    assert "another user's" in node.jobcell("update", 1, "--nice", 1, status=1, **BOB).err
+    node.jobcell("update", 1, "--gpus", 1, "--release", **ALICE)
+    queue.wait(1)
+    assert (node.work / "new").read_text() == "new 2 300 1\n"
+    assert "has ended" in node.jobcell("update", 1, "--time", "1h", status=1).err
+
+
+def test_a_jobs_start_and_dependency_can_change(node, queue):
+    queue.start("--cpus", 2)
+    queue.await_up(queue.gated())
+    queue.sh("sbatch -b now+1day --wrap true; sbatch -d afterok:1 -a 1-2 --wrap true")
+    queue.sh("scontrol update JobId=2 Dependency=afterany:1 StartTime=now")
+    assert queue.states("reason")[2] == "Dependency"
+    assert "before it" in queue.sh("scontrol update JobId=2 Dependency=afterok:3", 1).err
+    assert "whole array" in queue.sh("scontrol update JobId=3_2 Dependency=", 1).err
+    queue.sh("scontrol update JobId=3 Dependency=")
+    queue.wait(3)
+    queue.let_go(1)
+    queue.wait(2)
+
+
+def test_an_arrays_throttle_can_be_set_raised_and_lowered(node, queue):
+    def running():
+        return [id for id, state in queue.states().items() if state == "RUNNING"]
+
+    queue.start("--cpus", 4)
+    node.jobcell("drain", "not yet")
+    queue.gated("--array", "1-300")
+    queue.sh("scontrol update JobId=1 ArrayTaskThrottle=1")
+    node.jobcell("resume")
+    queue.await_up(1)
+    assert running() == [1]
+    node.jobcell("update", 1, "--throttle", 3)
+    queue.await_up(2, 3)
+    node.jobcell("update", 1, "--throttle", 2)
+    queue.let_go(1, 2)
+    queue.await_up(4)
+    queue.wait(2, "1_1")
+    assert running() == [3, 4]
+    node.jobcell("cancel", 1)
+    queue.wait(1, status=1)
+
+
+def test_a_user_moves_a_job_before_their_own_and_root_before_everybodys(node, queue):
+    queue.start("--cpus", 1)
+    queue.await_up(queue.gated(**BOB))
+    ids = [queue.submit("true", **user) for user in (BOB, BOB, BOB, ALICE)]
+    queue.sh("scontrol top 4", **BOB)
+    node.jobcell("update", 3, "--front")
+    queue.let_go(1)
+    queue.wait(*ids)
+    assert queue.order_of_starts() == [1, 3, 5, 4, 2]
+
+
+@pytest.mark.callers(BOTH)
+def test_a_running_jobs_time_is_extended_and_cut(node, queue):
+    queue.start("--cpus", 2)
+    for _ in range(2):
+        node.jobcell("update", queue.gated("--time", "4s"), "--time", "+1h")
+    queue.await_up(1, 2)
+    queue.stop(signal.SIGKILL)
+    queue.start()
+    assert "cannot change" in node.jobcell("update", 1, "--cpus", 2, status=1).err
+    queue.sh("scontrol update JobId=2 TimeLimit=0:05")
+    queue.await_state(2, "TIMEOUT")
+    queue.let_go(1)
+    queue.wait(1)
+
+
+def test_a_user_extends_within_the_limit_and_root_beyond(node, queue):
+    node.configure("MaxTime=2h")
+    queue.start()
+    queue.await_up(queue.gated("--time", "1h", **ALICE))
+    node.jobcell("update", 1, "--time", "2h", **ALICE)
+    for time_limit in ("+1s", "unlimited"):
+        assert "root can" in node.jobcell("update", 1, "--time", time_limit, status=1, **ALICE).err
+    queue.sh("scontrol update JobId=1 TimeLimit=1-0")
+    node.jobcell("update", 1, "--time", "-1h", **ALICE)
+    linux.wait_for(lambda: node.show("1")["limits"]["time_seconds"] == 23 * 3600)
+    queue.let_go(1)
+    queue.wait(1)
+
+
+@pytest.mark.cgroups
+@pytest.mark.callers(BOTH)
+def test_a_suspended_job_stands_still_with_its_clock_and_lends_its_cpus(node, queue):
+    queue.start("--cpus", 1)
+    queue.await_up(queue.gated("--time", "1h"))
+    queue.sh("scontrol suspend 1")
+    queue.wait(queue.submit("true"))
+    queue.let_go(1)
+    queue.stop(signal.SIGKILL)
+    queue.start()
+    # Its limit passes on the wall, while another job runs.
+    used = int(queue.sh("sacct -nXP -o ElapsedRaw -j 1").out)
+    node.jobcell("update", 1, "--time", f"{used + 2}s")
+    queue.wait(queue.submit("sleep 2.5"))
+    assert queue.sh("squeue -ho %t").out == "S\n"
+    assert "suspended" in queue.sh("srun --jobid=1 true", 1).err
+    node.jobcell("update", 1, "--time", "1h")
+    node.jobcell("resume", 1)
+    queue.wait(1)
+    assert int(queue.sh("sacct -nXP -o ElapsedRaw -j 1").out) < queue.jobs()[1]["ended"] - queue.jobs()[1]["started"] - 2
+
+
+def test_only_the_administrator_suspends_and_a_suspended_job_can_be_cancelled(node, queue):
+    queue.start()
+    queue.await_up(queue.gated(**ALICE))
+    assert "administrator" in node.jobcell("suspend", 1, status=1, **ALICE).err
+    node.jobcell("suspend", 1)
+    node.jobcell("cancel", 1)
+    queue.await_state(1, "CANCELLED")
+    assert "job 1 was cancelled by root at 2" in queue.logs(1)
+    assert "not running" in node.jobcell("resume", 1, status=1).err
+
+
+def test_no_job_starts_that_would_cross_a_downtime(node, queue):
+    queue.start("--cpus", 4)
+    queue.await_up(queue.gated("--time", "30m", **ALICE), queue.gated())
+    reserve = "scontrol create reservation ReservationName=fans StartTime=now+1hour Duration=120"
+    planned = queue.sh(f"{reserve} Users=root Flags=maint,ignore_jobs Nodes=ALL")
+    assert planned.out == "Reservation created: fans\n" and planned.err.endswith("left to: 2\n")
+    long, endless, short = (queue.submit("true", *limit) for limit in (["--time", "2h"], [], ["--time", "50m"]))
+    queue.wait(short)
+    jobs = queue.jobs()
+    assert "would cross the downtime" in jobs[long]["why"] and "could cross" in jobs[endless]["why"]
+    assert abs(jobs[long]["expected_start"] - time.time() - 3 * 3600) < 600
+    assert "downtime" in node.jobcell("update", 1, "--time", "2h", status=1, **ALICE).err
+    assert "Duration=02:00:00" in queue.sh("scontrol show res").out
+    assert "planned already" in node.jobcell("downtime", "--begin", "now", status=1).err
+    assert "administrator" in node.jobcell("downtime", "--cancel", status=1, **ALICE).err
+    queue.sh("scontrol delete ReservationName=fans")
+    queue.let_go(1, 2)
+    queue.wait(1, 2, long, endless)
+
+
+@pytest.mark.parametrize("words", [["downtime", "--begin", "now"], ["drain"]], ids=lambda w: w[0])
+def test_the_administrator_waits_until_the_machine_is_empty(node, queue, words):
+    queue.start("--cpus", 2)
+    queue.await_up(queue.gated())
+    waiter = node.start(*words, "--wait", "new disks")
+    linux.wait_for(lambda: "new disks" in node.jobcell("status").out)
+    queue.submit("true", "--time", "1s")
+    assert waiter.poll() is None
+    queue.let_go(1)
+    waiter.finish()
+    assert queue.states() == {1: "COMPLETED", 2: "PENDING"}
+
+
+def test_a_downtime_ends_by_itself(node, queue):
+    queue.start()
+    node.jobcell("downtime", "--begin", "now", "--duration", "1s")
+    queue.wait(queue.submit("true"))
+    queue.sh("scontrol update NodeName=n1 State=DRAIN Reason=dust")
+    assert node.json("status")["drain"] == "dust"
+    queue.sh("scontrol update NodeName=n1 State=RESUME")
+    queue.wait(queue.submit("true"))
+
+
+@pytest.fixture
+def mails(node):
+    """Returns the mails so far, once there are so many."""
+
+    def mails(count):
+        linux.wait_for(lambda: len(box.read_text().splitlines()) >= count, f"{count} mails")
+        return box.read_text().splitlines()
+
+    box = node.work / "box"
+    box.touch()
+    told = "$SLURM_JOB_ID $SLURM_JOB_USER $SLURM_JOB_STATE $SLURM_JOB_MAIL_TYPE"
+    program = node.script("mail", f'printf "%s|" "$@" "{told}" >>{box}; echo >>{box}')
+    node.settings.append(f"MailProg={program}")
+    node.configure()
+    return mails
+
+
+def test_mail_has_slurms_subjects_and_variables(node, queue, mails):
+    queue.start("--cpus", 1)
+    name = "$(id)\nTo: x"
+    queue.sh('sbatch -W -J "$N" --mail-type=all --wrap "exit 3"', 3, env={"N": name}, **ALICE)
+    began, failed = mails(2)
+    assert began.startswith("-s|Slurm Job_id=1 Name=$(id)\\x0aTo: x Began, Queued time 00:00:")
+    assert began.endswith("|nobody|1 nobody RUNNING Began|")
+    assert "Failed, Run time 00:00:" in failed and ", FAILED, ExitCode 3|" in failed
+
+    queue.wait(queue.submit("true", "--array", "1-3", "--mail-type", "BEGIN,END", "--mail-user", "a@b"))
+    assert [mail.split("|")[1:3] for mail in mails(4)[2:]] == [
+        ["Slurm Array Summary Job_id=2_* (2) Name=sh Began", "a@b"],
+        ["Slurm Array Summary Job_id=2_* (2) Name=sh Ended, COMPLETED, ExitCode [0-0]", "a@b"],
+    ]
+    queue.gated("--time", "2s", "--mail-type", "TIME_LIMIT_50,TIME_LIMIT")
+    half, whole = mails(6)[4:]
+    assert "Reached 50% of time limit" in half and "Reached time limit" in whole
+
+
+def test_no_mail_goes_to_what_is_no_address_or_without_a_program(node, queue, mails):
+    queue.start()
+    for address in ("-Ifile", "|id", "a,/etc/passwd"):
+        job = node.jobcell("submit", "--mail-type", "END", f"--mail-user={address}", "true")
+        assert "is no address" in job.err
+    queue.sh('sbatch --mail-type=REQUEUE --wrap "$S"', env={"S": GATE})
+    queue.await_up(4)
+    queue.sh("scontrol requeue 4")
+    [mail] = mails(1)
+    assert "Job_id=4 Name=wrap Requeued" in mail
+    queue.let_go(4)
+    node.settings.pop()
+    node.configure()
+    assert "has no MailProg" in queue.sh("sbatch --mail-type=END --wrap true").err
+    queue.wait()

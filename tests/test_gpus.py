@@ -1,0 +1,238 @@
+"""Finding GPUs, closing them, and what their makers' software is told."""
+
+import os
+import stat
+
+import pytest
+
+from support import linux
+from support.callers import USER
+from support.gpus import AMD, INTEL, OPEN, Cards
+
+VARIABLES = "env | grep -E '^(CUDA|ROCR|HIP|ZE)_' | sort"
+DISCRETE = dict(vendor=AMD, mem_info_vram_vendor="samsung")
+
+
+@pytest.fixture
+def cards(node):
+    return Cards(node)
+
+
+def given(node, count):
+    return node.sh(f"echo $JOBCELL_GPUS; {VARIABLES}", "--gpus", count).out.split()
+
+
+def test_nvidias_cards_come_before_a_processors_graphics(node, cards):
+    cards.add_render_node(128, "0000:00:02.0", vendor=INTEL)
+    cards.add_node("nvidiactl", 195, 255)
+    for minor in (0, 1):
+        cards.add_nvidia(minor)
+    assert given(node, 2) == [
+        "/dev/nvidia0,/dev/nvidia1",
+        "CUDA_DEVICE_ORDER=PCI_BUS_ID",
+        "CUDA_VISIBLE_DEVICES=0,1",
+    ]
+
+
+def test_amds_cards_and_partitions_are_found_but_not_a_ryzens_graphics(node, cards):
+    cards.add_render_node(128, "0000:10:00.0", vendor=AMD)
+    cards.add_render_node(129, "0000:03:00.0", **DISCRETE)
+    cards.add_render_node(130, "amdgpu_xcp_0")
+    assert given(node, 2) == [
+        "/dev/dri/renderD129,/dev/dri/renderD130",
+        "HIP_VISIBLE_DEVICES=0,1",
+        "ROCR_VISIBLE_DEVICES=0,1",
+    ]
+    assert "this node has 2" in node.sh("true", "--gpus", 3, status=125).err
+
+
+def test_intels_mask_counts_cards(node, cards):
+    cards.add_render_node(128, "0000:00:02.0", vendor=INTEL)
+    cards.add_render_node(129, "0000:29:00.0", vendor=INTEL)
+    assert given(node, 1) == [
+        "/dev/dri/renderD129",
+        "ZE_AFFINITY_MASK=0",
+        "ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE",
+    ]
+
+
+@pytest.mark.cgroups
+@pytest.mark.callers(["root", "root-v1", "root-v2"])
+def test_a_gpu_that_the_pool_leaves_out_is_closed_too(node, cards):
+    cards.add_render_node(128, "0000:00:02.0", vendor=INTEL)
+    for minor in range(4):
+        cards.add_nvidia(minor)
+    node.configure("Devices=/dev/nvidia[1-3]")
+    assert node.sh(OPEN, "--gpus", 1).out == "/dev/nvidia1\n"
+    assert node.sh(OPEN, "--user", USER).out == "\n"
+
+
+def under_rules(node, *rules):
+    """The words before a command that runs in a v1 cgroup which allows only that."""
+    if "devices" not in node.sandbox.cgroups:
+        pytest.skip("needs the v1 devices controller")
+    parent = node.sandbox.cgroups["devices"] / "strict"
+    parent.mkdir()
+    node.observer.before = node.observer.look()
+    (parent / "devices.deny").write_text("a")
+    for rule in rules:
+        (parent / "devices.allow").write_text(rule)
+    return ["sh", "-c", f'echo 0 >{parent}/tasks && exec "$@"', "sh", *node.prefix]
+
+
+@pytest.mark.callers(["root", "root-v1"])
+def test_the_fence_holds_under_a_v1_parent_that_allows_a_whole_driver(node, cards):
+    cards.add_node("nvidiactl", 195, 255)
+    for minor in range(3):
+        cards.add_nvidia(minor)
+    prefix = under_rules(node, "c 1:* rwm", "c 195:* rwm")
+    job = node.sh(f"{OPEN}; test -w /dev/nvidiactl", "--gpus", 1, prefix=prefix)
+    assert job.out == "/dev/nvidia0\n"
+
+
+@pytest.mark.callers(["root-v1"])
+def test_a_fence_that_does_not_hold_is_refused(node, queue, cards):
+    for minor in range(2):
+        cards.add_nvidia(minor)
+    node.prefix = under_rules(node, "c *:* rwm", "b *:* rwm")
+    assert "/dev/nvidia1 stays open" in node.sh("true", "--gpus", 1, status=125).err
+    assert "NO  --gpus" in node.jobcell("doctor", "--only", "gpus").out
+    queue.start()
+    assert "stays open" in node.jobcell("submit", "--gpus", 1, "true", status=1).err
+    node.configure("UnenforcedGpus=yes")
+    queue.wait(queue.submit("test $CUDA_VISIBLE_DEVICES = 0", "--gpus", 1))
+
+
+@pytest.mark.cgroups
+@pytest.mark.callers(["root-v2"])
+def test_what_a_v2_parents_program_closes_stays_closed(node):
+    _, second = node.add_gpus()
+    parent = node.sandbox.cgroups[""] / "strict"
+    parent.mkdir()
+    node.observer.before = node.observer.look()
+    # The first GPU, and /dev/zero.
+    node.spawn("close-devices", parent, 7, 5).finish()
+    prefix = ["sh", "-c", f'echo 0 >{parent}/cgroup.procs && exec "$@"', "sh"]
+    look = "for device in $POOL /dev/zero; do test -r $device && echo $device; done; true"
+    assert node.sh(look, "--gpus", 1, prefix=prefix).out == f"{second}\n"
+
+
+def test_gpus_whose_nodes_come_late_are_closed_and_then_counted(node, queue, cards):
+    cards.add_nvidia(0, with_node=False)
+    queue.start("--cpus", 2)
+    assert "the queue has 0" in node.jobcell("submit", "--gpus", 1, "true", status=1).err
+    queue.await_up(queue.gated(then=OPEN))
+    cards.add_node("nvidia0", 195, 0)
+    queue.let_go(1)
+    queue.wait(1, queue.submit(OPEN, "--gpus", 1))
+    assert (queue.logs(1), queue.logs(2)) == ("\n", "/dev/nvidia0\n")
+
+
+def test_gpus_whose_driver_comes_late_are_counted_and_fenced(node, queue, cards):
+    queue.start("--cpus", 2)
+    for minor in (0, 1):
+        cards.add_nvidia(minor)
+    queue.wait(queue.submit(OPEN), queue.submit(OPEN, "--gpus", 1))
+    assert (queue.logs(1), queue.logs(2)) == ("\n", "/dev/nvidia0\n")
+
+
+def test_a_job_gets_the_type_that_it_asks_for(node, queue, cards):
+    for minor, model in enumerate(["NVIDIA A100-SXM4-40GB", "NVIDIA A10", "Tesla V100"]):
+        cards.add_nvidia(minor, model)
+    node.configure("GpuType=old:/dev/nvidia2")
+    queue.start("--cpus", 4)
+    assert queue.sh("sinfo -ho %G").out.split(",") == [
+        "gpu:nvidia_a10:1",
+        "gpu:nvidia_a100_sxm4_40gb:1",
+        "gpu:old:1\n",
+    ]
+    queue.await_up(queue.gated("--gpus", 1, "--gpu-type", "A10", then=OPEN))
+    queue.sh(f"sbatch --gres=gpu:a10:1 --wrap '{OPEN}'; sbatch -W -G old:1 --wrap '{OPEN}'")
+    assert "too few GPUs of its type" in queue.jobs()[2]["why"]
+    queue.let_go(1)
+    queue.wait()
+    assert [queue.logs(id) for id in (1, 2, 3)] == [f"/dev/nvidia{n}\n" for n in (1, 1, 2)]
+    for gres in ("gpu:h100:1", "gpu:a100:2"):
+        assert "it has nvidia_a100" in queue.sh(f"sbatch --gres={gres} --wrap true", 1).err
+
+
+def test_where_no_type_is_known_any_will_do_with_a_warning(node, queue):
+    node.add_gpus()
+    queue.start()
+    assert "any will do for 'a100'" in queue.sh("sbatch -W -G a100:1 --wrap true").err
+
+
+def test_a_gpu_that_an_outsider_has_open_is_passed_over_and_shown(node, queue):
+    first, second = node.add_gpus()
+    queue.start("--cpus", 4)
+    shell = node.spawn("sh", "-c", f"exec 3<{first}; echo ready; read line")
+    shell.expect("ready")
+    queue.await_up(queue.gated("--gpus", 1, then="echo $JOBCELL_GPUS"))
+    queue.submit("echo $JOBCELL_GPUS", "--gpus", 1)
+    assert f"outside the queue: sh of root (pid {shell.pid})" in node.jobcell("status").out
+    assert "in use outside the queue" in queue.jobs()[2]["why"]
+    shell.release()
+    queue.wait(2)
+    queue.let_go(1)
+    queue.wait(1)
+    assert (queue.logs(1), queue.logs(2)) == (f"{second}\n", f"{first}\n")
+
+
+def test_a_program_that_only_watches_takes_no_gpu(node, queue):
+    node.settings.append("GpuWatchers=lookout")
+    first, _ = node.add_gpus()
+    queue.start()
+    watcher = node.spawn(node.script("lookout", f"exec 3<{first}; echo up; read a"))
+    watcher.expect("up")
+    queue.wait(queue.submit("true", "--gpus", 2))
+    watcher.release()
+
+
+@pytest.mark.callers(["user"])
+@pytest.mark.parametrize("maker", ["nvidia", "amd"])
+def test_a_personal_queue_names_gpus_by_their_makers_numbers(node, queue, cards, maker):
+    for minor in range(3):
+        if maker == "nvidia":
+            cards.add_nvidia(minor, bus=9 - minor)
+        else:
+            cards.add_render_node(128 + minor, f"0000:0{minor}:00.0", **DISCRETE)
+    node.configure("Devices=/dev/nvidia0,/dev/dri/renderD130")
+    queue.start()
+    queue.sh(f'sbatch -W -G 1 --wrap "{VARIABLES}; srun {VARIABLES}"')
+    told = {
+        "nvidia": ["CUDA_DEVICE_ORDER=PCI_BUS_ID", "CUDA_VISIBLE_DEVICES=2"],
+        "amd": ["HIP_VISIBLE_DEVICES=0", "ROCR_VISIBLE_DEVICES=2"],
+    }
+    assert queue.logs(1).split() == 2 * told[maker]
+
+
+def add_watched_gpus(node, *minors):
+    """Those that the stand-in for NVIDIA's library knows."""
+    for minor in minors:
+        os.mknod(node.sandbox.folder / f"nv{minor}", stat.S_IFCHR | 0o600, os.makedev(195, minor))
+    node.settings += [f"Devices={node.sandbox.folder}/nv*", "SampleInterval=100ms"]
+    node.configure()
+    node.env["LD_LIBRARY_PATH"] = str(node.programs)
+
+
+def test_an_idle_gpu_is_pointed_out(node):
+    add_watched_gpus(node, 201, 203)
+    job = node.start_job("--gpus", 2, "--summary", "--sample", "100ms")
+    assert "20% 1 idle" in node.jobcell("top", "--interval", "100ms").out
+    linux.wait_for(lambda: "1 of 2 stayed idle" in node.jobcell("report", "job").out)
+    said = job.release().err
+    assert "1 of 2, 20% busy on average, with 2G; 1 stayed idle" in said and "--gpus 1" in said
+
+
+def test_the_collector_lets_go_of_the_driver_when_no_gpu_job_runs(node):
+    def has_driver_open():
+        return "/dev/zero" in node.spawn("ls", "-l", f"/proc/{collector.pid}/fd").finish(None).out
+
+    add_watched_gpus(node, 201)
+    collector = node.start("collect")
+    job = node.start_job("--gpus", 1)
+    linux.wait_for(has_driver_open)
+    job.release()
+    linux.wait_for(lambda: not has_driver_open())
+    collector.terminate()
+    collector.finish()
