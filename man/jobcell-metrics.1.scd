@@ -10,7 +10,8 @@ jobcell-metrics - show and export what cells use
 
 # DESCRIPTION
 
-These commands take no lock and change no cell, so no job waits for them.
+These commands take no lock and change no cell, so no job waits for them. The
+first three also show your jobs in the machine's queue.
 
 # COMMANDS
 
@@ -22,7 +23,11 @@ These commands take no lock and change no cell, so no job waits for them.
 
 *report* _ID_ [*--output* _FILE_]
 	Write one HTML page with a cell's usage over time, its steps and its ending.
-	Curves need *--sample* on the cell, or a running collector.
+	Curves need *--sample* on the cell, a running collector, or the queue.
+
+*usage* [*--since* _DATE_] [*--until* _DATE_] [*--json* | *--csv* | *--html*]
+	Give each user's CPU, GPU and memory hours in the queue, by default for the
+	last 30 days.
 
 *metrics* [*--output* _FILE_]
 	Print the node's figures in Prometheus's text format.

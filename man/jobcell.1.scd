@@ -55,8 +55,8 @@ Every command takes *--help*, and *--verbose* to trace a cell's life.
 	Change nothing, and exit 1 with a list if a cell is dead, stuck or hung,
 	the config is bad, or the node can take no job.
 
-*doctor* [*--json*] [*--slurm* [*--fix*|*--count*]]
-	Say what this node can enforce. With *--slurm*, list what Slurm has leaked,
+*doctor* [*--json*] [*--only* _CHECK_]... [*--slurm* [*--fix*|*--count*]]
+	Say what this node can enforce, or *--only* whether it has one thing, such as mem. With *--slurm*, list what Slurm has leaked,
 	and say if the node is ready to switch; with *--fix*, remove the leaks,
 	and with *--count* only count them.
 

@@ -52,8 +52,31 @@ A node whose file turns bad runs on with the last good settings.
 	From TERM to KILL (10s); from KILL to stuck (10s); between the sweeps that
 	*run* starts (1m).
 
-*UnenforcedMemory*
-	The queue takes a *--mem* that it cannot enforce, and schedules by it (no).
+# THE QUEUE
+
+The daemon notices changes by itself. Bare times are minutes, as in Slurm.
+
+*DefaultTime*, *MaxTime*, *DefMemPerCPU*
+	The time limit of a job that names none, the longest that a user may ask
+	for, and the memory for each CPU of a job without *--mem*.
+
+*MaxTRESPerUser*, *MaxJobsPerUser*, *MaxSubmitJobsPerUser*
+	What one user's jobs may have at once, such as cpu=32,mem=256G,gres/gpu=4;
+	how many may run; and how many may wait or run.
+
+*PriorityDecayHalfLife*, *GraceTime*
+	How fast past use fades (7d); the warning that a preempted job gets (30
+	seconds).
+
+*MailProg*
+	Run with -s _SUBJECT_ _ADDRESS_ for *--mail-type*.
+
+*GpuType*=_TYPE_:_DEVICES_, *GpuWatchers*
+	A name for some GPUs, instead of their model; it may be repeated. More
+	programs that may have a GPU open without taking it, with commas.
+
+*UnenforcedMemory*, *UnenforcedGpus*
+	Take a *--mem* or *--gpus* that cannot be enforced, and schedule by it (no).
 
 *Features*
 	Names for this machine, with commas. The queue refuses a job whose
@@ -95,6 +118,9 @@ A node whose file turns bad runs on with the last good settings.
 *InfluxUrl*, *InfluxDatabase*, *InfluxOrg*, *InfluxCredentialsFile*
 	Where it sends points. With an organisation it uses the 2.x interface. The
 	file has a token, or USER:PASSWORD.
+
+*InfluxIdTag*
+	Send a cell's id as a tag, and not as a field (no).
 
 # SLURM
 

@@ -1,5 +1,6 @@
 /* Requests to the queue's socket, with a form feed between two and a line end for each NUL. One
  * that starts with ! brings its own length. The daemon has an empty database, and starts no job. */
+#include "base/clock.h"
 #include "base/units.h"
 #include "fuzz.h"
 #include "queue/daemon/requests.h"
@@ -14,8 +15,9 @@ static struct service service;
 
 static void open_service(void)
 {
-    config = (struct config){.node = text_copy("n1"), .state_dir = text_copy(fuzz_folder())};
+    config = (struct config){.node = text_copy("n1"), .state_dir = text_copy(fuzz_folder()), .half_life = DAY, .mail_program = text_copy("/bin/true")};
     service.daemon = (struct daemon){&config, {{{8, 8 * GIB, 2, GIB}}, .enforces_memory = true}};
+    service.daemon.settings.stamp = text_copy("");
     service.server = (struct server){-1, -1, -1, NULL, requests_handle, requests_lose, &service};
     expect(server_open(&service.server, &config, config.node) == 0);
 }
@@ -48,6 +50,9 @@ static void ask(char *request, size_t length)
 
 void fuzz(char *text, size_t length)
 {
+    /* That would read this machine's config. */
+    if (memmem(text, length, "reload", strlen("reload")))
+        return;
     if (!config.node)
         open_service();
     expect(database_open(":memory:") == 0);

@@ -9,6 +9,8 @@
 #include "queue/compat/option_folding.h"
 #include "queue/model/array.h"
 #include "queue/model/features.h"
+#include "queue/model/gpu_type.h"
+#include "queue/model/mail_type.h"
 
 /* Each of these may name a file to read, or only leads to a warning. */
 static void drop_node_options(struct strings *flags)
@@ -27,8 +29,11 @@ void fuzz(char *text, size_t length)
     AUTO_SPEC struct spec spec = {.work_dir = text_copy("/")};
     AUTO_ARRAY struct array array = {0};
     int64_t date = 0;
+    unsigned mail_types = 0;
 
     (void)length;
+    mail_types_parse(text, &mail_types);
+    free(gpu_type_of_model(text));
     expect(features_satisfy("a,b", text) <= 1);
     if (slurm_date_parse(text, 20000 * DAY, TO_PAST, &date) == 0)
         expect(date >= 0);
