@@ -88,7 +88,8 @@ def test_ids_are_no_tag_unless_that_is_asked_for(node, influx, setting, tags):
     collector = Collector(node, f"InfluxIdTag={setting}")
     for id in ("a", "b"):
         influx.await_rows(f"SELECT * FROM jobcell_cell WHERE id = '{id}'")
-    assert [row["tagKey"] for row in influx.query("SHOW TAG KEYS FROM jobcell_cell")] == tags.split()
+    keys = [row["tagKey"] for row in influx.query("SHOW TAG KEYS FROM jobcell_cell")]
+    assert keys == tags.split()
     collector.stop()
     for job in jobs:
         job.release()

@@ -130,7 +130,8 @@ def test_a_suspended_job_stands_still_with_its_clock_and_lends_its_cpus(node, qu
     node.jobcell("update", 1, "--time", "1h")
     node.jobcell("resume", 1)
     queue.wait(1)
-    assert int(queue.sh("sacct -nXP -o ElapsedRaw -j 1").out) < queue.jobs()[1]["ended"] - queue.jobs()[1]["started"] - 2
+    job = queue.jobs()[1]
+    assert int(queue.sh("sacct -nXP -o ElapsedRaw -j 1").out) < job["ended"] - job["started"] - 2
 
 
 def test_only_the_administrator_suspends_and_a_suspended_job_can_be_cancelled(node, queue):
@@ -150,7 +151,8 @@ def test_no_job_starts_that_would_cross_a_downtime(node, queue):
     reserve = "scontrol create reservation ReservationName=fans StartTime=now+1hour Duration=120"
     planned = queue.sh(f"{reserve} Users=root Flags=maint,ignore_jobs Nodes=ALL")
     assert planned.out == "Reservation created: fans\n" and planned.err.endswith("left to: 2\n")
-    long, endless, short = (queue.submit("true", *limit) for limit in (["--time", "2h"], [], ["--time", "50m"]))
+    limits = (["--time", "2h"], [], ["--time", "50m"])
+    long, endless, short = (queue.submit("true", *limit) for limit in limits)
     queue.wait(short)
     jobs = queue.jobs()
     assert "would cross the downtime" in jobs[long]["why"] and "could cross" in jobs[endless]["why"]
@@ -213,7 +215,8 @@ def test_mail_has_slurms_subjects_and_variables(node, queue, mails):
     assert began.endswith("|nobody|1 nobody RUNNING Began|")
     assert "Failed, Run time 00:00:" in failed and ", FAILED, ExitCode 3|" in failed
 
-    queue.wait(queue.submit("true", "--array", "1-3", "--mail-type", "BEGIN,END", "--mail-user", "a@b"))
+    mail = ["--mail-type", "BEGIN,END", "--mail-user", "a@b"]
+    queue.wait(queue.submit("true", "--array", "1-3", *mail))
     assert [mail.split("|")[1:3] for mail in mails(4)[2:]] == [
         ["Slurm Array Summary Job_id=2_* (2) Name=sh Began", "a@b"],
         ["Slurm Array Summary Job_id=2_* (2) Name=sh Ended, COMPLETED, ExitCode [0-0]", "a@b"],

@@ -84,7 +84,8 @@ def test_a_day_with_four_users(node, queue, lab):
     queue.let_go(training, *fillers)
     queue.wait(sweep, training, *fillers)
 
-    # The downtime is called off, so the job that would have crossed it runs. Then it is held at once.
+    # The downtime is called off, so the job that would have crossed it runs.
+    # Then it is held at once.
     assert queue.states()[overnight] == "PENDING"
     node.jobcell("downtime", "--cancel")
     queue.wait(overnight)
@@ -105,4 +106,5 @@ def test_a_day_with_four_users(node, queue, lab):
             assert most_at_once(theirs) <= 2
             assert usage[name]["gpu_hours"] == pytest.approx(hours, abs=2e-6)
         assert usage[name]["cpu_hours"] == usage[name]["gpu_hours"]
-        assert usage[name]["memory_gib_hours"] == pytest.approx(usage[name]["cpu_hours"] / 4, abs=2e-6)
+        hours = usage[name]
+        assert hours["memory_gib_hours"] == pytest.approx(hours["cpu_hours"] / 4, abs=2e-6)

@@ -101,7 +101,8 @@ def test_usage_gives_each_users_hours_for_any_period(node, books):
     rows = csv.DictReader(io.StringIO(node.jobcell("usage", "--csv", *period).out))
     assert {float(row["cpu_hours"]) for row in rows} == {3}
     assert node.jobcell("usage", *period).out.split()[-4:] == ["0", "39.00", "19.50", "19.50"]
-    for words in (["--since", "never"], ["--since", books(1), "--until", books(0)], ["--csv", "--html"]):
+    backwards = ["--since", books(1), "--until", books(0)]
+    for words in (["--since", "never"], backwards, ["--csv", "--html"]):
         node.jobcell("usage", *words, status=2)
 
 

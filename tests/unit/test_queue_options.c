@@ -1,6 +1,7 @@
 /* The options of sbatch, srun and salloc: the table, shapes, dates and constraints. */
 #include "base/items.h"
 #include "base/units.h"
+#include "config/tres.h"
 #include "queue/client/dates.h"
 #include "queue/compat/directives.h"
 #include "queue/compat/export.h"
@@ -8,6 +9,7 @@
 #include "queue/compat/option_table.h"
 #include "queue/compat/shape.h"
 #include "queue/model/features.h"
+#include "queue/model/mail_type.h"
 
 #include "support.h"
 
@@ -271,6 +273,49 @@ TEST(foreign_directives_become_options_of_sbatch)
     }
 }
 
+TEST(of_a_users_limits_the_last_on_each_resource_counts)
+{
+    static const char *const names[] = {"cpu", "MEM", "gres/gpu"};
+
+    for (int round = 0; round < 200; round++) {
+        int64_t expected[] = {NO_TRES_LIMIT, NO_TRES_LIMIT, NO_TRES_LIMIT};
+        AUTO_FREE char *text = text_copy("");
+        struct tres tres;
+
+        for (size_t parts = random_below(5); parts > 0; parts--) {
+            size_t kind = random_below(LENGTH(names));
+            int count = (int)random_below(9) - 1;
+
+            text_replace(&text, text_format("%s,%s=%d", text, names[kind], count));
+            expected[kind] = count < 0 ? NO_TRES_LIMIT : count * (kind == 1 ? MIB : 1);
+        }
+        check(tres_parse(text, &tres) == 0 && tres.cpus == expected[0] &&
+                  tres.memory == expected[1] && tres.gpus == expected[2],
+              "%s", text);
+    }
+}
+
+TEST(a_list_of_mail_events_is_the_sum_of_its_words)
+{
+    static const char *const words[] = {"begin", "END", "Fail", "TIME_LIMIT", "TIME_LIMIT_50"};
+    static const unsigned types[] = {MAIL_BEGIN, MAIL_END, MAIL_FAIL, MAIL_TIME_LIMIT,
+                                     MAIL_TIME_LIMIT_50};
+
+    for (int round = 0; round < 200; round++) {
+        AUTO_FREE char *text = text_copy("");
+        unsigned expected = 0;
+        unsigned found = 0;
+
+        for (size_t parts = 1 + random_below(4); parts > 0; parts--) {
+            size_t pick = random_below(LENGTH(words));
+
+            text_replace(&text, text_format("%s%s,", text, words[pick]));
+            expected |= types[pick];
+        }
+        check(mail_types_parse(text, &found) == 0 && found == expected, "%s", text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -284,6 +329,8 @@ int main(void)
         CASE(a_constraint_is_worked_out_from_left_to_right),
         CASE(an_exported_value_in_quotes_arrives_whole),
         CASE(foreign_directives_become_options_of_sbatch),
+        CASE(of_a_users_limits_the_last_on_each_resource_counts),
+        CASE(a_list_of_mail_events_is_the_sum_of_its_words),
     };
 
     return RUN(tests);
