@@ -100,7 +100,12 @@ def test_a_fence_that_does_not_hold_is_refused(node, queue, cards):
     queue.start()
     assert "stays open" in node.jobcell("submit", "--gpus", 1, "true", status=1).err
     node.configure("UnenforcedGpus=yes")
-    queue.wait(queue.submit("test $CUDA_VISIBLE_DEVICES = 0", "--gpus", 1))
+    queue.sh("sbatch -H -G 1 --wrap 'test $CUDA_VISIBLE_DEVICES = 0'")
+    node.configure()
+    queue.sh("scontrol release 1")
+    queue.await_state(1, "no job can be kept to its GPUs: see `jobcell doctor`", "why")
+    node.configure("UnenforcedGpus=yes")
+    queue.wait(1)
 
 
 @pytest.mark.cgroups
@@ -176,6 +181,17 @@ def test_a_gpu_that_an_outsider_has_open_is_passed_over_and_shown(node, queue):
     queue.let_go(1)
     queue.wait(1)
     assert (queue.logs(1), queue.logs(2)) == (f"{second}\n", f"{first}\n")
+
+
+def test_a_job_that_waits_for_an_outsider_keeps_no_gpu_idle(node, queue):
+    first, _ = node.add_gpus()
+    queue.start("--cpus", 4)
+    shell = node.spawn("sh", "-c", f"exec 3<{first}; echo ready; read line")
+    shell.expect("ready")
+    queue.submit("true", "--gpus", 2)
+    queue.wait(queue.submit("true", "--gpus", 1))
+    shell.release()
+    queue.wait(1)
 
 
 def test_a_program_that_only_watches_takes_no_gpu(node, queue):

@@ -255,3 +255,11 @@ void text_write_escaped(FILE *out, const char *text, const char *specials,
             fputs("\xef\xbf\xbd", out);
     }
 }
+
+bool strings_equal(const struct strings *a, const struct strings *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (!text_equal(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}

@@ -47,6 +47,7 @@ struct strings {
     size_t count;
 };
 void strings_add(struct strings *list, char *owned);
+bool strings_equal(const struct strings *a, const struct strings *b);
 bool strings_contain(const struct strings *list, const char *text);
 /* Empty items are dropped. */
 struct strings strings_split(const char *text, const char *separators);

@@ -142,6 +142,7 @@ static void check_surroundings(const struct config *config, struct strings *prob
     AUTO_STRINGS struct strings slurm_conf = {0};
     struct gres gres;
 
+    config_validate_rules(config, problems);
     if (squeue && access(squeue, X_OK) < 0)
         strings_add(problems, text_format("SlurmBinDir: there is no %s", squeue));
     if (metrics && access(metrics, F_OK) < 0)

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "config/dir_conf.h"
 #include "linux/disk.h"
+#include "linux/gpu.h"
 #include "linux/mount.h"
 #include "linux/trust.h"
 
@@ -93,6 +94,30 @@ void config_validate_scripts(const struct config *config, struct strings *proble
         if (scripts[i][1])
             add_if_failed(problems, scripts[i][0], trust_program(scripts[i][1], &real));
     }
+}
+
+static int check_matches(const struct strings *patterns)
+{
+    AUTO_STRINGS struct strings found = gpu_find(patterns);
+
+    return found.count || !patterns->count ? 0 : fail("no device matches %s", patterns->items[0]);
+}
+
+void config_validate_rules(const struct config *config, struct strings *problems)
+{
+    AUTO_FREE char *real = NULL;
+
+    if (config->mail_program)
+        add_if_failed(problems, "MailProg", trust_program(config->mail_program, &real));
+    add_if_failed(problems, "Devices", check_matches(&config->devices));
+    STRINGS_EACH (type, &config->gpu_types) {
+        AUTO_STRINGS struct strings patterns = strings_split(type + strcspn(type, ":") + 1, ",");
+
+        add_if_failed(problems, "GpuType", check_matches(&patterns));
+    }
+    if (config->max_time && config->default_time > config->max_time)
+        strings_add(problems,
+                    text_copy("DefaultTime: it is above MaxTime, which jobs get instead"));
 }
 
 int config_check_sizes(const struct config *config)

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #define NVIDIA_NODE "/dev/nvidia"
 #define NVIDIA_CARDS "/proc/driver/nvidia/gpus"
@@ -285,4 +286,9 @@ void gpu_add_nodes(const char *path, struct strings *nodes)
             strings_add(nodes, text_format("c %.*s", (int)strcspn(text, "\n"), text));
     }
     globfree(&matches);
+}
+
+bool gpu_is_closed(const char *path)
+{
+    return access(path, R_OK) < 0 && errno == EPERM;
 }

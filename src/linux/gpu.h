@@ -20,6 +20,8 @@ struct strings gpu_find(const struct strings *patterns);
  * pool's but for the number. An NVIDIA card is listed before its node has been made. */
 struct strings gpu_find_others(const struct strings *pool);
 
+/* Whether our own cgroup keeps us from it. */
+bool gpu_is_closed(const char *path);
 enum gpu_maker gpu_maker(const char *path);
 /* As its driver names it, or NULL. */
 char *gpu_model(const char *path);

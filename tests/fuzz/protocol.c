@@ -15,7 +15,10 @@ static struct service service;
 
 static void open_service(void)
 {
-    config = (struct config){.node = text_copy("n1"), .state_dir = text_copy(fuzz_folder()), .half_life = DAY, .mail_program = text_copy("/bin/true")};
+    config = (struct config){.node = text_copy("n1"),
+                             .state_dir = text_copy(fuzz_folder()),
+                             .half_life = DAY,
+                             .mail_program = text_copy("/bin/true")};
     service.daemon = (struct daemon){&config, {{{8, 8 * GIB, 2, GIB}}, .enforces_memory = true}};
     service.daemon.settings.stamp = text_copy("");
     service.server = (struct server){-1, -1, -1, NULL, requests_handle, requests_lose, &service};

@@ -97,6 +97,36 @@ def test_a_running_jobs_time_is_extended_and_cut(node, queue):
     queue.wait(1)
 
 
+def test_more_time_is_added_to_each_tasks_own_and_a_slip_ends_no_job(node, queue):
+    queue.start("--cpus", 1)
+    queue.await_up(queue.gated("--time", "1h", "--array", "1-2"))
+    node.jobcell("update", "1_1", "--time", "10h")
+    node.jobcell("update", 1, "--time", "+1h")
+    assert queue.states("time_limit_seconds") == {1: 11 * 3600, 2: 2 * 3600}
+    assert "would end it" in node.jobcell("update", "1_1", "--time", "1ms", status=1).err
+    queue.let_go(1, 2)
+    queue.wait(1)
+
+
+def test_memory_for_each_cpu_follows_the_cpus(node, queue):
+    node.configure("UnenforcedMemory=yes", "DefMemPerCPU=100")
+    queue.start("--cpus", 4, "--mem", "2G")
+    queue.sh("for mem in '' --mem-per-cpu=200 --mem=300; do sbatch -H $mem --wrap true; done")
+    node.jobcell("update", 1, 2, 3, "--cpus", 3)
+    assert [size >> 20 for size in queue.states("memory_bytes").values()] == [300, 600, 300]
+
+
+def test_a_user_cannot_lift_the_administrators_hold(node, queue):
+    queue.start()
+    queue.sh("for _ in 1 2; do sbatch -b now+1hour --wrap true; done", **ALICE)
+    queue.sh("scontrol hold 1; scontrol uhold 2")
+    assert queue.states("reason") == {1: "JobHeldAdmin", 2: "JobHeldUser"}
+    assert "administrator" in node.jobcell("update", 1, 2, "--release", status=1, **ALICE).err
+    assert queue.states("reason") == {1: "JobHeldAdmin", 2: "BeginTime"}
+    queue.sh("scontrol release 1")
+    assert queue.states("reason")[1] == "BeginTime"
+
+
 def test_a_user_extends_within_the_limit_and_root_beyond(node, queue):
     node.configure("MaxTime=2h")
     queue.start()

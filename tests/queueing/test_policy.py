@@ -168,6 +168,23 @@ def test_preemptible_jobs_fill_idle_gpus_and_make_way(node, queue):
     ).err
 
 
+def test_a_preemptible_job_that_has_finished_does_not_run_again(node, queue):
+    queue.start("--cpus", 1)
+    queue.await_up(queue.submit("echo run", "--preemptible", "--epilog", GATE))
+    queue.submit("true")
+    queue.await_state(2, "Resources", "reason")
+    queue.let_go(1)
+    queue.wait(1, 2)
+    assert (queue.logs(1), queue.jobs()[1]["restarts"]) == ("run\n", 0)
+
+
+def test_settings_that_do_nothing_are_pointed_out(node, queue):
+    queue.start()
+    node.configure("MailProg=/nowhere", "Devices=/nothing*", "DefaultTime=2d", "MaxTime=1d")
+    for said in (node.jobcell("reload").err, node.jobcell("config", "--check", status=1).out):
+        assert all(key in said for key in ("MailProg", "Devices", "DefaultTime"))
+
+
 def test_a_preempted_job_gets_its_own_signal_first_and_is_ended_all_the_same(node, queue):
     node.configure("GraceTime=1")
     queue.start("--cpus", 1)

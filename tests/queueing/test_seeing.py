@@ -53,6 +53,7 @@ def test_an_owner_gets_their_jobs_figures_and_nobody_elses(node, queue):
     queue.let_go(1, 2, 3)
     queue.wait(1, 3)
 
+    node.configure("MaxTme=2d")
     history = as_json(node, "history", **ALICE)
     assert sorted(job["job"] for job in history) == ["1_5", "1_7"]
     assert all(job["cpu_seconds"] > 0 for job in history)

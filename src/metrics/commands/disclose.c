@@ -114,5 +114,6 @@ const struct command disclose_command = {
     .synopsis = "",
     .summary = "Give a user their jobs' figures; not for use by hand",
     .load_config = config_load,
+    .bears_bad_config = true,
     .main = disclose,
 };

@@ -255,5 +255,6 @@ const struct command history_command = {
     .synopsis = "[--json | --csv] [--last N] [--user NAME]",
     .summary = "List the cells that have ended, newest first",
     .options = {json_options, options},
+    .bears_bad_config = true,
     .main = history,
 };

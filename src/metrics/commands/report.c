@@ -82,7 +82,8 @@ static int report(const struct invocation *invocation)
     AUTO_FREE char *usual = text_format("jobcell-%s.html", name);
 
     if (!page) {
-        error_set(ENOENT, "there is no cell %s, here or in `jobcell history`", name);
+        error_set(ENOENT, "there is no cell or job %s of yours, live or in `jobcell history`",
+                  name);
         return command_fail(EXIT_NOT_DONE);
     }
     if (!invocation->output && !isatty(STDOUT_FILENO))
@@ -100,5 +101,6 @@ const struct command report_command = {
     .summary = "Write an HTML page with one cell's usage over time",
     .options = {options},
     .operands = 1,
+    .bears_bad_config = true,
     .main = report,
 };

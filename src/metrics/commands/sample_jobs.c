@@ -66,5 +66,6 @@ const struct command sample_jobs_command = {
     .synopsis = "",
     .summary = "Sample the queue's jobs; not for use by hand",
     .load_config = config_load,
+    .bears_bad_config = true,
     .main = sample_jobs,
 };

@@ -235,5 +235,6 @@ const struct command top_command = {
     .synopsis = "[--once] [--json] [--interval DURATION]",
     .summary = "Show what the live cells are using",
     .options = {options, json_options},
+    .bears_bad_config = true,
     .main = top,
 };

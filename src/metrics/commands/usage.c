@@ -41,7 +41,7 @@ static int read_period(const struct invocation *invocation, struct books *books)
 
     if (invocation->since && slurm_date_parse(invocation->since, now, TO_PAST, &since) < 0)
         return fail_in("--since");
-    if (invocation->until && since >= until)
+    if (since >= until)
         return fail("the period is empty: it would start at %s and end at %s",
                     clock_format(since).text, clock_format(until).text);
     books->since = MAX(since, MIN(until, now) - LONGEST_PERIOD);

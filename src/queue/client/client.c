@@ -120,10 +120,7 @@ int64_t client_submit(const struct spec *spec)
     if (client_ask("submit", NULL, &details, &answer) < 0)
         return -1;
 
-    AUTO_STRINGS struct strings warnings = items_all(&answer, "warning");
-
-    STRINGS_EACH (warning, &warnings)
-        print_warning("%s", warning);
+    print_warnings_in(&answer);
     return items_number(&answer, "id", 0);
 }
 

@@ -245,6 +245,6 @@ int slurm_date_parse(const char *text, int64_t now, enum leaning leaning, int64_
     }
     if (is_valid && *calendar >= 0)
         return 0;
-    return fail("Invalid time specification '%.40s'; write 2031-05-17T09:30, 16:00 or now+1hour",
-                text);
+    return fail("Invalid time specification '%.40s'; write 2031-05-17T09:30, 16:00 or %s", text,
+                leaning == TO_PAST ? "now-7days" : "now+1hour");
 }

@@ -20,7 +20,7 @@ int downtime_plan(const char *name, int64_t start, int64_t length)
     AUTO_FREE char *list = strings_join(&ids, " ");
 
     if (ids.count)
-        print_warning("these jobs may still run then, and are left to: %s", list);
+        print_warning("these jobs may still run then, and will not be ended: %s", list);
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "queue/client/warning.h"
 
+#include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -23,4 +24,12 @@ void print_warning(const char *format, ...)
         log_line("warning: %s", line);
     else
         warnx("warning: %s", printable);
+}
+
+void print_warnings_in(const struct strings *answer)
+{
+    AUTO_STRINGS struct strings warnings = items_all(answer, "warning");
+
+    STRINGS_EACH (warning, &warnings)
+        print_warning("%s", warning);
 }

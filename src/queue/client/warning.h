@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 /* One line on standard error: "sbatch: warning: ...". */
 void print_warning(const char *format, ...) PRINTF_LIKE(1);
+void print_warnings_in(const struct strings *answer);

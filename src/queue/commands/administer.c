@@ -7,6 +7,7 @@
 #include "queue/client/client.h"
 #include "queue/client/dates.h"
 #include "queue/client/downtime.h"
+#include "queue/client/warning.h"
 #include "queue/commands/commands.h"
 
 #define LOOK_INTERVAL (SECOND / 5)
@@ -88,15 +89,25 @@ static int suspend(const struct invocation *invocation)
 
 static int resume(const struct invocation *invocation)
 {
+    AUTO_STRINGS struct strings node = {0};
+
     if (invocation->operands.count)
         return suspend_or_resume(&invocation->operands, true);
-    return status_of(client_ask("drain", NULL, NULL, NULL));
+    if (client_ask("drain", NULL, NULL, NULL) < 0 || client_ask("node", NULL, NULL, &node) < 0)
+        return status_of(-1);
+    if (items_number(&node, "downtime_start", NEVER) <= clock_calendar())
+        print_warning("the machine is still in a downtime; `jobcell downtime --cancel` ends that");
+    return EXIT_DONE;
 }
 
 static int reload(const struct invocation *invocation)
 {
+    AUTO_STRINGS struct strings answer = {0};
+    int result = client_ask("reload", NULL, NULL, &answer);
+
     (void)invocation;
-    return status_of(client_ask("reload", NULL, NULL, NULL));
+    print_warnings_in(&answer);
+    return status_of(result);
 }
 
 static const struct setting drain_options[] = {

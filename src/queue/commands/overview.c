@@ -39,11 +39,13 @@ static const char *kind_of_wait(const struct strings *job)
 
 static bool continues(const struct entry *entry, const struct strings *job)
 {
-    const char *array = items_text(job, "array", NULL);
+    static const char *const keys[] = {"array", "front", "cpus", "memory", "gpus"};
 
-    return array && text_equal(array, items_text(&entry->job, "array", NULL)) &&
-           text_equal(kind_of_wait(job), kind_of_wait(&entry->job)) &&
-           text_equal(items_text(job, "front", ""), items_text(&entry->job, "front", ""));
+    for (size_t i = 0; i < LENGTH(keys); i++)
+        if (!text_equal(items_text(job, keys[i], ""), items_text(&entry->job, keys[i], "")))
+            return false;
+    return items_text(job, "array", NULL) &&
+           text_equal(kind_of_wait(job), kind_of_wait(&entry->job));
 }
 
 static void add_job(const struct strings *job, void *context)

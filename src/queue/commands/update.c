@@ -47,6 +47,7 @@ static int describe_time(const char *text, struct strings *details)
         if (!time)
             return fail("--time: it must be above 0; for no limit, say unlimited");
     }
+    items_add_number(details, "keeps_running", true);
     items_add_number(details, has_sign ? "more_time" : "time", *text == '-' ? -time : time);
     return 0;
 }
@@ -89,7 +90,7 @@ static int update_one(const struct invocation *invocation, const char *job,
 
     items_add_number(&holding, "release", invocation->release);
     if (details->count && client_ask("update", job, details, NULL) < 0)
-        return fail_in("job %s", job);
+        return -1;
     return invocation->hold || invocation->release ? client_ask("hold", job, &holding, NULL) : 0;
 }
 

@@ -3,16 +3,14 @@
 #include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "queue/daemon/admission.h"
 #include "queue/daemon/changes.h"
 #include "queue/daemon/charges.h"
 #include "queue/daemon/picture.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
-
-#define FARTHEST (100 * (366 * DAY))
 
 void administration_drain(struct daemon *daemon, const struct strings *request)
 {
@@ -47,7 +45,7 @@ int administration_downtime(struct daemon *daemon, const struct strings *request
     if (planned)
         return fail("a downtime is planned already, for %s; cancel that first",
                     clock_format(old.start).text);
-    if (start < 0 || start > now + FARTHEST || length < 0 || length > FARTHEST)
+    if (start < 0 || start > now + FARTHEST_TIME || length < 0 || length > FARTHEST_TIME)
         return fail("the downtime is more than a hundred years away, or as long");
 
     const struct downtime downtime = {start, latest_end(start, length)};
@@ -68,7 +66,7 @@ int administration_suspend(struct daemon *daemon, int64_t id, const struct strin
     int64_t now = clock_calendar();
 
     if (!jobs_read(id, &job) || job.state != RUNNING)
-        return fail("job %" PRId64 " is not running", id);
+        return fail("job %.40s is not running", items_text(request, "job", ""));
     if (!items_number(request, "resume", false) && changes_check_timing(daemon, id) < 0)
         return -1;
     /* What it holds is about to change. */

@@ -27,7 +27,6 @@
 #include <unistd.h>
 
 #define LONGEST_GRACE (10 * MINUTE)
-#define LONGEST_LABEL 4096
 #define MOST_LABELS 64
 
 /* In a cell that root builds, only the administrator chooses folders and back ends. */
@@ -60,8 +59,6 @@ static int check_form(const struct spec *spec)
             return fail("a name or a path may have %d bytes", LONGEST_LABEL);
     if (spec->attached && spec->array)
         return fail("an array cannot be attached");
-    if (spec->attached && spec->is_preemptible)
-        return fail("an attached job cannot be requeued, and so cannot be preemptible");
     if (spec->warning_signal >= NSIG)
         return fail("there is no such signal");
     if (request_check(&spec->request) < 0)

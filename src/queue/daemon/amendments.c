@@ -7,6 +7,8 @@
 #include "queue/store/jobs.h"
 #include "queue/store/submissions.h"
 
+#include <sys/param.h>
+
 static int64_t span_with_limit(const struct daemon *daemon, int64_t submission, int64_t limit)
 {
     AUTO_SPEC struct spec spec = {0};
@@ -74,21 +76,51 @@ static void amend_waiting(struct job *job, enum work work, int64_t value)
     jobs_update_request(job);
 }
 
+static int64_t new_limit(const struct daemon *daemon, const struct piece *piece, int64_t old)
+{
+    int64_t most = piece->work == WORK_ADD_TIME ? daemon->config->max_time : 0;
+    int64_t sum = old + piece->argument;
+
+    if (piece->work == WORK_SET_TIME)
+        return piece->argument;
+    if (!old || sum <= 0)
+        return old;
+    return most ? MIN(sum, MAX(most, old)) : sum;
+}
+
+static void amend_times(struct daemon *daemon, const struct piece *piece)
+{
+    int64_t limit = -1;
+    int64_t span = 0;
+
+    for (int64_t id = piece->range.first; id <= piece->range.last; id++) {
+        AUTO_JOB struct job job = {0};
+
+        if (!jobs_read(id, &job) || state_is_final(job.state))
+            continue;
+        if (new_limit(daemon, piece, job.time_limit) != limit) {
+            limit = new_limit(daemon, piece, job.time_limit);
+            span = span_with_limit(daemon, job.submission, limit);
+        }
+        set_time(daemon, &job, limit, span);
+    }
+}
+
 void amendments_apply(struct daemon *daemon, const struct piece *piece)
 {
     const struct id_range range = piece->range;
-    bool sets_time = piece->work == WORK_SET_TIME;
-    int64_t span = sets_time ? span_with_limit(daemon, range.submission, piece->argument) : 0;
 
+    if (piece->work == WORK_SET_TIME || piece->work == WORK_ADD_TIME ||
+        piece->work == WORK_GRANT_TIME) {
+        amend_times(daemon, piece);
+        return;
+    }
     for (int64_t i = 0; i <= range.last - range.first; i++) {
         AUTO_JOB struct job job = {0};
 
-        if (!jobs_read(work_goes_backwards(piece->work) ? range.last - i : range.first + i, &job))
-            continue;
-        if (sets_time && !state_is_final(job.state))
-            set_time(daemon, &job, piece->argument, span);
         /* One that has ended may be requeued, and must not wait for what is gone. */
-        else if (!sets_time && (job.state == PENDING || piece->work == WORK_DROP_WAITS))
+        if (jobs_read(work_goes_backwards(piece->work) ? range.last - i : range.first + i, &job) &&
+            (job.state == PENDING || piece->work == WORK_DROP_WAITS))
             amend_waiting(&job, piece->work, piece->argument);
     }
 }

@@ -25,9 +25,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define LONGEST_TEXT 4096
 #define LARGEST_NUMBER (INT64_C(1) << 50)
-#define LONGEST_TIME (100 * (366 * DAY))
 /* Ahead of any user's share and wait. */
 #define NICE_OF_THE_FRONT (-1000000)
 
@@ -89,43 +87,73 @@ static int check_time_of_run(const struct change *change, const struct job *job,
     const struct downtime downtime = marks_read_downtime(now, NULL);
     bool is_longer = job->time_limit && (!limit || limit > job->time_limit);
 
+    if (limit && start + limit <= now && asks_for(change, "keeps_running"))
+        return fail("it has run for %s, so that would end it; to add time, write +%s",
+                    duration_format((now - start) / SECOND * SECOND).text,
+                    duration_format(limit).text);
     if (is_longer && !change->is_by_administrator &&
         !downtime_allows(downtime, now, latest_end(start, limit)))
         return fail("it would run into the downtime at %s", clock_format(downtime.start).text);
     return changes_check_timing(change->daemon, job->id);
 }
 
-static int change_time(struct change *change)
+/* Sets the limit that a job would have. */
+static int check_time(const struct change *change, const struct job *job, int64_t *limit)
 {
-    int64_t old = change->job.time_limit;
-    int64_t limit = old;
+    int64_t old = job->time_limit;
     int64_t more = 0;
 
-    if (read_number(change, "time", 0, &limit) < 0 ||
-        read_number(change, "more_time", -LONGEST_TIME, &more) < 0)
+    *limit = old;
+    if (read_number(change, "time", 0, limit) < 0 ||
+        read_number(change, "more_time", -FARTHEST_TIME, &more) < 0)
         return -1;
-    if (more && !limit)
+    if (more && !*limit)
         return fail("it has no time limit to add to or take from");
-    if (limit + more > LONGEST_TIME || (more && limit + more <= 0))
+    *limit += more;
+    if (*limit > FARTHEST_TIME || (more && *limit <= 0))
         return fail("the time limit would be out of range");
-    limit += more;
 
     /* Root may have given it more than its user could. */
-    bool is_shorter = limit && (!old || limit <= old) && change->jobs.first == change->jobs.last;
+    bool is_shorter =
+        *limit && (!old || *limit <= old) && (more || change->jobs.first == change->jobs.last);
 
     if (!change->is_by_administrator && !is_shorter &&
-        share_check_time(limit, change->daemon->config) < 0)
+        share_check_time(*limit, change->daemon->config) < 0)
         return fail_advising("root can give it more");
+    return job->state == PENDING ? 0 : check_time_of_run(change, job, *limit);
+}
+
+static int change_time(struct change *change)
+{
+    int64_t limit = 0;
+
     EACH_RUN (run, change->daemon)
-        if (run->job.id >= change->jobs.first && run->job.id <= change->jobs.last &&
-            check_time_of_run(change, &run->job, limit) < 0)
+        if (!run->is_over && run->job.id >= change->jobs.first &&
+            run->job.id <= change->jobs.last && check_time(change, &run->job, &limit) < 0)
             return -1;
-    for_each_job(change, WORK_SET_TIME, limit);
+    if (check_time(change, &change->job, &limit) < 0)
+        return -1;
+    if (asks_for(change, "time"))
+        for_each_job(change, WORK_SET_TIME, limit);
+    else
+        for_each_job(change, change->is_by_administrator ? WORK_GRANT_TIME : WORK_ADD_TIME,
+                     items_number(change->request, "more_time", 0));
     return 0;
 }
 
-/* As if it were submitted so. */
-static int check_size(const struct change *change, struct amounts share, bool is_preemptible)
+/* Its memory for each CPU, if that is how it was given; or else 0. */
+static int64_t memory_per_cpu(const struct change *change, const struct spec *spec)
+{
+    const struct amounts *share = &change->job.share;
+    int64_t each = spec->request.limits.memory
+                       ? items_number(&change->submission.labels, "mem_per_cpu", 0)
+                       : change->daemon->config->memory_per_cpu;
+
+    return share->of[MEMORY] / share->of[CPUS] == each ? each : 0;
+}
+
+/* As if it were submitted so. Memory that was given for each CPU follows them. */
+static int settle_size(const struct change *change, struct amounts share, bool is_preemptible)
 {
     AUTO_SPEC struct spec spec = {0};
     const struct daemon *daemon = change->daemon;
@@ -135,17 +163,23 @@ static int check_size(const struct change *change, struct amounts share, bool is
         return -1;
     if (asks_for(change, "cpus") && share.of[CPUS] < tasks)
         return fail("its %" PRId64 " tasks need a CPU each", tasks);
-    if (spec.attached && is_preemptible)
-        return fail("an attached job cannot be requeued, and so cannot be preemptible");
+
+    int64_t each = asks_for(change, "memory") ? 0 : memory_per_cpu(change, &spec);
+
+    if (each)
+        share.of[MEMORY] = MIN(share.of[CPUS], LARGEST_NUMBER / each) * each;
     spec.whole_node = false;
     spec.is_preemptible = is_preemptible;
     spec.request.limits.cpu_thousandths = share.of[CPUS] * 1000;
     spec.request.gpus = share.of[GPUS];
     if (asks_for(change, "memory") || spec.request.limits.memory)
         spec.request.limits.memory = share.of[MEMORY];
-    if (request_check(&spec.request) < 0)
+    if (request_check(&spec.request) < 0 ||
+        share_for(&spec, &daemon->machine, daemon->config, &share) < 0)
         return -1;
-    return share_for(&spec, &daemon->machine, daemon->config, &share);
+    if (each && asks_for(change, "cpus"))
+        for_each_job(change, WORK_SET_MEMORY, share.of[MEMORY]);
+    return 0;
 }
 
 static int change_size(struct change *change)
@@ -172,7 +206,7 @@ static int change_size(struct change *change)
     }
     if (asks_for(change, "preemptible"))
         for_each_job(change, WORK_SET_PREEMPTIBLE, is_preemptible);
-    return check_size(change, share, is_preemptible);
+    return settle_size(change, share, is_preemptible);
 }
 
 static int change_nice(struct change *change)
@@ -209,8 +243,8 @@ static int replace_text(const struct change *change, const char *key, char **tex
 {
     const char *value = items_text(change->request, key, "");
 
-    if (strlen(value) > LONGEST_TEXT)
-        return fail("a %s may have %d bytes", key, LONGEST_TEXT);
+    if (strlen(value) > LONGEST_LABEL)
+        return fail("a %s may have %d bytes", key, LONGEST_LABEL);
     if (check_is_whole(change, key) < 0)
         return -1;
     text_replace(text, *value ? text_copy(value) : NULL);
@@ -227,6 +261,8 @@ static int change_name(struct change *change)
 {
     AUTO_JOB struct job first = {0};
 
+    if (check_is_whole(change, "name") < 0)
+        return -1;
     if (!jobs_read(change->submission.id, &first) || first.state != PENDING ||
         change->job.state != PENDING)
         return fail("it has started, so its name cannot change");

@@ -128,6 +128,7 @@ static bool was_cut_off(const json_t *report, bool rebooted)
 static void end_as_reported(struct job *job, const json_t *report)
 {
     const char *held = json_string_value(json_object_get(report, "held"));
+    enum event event = event_in(report);
 
     if (held)
         job->note = text_format("its scratch is held in %s", held);
@@ -140,7 +141,10 @@ static void end_as_reported(struct job *job, const json_t *report)
         .cpu_us = microseconds(report, "cpu_seconds"),
         .resident = figure(report, "largest_process_bytes"),
     };
-    events_apply(job, event_in(report));
+    /* One that has had its warning signal may exit 0 with its work half done. */
+    if (event == EVENT_SUCCESS && job->state == REQUEUING && job->preempted && !job->warned)
+        event = EVENT_OUTRAN_PREEMPTION;
+    events_apply(job, event);
 }
 
 static void end_as_lost(struct job *job, const char *held)

@@ -69,23 +69,17 @@ static void take_stock(struct daemon *daemon)
         capacity->of[GPUS] = (int64_t)pool->paths.count;
 }
 
-static bool are_the_same(const struct strings *a, const struct strings *b)
-{
-    for (size_t i = 0; a->count == b->count && i < a->count; i++)
-        if (!text_equal(a->items[i], b->items[i]))
-            return false;
-    return a->count == b->count;
-}
-
 bool gpus_review(struct daemon *daemon)
 {
     struct gpu_pool *pool = &daemon->gpus;
-    AUTO_STRINGS struct strings found = gpu_find(&daemon->config->devices);
+    AUTO_STRINGS struct strings all = gpu_find(&daemon->config->devices);
+    AUTO_STRINGS struct strings found = {0};
     size_t wanted = (size_t)daemon->wanted.of[GPUS];
 
-    while (wanted && found.count > wanted)
-        free_pointer(&found.items[--found.count]);
-    if (pool->is_current && are_the_same(&found, &pool->paths))
+    STRINGS_EACH (path, &all)
+        if ((!wanted || found.count < wanted) && !gpu_is_closed(path))
+            strings_add(&found, text_copy(path));
+    if (pool->is_current && strings_equal(&found, &pool->paths))
         return false;
 
     AUTO_STRINGS struct strings others = gpu_find_others(&found);

@@ -72,6 +72,8 @@ static void explain_ready(const struct page *page, const struct job *job)
     AUTO_FREE char *when = describe_start(forecast, start);
 
     items_add(page->items, "reason", obstacle.reason);
+    if (job->gpu_type)
+        text_replace(&lack, text_format("%s (its type is %s)", lack, job->gpu_type));
     strings_add(page->items, text_format("why=%s; %s", lack, when));
     add_unless(page->items, "expected_start", start, NEVER);
 }
@@ -83,7 +85,10 @@ static void explain(const struct page *page, const struct job *job)
         return;
     }
     items_add(page->items, "reason", job_shown_reason(job, "ReqNodeNotAvail"));
-    if (job->state == PENDING)
+    if (job->state == PENDING && job->wait_reasons == WAIT_TOO_LARGE && job->share.of[GPUS] &&
+        !page->snapshot.capacity.of[GPUS] && page->daemon->machine.unfenced)
+        items_add(page->items, "why", "no job can be kept to its GPUs: see `jobcell doctor`");
+    else if (job->state == PENDING)
         items_add(page->items, "why",
                   job_is_ready(job) ? "the queue is drained" : job_wait_in_words(job));
 }

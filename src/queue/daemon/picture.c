@@ -73,9 +73,19 @@ struct snapshot picture_of_runs(const struct daemon *daemon)
     };
 
     snapshot.downtime = marks_read_downtime(snapshot.now, NULL);
-    EACH_RUN (run, daemon)
-        if (!run->is_over)
-            snapshot_add_booking(&snapshot, booking_of(daemon, &run->job, snapshot.now));
+    /* Jobs that were admitted while the fence held are set aside. */
+    if (daemon->machine.unfenced && !daemon->config->unenforced_gpus)
+        snapshot.capacity.of[GPUS] = 0;
+    EACH_RUN (run, daemon) {
+        if (run->is_over)
+            continue;
+
+        const struct booking booking = booking_of(daemon, &run->job, snapshot.now);
+
+        snapshot_add_booking(&snapshot, booking);
+        if (run->job.suspended && !booking.is_preemptible)
+            amounts_add(&snapshot.suspended, booking.share);
+    }
     if (daemon->reserved && jobs_read(daemon->reserved, &reserved) && job_is_ready(&reserved) &&
         !reserved.is_preemptible)
         snapshot.reserved = picture_of_job(daemon, &reserved);

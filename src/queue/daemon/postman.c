@@ -52,7 +52,8 @@ static void finish(struct postman *postman)
     if (tool_finish(&(struct tool){(const char *const[]){"MailProg"}, PATIENCE},
                     &postman->process) < 0)
         log_line("a mail was not sent: %s", error_text());
-    outbox_drop(TAKE_AND_LEAVE(postman->letter, 0));
+    postman->last_sent = TAKE_AND_LEAVE(postman->letter, 0);
+    outbox_drop(postman->last_sent);
 }
 
 int64_t postman_attend(struct daemon *daemon)
@@ -69,6 +70,11 @@ int64_t postman_attend(struct daemon *daemon)
 
     if (!id)
         return NEVER;
+    /* Its removal could not be committed. */
+    if (id == postman->last_sent) {
+        outbox_drop(id);
+        return NEVER;
+    }
     if (hand_over(daemon, &letter) == 0) {
         postman->letter = id;
         return postman->process.deadline;

@@ -9,6 +9,7 @@ struct daemon;
 struct postman {
     struct tool_process process;
     int64_t letter; /* that it has, or 0 */
+    int64_t last_sent;
 };
 
 /* Within a transaction, before any other work in it, so that it sends only what is on disk. Returns

@@ -4,6 +4,7 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "cell/holdings.h"
+#include "config/validate.h"
 #include "queue/daemon/administration.h"
 #include "queue/daemon/admission.h"
 #include "queue/daemon/capacity.h"
@@ -38,6 +39,7 @@ struct call {
     struct target target;
     struct id_range jobs;     /* of the target, once the client is known to own them */
     struct task_ranges tasks; /* of those jobs, if the target has brackets */
+    int64_t actor;            /* the uid in whose name they are changed */
     int64_t parts;
     int64_t named;      /* tasks, each as often as a range has it */
     int64_t worked_for; /* the submission to whose backlog it has added */
@@ -97,7 +99,14 @@ static int suspend(struct call *call, int64_t id)
 
 static int reload(struct call *call)
 {
-    return settings_reload(call->daemon);
+    AUTO_STRINGS struct strings doubts = {0};
+
+    if (settings_reload(call->daemon) < 0)
+        return -1;
+    config_validate_rules(call->daemon->config, &doubts);
+    STRINGS_EACH (doubt, &doubts)
+        items_add(&call->answer, "warning", doubt);
+    return 0;
 }
 
 static int list_usage(struct call *call)
@@ -119,7 +128,9 @@ static int update(struct call *call)
     if (!call->jobs.submission)
         return fail("the request names no job");
     call->worked_for = call->jobs.submission;
-    return changes_request(call->daemon, call->client->uid, call->jobs, call->request);
+    if (changes_request(call->daemon, call->client->uid, call->jobs, call->request) < 0)
+        return fail_in("job %s", items_text(call->request, "job", ""));
+    return 0;
 }
 
 static int add_tasks(struct call *call, enum work work, struct task_range tasks)
@@ -133,7 +144,7 @@ static int add_tasks(struct call *call, enum work work, struct task_range tasks)
     call->named += jobs.last - jobs.first + 1;
     if (call->named > MOST_TASKS)
         return fail("a request may name %d tasks; its ranges overlap", MOST_TASKS);
-    backlog_add(work, jobs, call->client->uid, NULL);
+    backlog_add(work, jobs, call->actor, NULL);
     return 0;
 }
 
@@ -153,7 +164,7 @@ static int change_jobs(struct call *call, enum work work)
         return fail("the request names no job");
     call->worked_for = call->jobs.submission;
     if (!call->tasks.count)
-        backlog_add(work, call->jobs, call->client->uid, NULL);
+        backlog_add(work, call->jobs, call->actor, NULL);
     for (size_t i = 0; i < call->tasks.count; i++) {
         size_t place = work_goes_backwards(work) ? call->tasks.count - 1 - i : i;
 
@@ -180,7 +191,16 @@ static int requeue(struct call *call)
 
 static int hold(struct call *call)
 {
-    return change_jobs(call, items_number(call->request, "release", 0) ? WORK_RELEASE : WORK_HOLD);
+    AUTO_JOB struct job job = {0};
+    bool releases = items_number(call->request, "release", false);
+
+    jobs_read(jobs_last_unfinished(call->jobs), &job);
+    if (releases && !call->tasks.count && job.wait_reasons & WAIT_ADMINISTRATOR &&
+        call->actor == job.uid)
+        return fail("only the queue's administrator can release a job that they have held");
+    if (items_number(call->request, "for_user", false))
+        call->actor = job.uid;
+    return change_jobs(call, releases ? WORK_RELEASE : WORK_HOLD);
 }
 
 static int send_signal(struct call *call, int64_t id)
@@ -369,7 +389,7 @@ static int commit(const struct call *call)
 void requests_handle(struct client *client, const struct strings *request, void *context)
 {
     struct service *service = context;
-    struct call call = {&service->daemon, client, request, {0, NO_TASK}};
+    struct call call = {&service->daemon, client, request, {0, NO_TASK}, .actor = client->uid};
 
     settings_review(&service->daemon);
     database_begin();

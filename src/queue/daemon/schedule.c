@@ -84,6 +84,12 @@ static void preempt(struct daemon *daemon, int64_t id)
 
     if (!jobs_read(id, &job) || job.state != RUNNING)
         return;
+
+    AUTO_CELL struct cell *cell = runs_open_cell(daemon, id);
+
+    /* It has ended, and is only delivering its results. */
+    if (cell && cell_is_closed(cell))
+        return;
     job.preempted = clock_calendar();
     events_apply(&job, EVENT_REQUEUE);
     daemon->runs_are_stale = daemon->has_news = true;

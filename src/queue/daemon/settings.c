@@ -70,9 +70,9 @@ static int replace(struct daemon *daemon, const char *stamp)
     text_replace(&settings->stamp, text_copy(stamp));
     if (load(daemon->config, stamp, new) < 0)
         return fail_advising("the settings from before stay in force");
+    daemon->gpus.is_current &= strings_equal(&new->assignments, &daemon->config->assignments);
     free_config(&settings->latest);
     daemon->config = settings->latest = TAKE(new);
-    daemon->gpus.is_current = false;
     daemon->has_news = true;
     return 0;
 }

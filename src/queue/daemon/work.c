@@ -61,6 +61,18 @@ static void drop_reasons(int64_t id, unsigned reasons)
         events_change_waiting(&job, reasons, 0);
 }
 
+static void hold(int64_t id, int64_t uid, bool holds)
+{
+    AUTO_JOB struct job job = {0};
+
+    if (!jobs_read(id, &job) || state_is_final(job.state))
+        return;
+
+    unsigned reason = uid == job.uid ? WAIT_HELD : WAIT_ADMINISTRATOR;
+
+    events_change_waiting(&job, reason | WAIT_HELD, holds ? reason : 0);
+}
+
 static void reconsider(const struct piece *piece)
 {
     AUTO_IDS struct ids ids = jobs_list_set_aside(piece->range.first, PIECE_SIZE);
@@ -81,7 +93,7 @@ static void change_job(struct daemon *daemon, const struct piece *piece, int64_t
     else if (piece->work == WORK_BEGIN)
         drop_reasons(id, WAIT_BEGIN);
     else
-        events_set_waiting(id, WAIT_HELD, piece->work == WORK_HOLD);
+        hold(id, piece->argument, piece->work == WORK_HOLD);
 }
 
 static void do_piece(struct daemon *daemon, const struct piece *piece)

@@ -6,6 +6,14 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+void amounts_add(struct amounts *to, struct amounts share)
+{
+    for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)
+        to->of[kind] += share.of[kind];
+    for (int type = 0; type < MOST_GPU_TYPES; type++)
+        to->gpus_of_type[type] += share.gpus_of_type[type];
+}
+
 void amounts_take(struct amounts *from, struct amounts share)
 {
     for (enum supply_kind kind = 0; kind < SUPPLY_KINDS; kind++)

@@ -22,6 +22,7 @@ struct amounts {
     int64_t gpus_of_type[MOST_GPU_TYPES];
 };
 
+void amounts_add(struct amounts *to, struct amounts share);
 /* The result may be negative. */
 void amounts_take(struct amounts *from, struct amounts share);
 /* A share fits however short the room is of what it does not ask for. */

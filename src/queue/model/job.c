@@ -10,6 +10,7 @@ static const struct {
     const char *name;
     const char *words;
 } reason_names[] = {
+    {WAIT_ADMINISTRATOR, "JobHeldAdmin", "the administrator has held it"},
     {WAIT_HELD, "JobHeldUser", "it is held"},
     {WAIT_DOOMED, "DependencyNeverSatisfied", "a job that it depends on did not end as it must"},
     {WAIT_DEPENDENCY, "Dependency", "it depends on other jobs"},

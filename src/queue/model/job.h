@@ -15,11 +15,13 @@ enum wait_reason {
     WAIT_TOO_LARGE = 32, /* for what the machine has at present */
     WAIT_RETRY = 64,     /* its start has failed for a reason that may pass */
     WAIT_BEGIN = 128,
-    WAIT_ADMISSION = 256, /* the tasks before it are still being stored */
+    WAIT_ADMISSION = 256,     /* the tasks before it are still being stored */
+    WAIT_ADMINISTRATOR = 512, /* a hold that its user cannot lift */
 };
 
 /* A task that has one of these needs no place in its array's throttle. */
-#define WAITS_OF_ITS_OWN (WAIT_HELD | WAIT_DEPENDENCY | WAIT_DOOMED | WAIT_BEGIN | WAIT_ADMISSION)
+#define WAITS_OF_ITS_OWN                                                                           \
+    (WAIT_HELD | WAIT_ADMINISTRATOR | WAIT_DEPENDENCY | WAIT_DOOMED | WAIT_BEGIN | WAIT_ADMISSION)
 
 enum {
     UNKNOWN_FIGURE = -1,

@@ -25,6 +25,7 @@ enum event {
     EVENT_REQUEUE,
     /* How a run has ended, once its cell is gone. */
     EVENT_SUCCESS,
+    EVENT_OUTRAN_PREEMPTION, /* it succeeded before it was told to go */
     EVENT_FAILURE,
     EVENT_TIME_UP,
     EVENT_NO_MEMORY,

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "queue/policy/downtime.h"
 #include "queue/policy/limits.h"
+#include "queue/policy/placement.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -12,12 +13,22 @@
 #define WEIGHTY_NICE 1000.0
 #define WEIGHTY_HOURS 24.0
 
+/* To keep the machine free for such a job would idle it for nobody knows how long. */
+static bool waits_for_outsiders(const struct snapshot *snapshot, const struct candidate *job)
+{
+    struct amounts attainable = snapshot->capacity;
+
+    amounts_take(&attainable, snapshot->outside);
+    amounts_take(&attainable, snapshot->suspended);
+    return !placement_fit(job, attainable, NULL) && placement_fit(job, snapshot->capacity, NULL);
+}
+
 bool order_is_eligible(struct user_limits *left, const struct snapshot *snapshot,
                        const struct candidate *job)
 {
     return downtime_allows(snapshot->downtime, snapshot->now,
                            latest_end(snapshot->now, job->span)) &&
-           limits_admit(left, snapshot, job);
+           !waits_for_outsiders(snapshot, job) && limits_admit(left, snapshot, job);
 }
 
 const struct candidate *order_first_of(const struct snapshot *snapshot, const struct line *line)

@@ -8,7 +8,8 @@
 
 #include "queue/policy/snapshot.h"
 
-/* Whether a job may start as far as the downtime and its user's limits go. See limits_admit. */
+/* Whether a job may start as far as the downtime, its user's limits and what is not ours to free
+ * go. See limits_admit. */
 bool order_is_eligible(struct user_limits *left, const struct snapshot *snapshot,
                        const struct candidate *job);
 /* The first such job of a line, or NULL. */

@@ -54,6 +54,9 @@ static int check_gpus(const struct spec *spec, const struct machine *machine,
                     machine->unfenced);
     if (job.gpu_types != ANY_GPU_TYPE && strchr(spec->gpu_type, ','))
         return fail("a job's GPUs are of one type, or of any");
+    if (job.gpu_types == NO_GPU_TYPE)
+        return fail("the job can never run: no GPU has the type '%.40s'; the queue has %s",
+                    spec->gpu_type, types);
     if (!placement_fit(&job, machine->capacity, NULL))
         return fail("the job can never run: the queue has too few GPUs of type '%.40s'; it has %s",
                     spec->gpu_type, types);
@@ -66,6 +69,8 @@ static int check_users_limits(const struct spec *spec, const struct config *conf
     const struct user_limits limits = limits_of_config(config);
     int kind = spec->is_preemptible ? -1 : limits_exceeded_by(&limits, share);
 
+    if (spec->attached && spec->is_preemptible)
+        return fail("an attached job cannot be requeued, and so cannot be preemptible");
     if (kind < 0)
         return 0;
 

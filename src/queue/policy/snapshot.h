@@ -60,7 +60,8 @@ struct user_limits {
 struct snapshot {
     int64_t now;
     struct amounts capacity;
-    struct amounts outside; /* what is in use outside the queue, for nobody knows how long */
+    struct amounts outside;   /* what is in use outside the queue, for nobody knows how long */
+    struct amounts suspended; /* what such jobs keep, for as long */
     struct user_limits limits;
     struct downtime downtime;
     int64_t preemption_grace;

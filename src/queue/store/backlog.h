@@ -37,6 +37,8 @@ enum work {
     WORK_DROP_WAITS,
     WORK_GIVE_PLACES, /* its array's throttle has been raised */
     WORK_TAKE_PLACES, /* or lowered */
+    WORK_ADD_TIME,    /* to each one's own limit, up to MaxTime */
+    WORK_GRANT_TIME,  /* the same, and beyond */
     KINDS_OF_WORK
 };
 

@@ -2,6 +2,7 @@
  * those conditions stand here as they do in the schema. */
 #include "queue/store/jobs.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "queue/store/backlog.h"
 #include "queue/store/statement.h"
@@ -266,15 +267,17 @@ int64_t jobs_count_placed(int64_t submission)
                NUMBER(":reasons", WAITS_OF_ITS_OWN | WAIT_THROTTLE));
 }
 
-static void visit_rows(struct row *row, int64_t last, stored_job_visitor *visit, void *context)
+/* Returns whether the visitor wants more. */
+static bool visit_rows(struct row *row, int64_t last, stored_job_visitor *visit, void *context)
 {
     while (row_next(row)) {
         AUTO_JOB struct job job = {0};
 
         read_row(row, &job);
         if (job.id > last || !visit(&job, context))
-            return;
+            return false;
     }
+    return true;
 }
 
 void jobs_visit(struct job_filter filter, stored_job_visitor *visit, void *context)
@@ -293,16 +296,30 @@ void jobs_visit(struct job_filter filter, stored_job_visitor *visit, void *conte
     visit_rows(&row, filter.last, visit, context);
 }
 
+#define READY_AND(condition)                                                                       \
+    "SELECT * FROM jobs INDEXED BY ready WHERE state = 'PENDING' AND blocks = 0"                   \
+    " AND uid = :uid AND preemptible = :preemptible AND (+front, +nice, +id) > (:front, :nice, "   \
+    ":id)"                                                                                         \
+    " AND " condition " ORDER BY front, nice, id"
+
+/* In three stretches, since for the comparison of all three keys SQLite seeks only by the first
+ * two, and would read past every task of an array. */
 void jobs_visit_ready(struct place_in_line after, stored_job_visitor *visit, void *context)
 {
-    AUTO_ROW struct row row =
-        QUERY("SELECT * FROM jobs INDEXED BY ready WHERE state = 'PENDING' AND blocks = 0"
-              " AND uid = :uid AND preemptible = :preemptible"
-              " AND (front, nice, id) > (:front, :nice, :id) ORDER BY front, nice, id",
-              NUMBER(":uid", after.uid), NUMBER(":preemptible", after.is_preemptible),
-              NUMBER(":front", after.front), NUMBER(":nice", after.nice), NUMBER(":id", after.id));
+    static const char *const stretches[] = {
+        READY_AND("front = :front AND nice = :nice AND id > :id"),
+        READY_AND("front = :front AND nice > :nice"),
+        READY_AND("front > :front"),
+    };
 
-    visit_rows(&row, INT64_MAX, visit, context);
+    for (size_t i = 0; i < LENGTH(stretches); i++) {
+        AUTO_ROW struct row row = QUERY(
+            stretches[i], NUMBER(":uid", after.uid), NUMBER(":preemptible", after.is_preemptible),
+            NUMBER(":front", after.front), NUMBER(":nice", after.nice), NUMBER(":id", after.id));
+
+        if (!visit_rows(&row, INT64_MAX, visit, context))
+            return;
+    }
 }
 
 struct ids jobs_list_active(void)

@@ -25,7 +25,7 @@ CREATE INDEX ready ON jobs (uid, preemptible, front, nice, id)
 ALTER TABLE progress ADD COLUMN announced INT;
 
 -- Mail that is to be sent, as packed items.
-CREATE TABLE outbox (id INTEGER PRIMARY KEY, items BLOB);
+CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, items BLOB);
 
 -- One row while a downtime is planned.
 CREATE TABLE downtime (begins INT, ends INT, name TEXT);

@@ -38,7 +38,7 @@ int slots_resolve(struct cell *cell, int64_t gpus, const struct config *config)
         cell->slots.others = gpu_find_others(&found);
     /* Inside another cell, only that one's are left. */
     STRINGS_EACH (path, &found) {
-        bool is_ours = access(path, R_OK) == 0 || errno != EPERM;
+        bool is_ours = !gpu_is_closed(path);
 
         if (is_ours || geteuid() == 0)
             strings_add(is_ours ? &cell->slots.devices : &cell->slots.others, text_copy(path));

@@ -32,6 +32,9 @@ static struct value gres(const struct strings *row, const char *key)
 {
     if (flags_has(row, key))
         return value_owning(text_format("gres/%s", items_text(row, key, "")));
+    if (items_number(row, "gpus", 0) && flags_has(row, "gpu_type"))
+        return value_owning(text_format("gres/gpu:%s:%s", items_text(row, "gpu_type", ""),
+                                        items_text(row, "gpus", "")));
     if (items_number(row, "gpus", 0))
         return value_owning(text_format("gres/gpu:%s", items_text(row, "gpus", "")));
     return value_text(NULL);

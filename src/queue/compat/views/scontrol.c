@@ -20,7 +20,7 @@ static const struct change {
     const char *detail; /* an item, or NULL */
 } changes[] = {
     {"hold", "hold"},
-    {"uhold", "hold"},
+    {"uhold", "hold", "for_user=1"},
     {"release", "hold", "release=1"},
     {"requeue", "requeue"},
     {"top", "update", "front=1"},

@@ -160,7 +160,7 @@ static int update_jobs(const char *list, const struct strings *words)
             if (add_word(word, job, &details) < 0)
                 return -1;
         if (client_ask("update", job, &details, NULL) < 0)
-            return fail_in("job %.40s", job);
+            return -1;
     }
     return 0;
 }
