@@ -158,7 +158,7 @@ def test_a_job_gets_the_type_that_it_asks_for(node, queue, cards):
     queue.wait()
     assert [queue.logs(id) for id in (1, 2, 3)] == [f"/dev/nvidia{n}\n" for n in (1, 1, 2)]
     for gres in ("gpu:h100:1", "gpu:a100:2"):
-        assert "it has nvidia_a100" in queue.sh(f"sbatch --gres={gres} --wrap true", 1).err
+        assert " has nvidia_a100" in queue.sh(f"sbatch --gres={gres} --wrap true", 1).err
 
 
 def test_where_no_type_is_known_any_will_do_with_a_warning(node, queue):

@@ -36,5 +36,5 @@ def test_a_cell_that_was_not_sampled_has_its_totals(node):
     page = Page(node.jobcell("report", "job").out)
     assert "Reached its time limit" in page.text and "--sample" in page.text and not page.charts
     assert "with status 3" in node.jobcell("report", f"job@{first['generation']}").out
-    assert "no cell other" in node.jobcell("report", "other", status=1).err
+    assert "no cell or job other" in node.jobcell("report", "other", status=1).err
     assert "No space" in node.jobcell("report", "job", "--output", "/dev/full", status=1).err

@@ -7,7 +7,7 @@
 /* Adds a sentence for each, which starts with its key. */
 void config_validate(const struct config *config, struct strings *problems);
 void config_validate_scripts(const struct config *config, struct strings *problems);
-/* The queue's settings that do not do what they seem to, although jobs start. */
+/* The scheduling rules that do not do what they seem to, although jobs start. */
 void config_validate_rules(const struct config *config, struct strings *problems);
 /* Fails if Scratch or MinFree is more than the whole disk. */
 int config_check_sizes(const struct config *config);

@@ -180,7 +180,7 @@ def test_no_job_starts_that_would_cross_a_downtime(node, queue):
     queue.await_up(queue.gated("--time", "30m", **ALICE), queue.gated())
     reserve = "scontrol create reservation ReservationName=fans StartTime=now+1hour Duration=120"
     planned = queue.sh(f"{reserve} Users=root Flags=maint,ignore_jobs Nodes=ALL")
-    assert planned.out == "Reservation created: fans\n" and planned.err.endswith("left to: 2\n")
+    assert planned.out == "Reservation created: fans\n" and planned.err.endswith("ended: 2\n")
     limits = (["--time", "2h"], [], ["--time", "50m"])
     long, endless, short = (queue.submit("true", *limit) for limit in limits)
     queue.wait(short)
