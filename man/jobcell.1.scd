@@ -98,6 +98,11 @@ powers of 1024, and _DURATION_ such as 90s, 1h30m or HH:MM:SS.
 *--dirs* _LIST_
 	The private folders (/tmp,/dev/shm).
 
+*--pass-through* _PATH_
+	Keep this path in the host's /tmp in reach, for reading and writing. If it is
+	missing, it is made: a folder if it ends in a slash, or else a file. May be
+	repeated.
+
 *--prolog* _COMMAND_, *--epilog* _COMMAND_
 	Shell commands to run in the cell, first and last.
 
@@ -126,7 +131,9 @@ done, 1 not done, 2 bad usage or settings.
 
 *JOBCELL_CONFIG* names the config file. *JOBCELL_STATE_DIR*, *JOBCELL_BASE_DIR*,
 *JOBCELL_DATA_DIR* and *JOBCELL_NODE* override its folders and the node's name.
-The job gets *JOBCELL_ID* and *TMPDIR*.
+The job gets *JOBCELL_ID* and *TMPDIR*. In the caller's own cell, the sockets and
+credentials in /tmp that the environment names stay in reach, as do make's
+jobserver and the descriptors that the command line names.
 
 # SEE ALSO
 

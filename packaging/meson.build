@@ -1,3 +1,4 @@
+subdir('apparmor')
 subdir('systemd')
 
 share = get_option('datadir')

@@ -85,6 +85,7 @@ install -Dm644 -t %{buildroot}%{_sysconfdir}/profile.d packaging/jobcell-slurm-c
 %{units}/jobcell-sweep.*
 %{_prefix}/lib/tmpfiles.d/jobcell.conf
 %{_datadir}/bash-completion/completions/jobcell
+%{_datadir}/jobcell
 %{_datadir}/zsh/site-functions/_jobcell
 %doc %{_datadir}/doc/jobcell
 %{_mandir}/man1/jobcell.1*

@@ -6,6 +6,7 @@
 #include "cell/folders.h"
 #include "cell/hooks.h"
 #include "cell/overseer.h"
+#include "cell/reach.h"
 #include "cell/results/staging.h"
 #include "linux/machine.h"
 #include "record/store.h"
@@ -137,6 +138,10 @@ int request_resolve(const struct request *request, const struct config *config, 
         return fail_blaming(BLAME_USER);
     if (store_check(config) < 0 || scratch_prepare_base(config) < 0 || store_prepare(config) < 0)
         return fail_blaming(BLAME_NODE);
+    if (reach_add_required(new, &request->pass_through) < 0)
+        return error_blame_users_file();
+    if (request->is_from_session && !cell_is_for_other_user(new))
+        reach_add_session(new);
     *cell = TAKE(new);
     return 0;
 }

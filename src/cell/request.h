@@ -20,6 +20,7 @@ struct request {
     int64_t grace;
     char *backend;
     struct strings dirs;
+    struct strings pass_through;
     char *prolog;
     char *epilog;
     struct strings stage_ins;
@@ -29,7 +30,8 @@ struct request {
     bool background_delete;
     bool measured;
     bool persistent;
-    bool trial; /* nothing will run in it */
+    bool trial;           /* nothing will run in it */
+    bool is_from_session; /* our environment and descriptors are those of the person who asks */
     bool skips_hooks;
     bool can_wait; /* its scheduler tries again after a fault of the node's: cell/fault.h */
 

@@ -26,7 +26,7 @@
 #define ENABLE "mount the controller's cgroup, or set CgroupParent to an empty cgroup that has it"
 #define ALLOW_NAMESPACES                                                                           \
     "allow user namespaces: sysctl user.max_user_namespaces=15000, and on Ubuntu "                 \
-    "kernel.apparmor_restrict_unprivileged_userns=0; in a container, grant CAP_SYS_ADMIN"
+    "load jobcell's AppArmor profile; in a container, grant CAP_SYS_ADMIN"
 
 struct probe {
     const char *name;
@@ -70,7 +70,7 @@ static char *inspect_tracking(const struct cell *cell)
 {
     if (cgroup_tracks(cell))
         return text_format("cgroup %s%s", cell->cgroups.parents[HIERARCHY_UNIFIED] ? "v2" : "v1",
-                           cell->cgroups.unit ? ", in a systemd scope" : "");
+                           cell->cgroups.is_in_scope ? ", in a systemd scope" : "");
     if (cell->namespaces.pid)
         return text_copy("PID namespace");
     error_set(0, "only a subreaper: if both supervisors are killed, a process can escape");

@@ -47,6 +47,7 @@ static const struct command *const commands[] = {
     METRICS("disclose", "Give a user their jobs' figures; not for use by hand"),
     &step_command,
     &trial_command,
+    &anchor_command,
     &slurm_command,
     NULL,
 };

@@ -1,10 +1,14 @@
+#include "base/log.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "cell/accounting/report.h"
 #include "cell/steps/step.h"
 #include "cell/supervisor/front.h"
 #include "cli/commands.h"
 #include "command/options.h"
+#include "resource/namespace/passage.h"
 #include <string.h>
+#include <unistd.h>
 
 static const struct setting options[] = {
     {OPTION("id", VALUE_TEXT, request.id), .check = config_check_name, .argument = "ID",
@@ -13,6 +17,51 @@ static const struct setting options[] = {
      .help = "write the outcome and the usage there, as JSON"},
     {0},
 };
+
+/* In the cell. What was staged in or passed through is there by now, and so is its folder. */
+static bool is_only_the_cells(const struct cell *cell, const char *path)
+{
+    AUTO_FREE char *tidy = path_tidy(path);
+
+    STRINGS_EACH (required, &cell->namespaces.required)
+        if (path_within(tidy, required))
+            return false;
+    if (cell->namespaces.work_dir && path_within(tidy, cell->namespaces.work_dir))
+        return false;
+    return passage_is_needed(&cell->namespaces, tidy) && access(path, F_OK) < 0;
+}
+
+static void warn_of_private_paths(const struct cell *cell, char *const *words)
+{
+    if (cell->start_dir && strings_contain(&cell->namespaces.dirs, cell->start_dir)) {
+        log_line("the working directory %s is private to the job, and is emptied at its end; "
+                 "start from a folder in it to keep that",
+                 cell->start_dir);
+        return;
+    }
+    for (words++; *words; words++) {
+        /* The path may follow an option's name: -o/tmp/x, --output=/tmp/x, of=/tmp/x. */
+        const char *path = strchr(*words, '/');
+        size_t lead = path ? (size_t)(path - *words) : 0;
+        bool stands_alone = path && strcspn(*words, " \t\n") >= lead &&
+                            (lead == 0 || path[-1] == '=' || (lead == 2 && **words == '-'));
+
+        if (stands_alone && is_only_the_cells(cell, path)) {
+            log_line("the job's %s is not the host's, and goes when the job ends; "
+                     "--pass-through %s keeps it in reach",
+                     path, path);
+            return;
+        }
+    }
+}
+
+static int be_command(const struct cell *cell, const struct step *step)
+{
+    /* Whoever stages out knows that the folders are private. */
+    if (cell->namespaces.mount && !cell->staging.outs.count && isatty(STDERR_FILENO))
+        warn_of_private_paths(cell, step->context);
+    return step_exec(cell, step);
+}
 
 static int run(const struct invocation *invocation)
 {
@@ -33,7 +82,7 @@ static int run(const struct invocation *invocation)
     request.measured = invocation->report;
     if (!request.title)
         request.title = basename(*invocation->job);
-    return front_run(&request, &invocation->config, step_exec, invocation->job, report_fd);
+    return front_run(&request, &invocation->config, be_command, invocation->job, report_fd);
 }
 
 const struct command run_command = {

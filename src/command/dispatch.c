@@ -29,6 +29,7 @@ int command_fail(int status)
 int command_request(const struct invocation *invocation, struct user *user, struct request *request)
 {
     *request = invocation->request;
+    request->is_from_session = true;
     if (pairs_check_names(&request->stage_outs, ".", false) < 0)
         return -1;
     if (!invocation->user)

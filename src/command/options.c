@@ -38,6 +38,8 @@ const struct setting cell_options[] = {
      .argument = "NAME", .help = "dir, tmpfs, image, quota or lvm (default: the best)"},
     {OPTION("dirs", VALUE_PATHS, request.dirs), .check = check_not_empty_list, .argument = "LIST",
      .help = "the private folders (default /tmp,/dev/shm)"},
+    {OPTION("pass-through", VALUE_REPEATED, request.pass_through), .argument = "PATH",
+     .help = "keep this path in the host's /tmp in reach; repeatable"},
     {OPTION("prolog", VALUE_TEXT, request.prolog), .argument = "COMMAND",
      .help = "a shell command to run in the cell first"},
     {OPTION("epilog", VALUE_TEXT, request.epilog), .argument = "COMMAND",

@@ -35,6 +35,7 @@ static const struct field {
     {"grace", NUMBER, offsetof(struct spec, request.grace)},
     {"backend", TEXT, offsetof(struct spec, request.backend)},
     {"dir", LIST, offsetof(struct spec, request.dirs)},
+    {"pass_through", LIST, offsetof(struct spec, request.pass_through)},
     {"prolog", TEXT, offsetof(struct spec, request.prolog)},
     {"epilog", TEXT, offsetof(struct spec, request.epilog)},
     {"stage_in", LIST, offsetof(struct spec, request.stage_ins)},

@@ -26,9 +26,10 @@ struct copy {
     const char *name;              /* an existing folder of that name is added to */
     bool follows_name;             /* if it is a link to a folder */
     const struct rivalry *rivalry; /* or NULL */
-    const char *temporary;         /* a name in the destination's folders that is ours to use */
-    bool durable;                  /* on disk before it has its name */
-    bool lenient; /* leaves out other file systems, and what is unreadable or too deep */
+    const char *temporary; /* a name in the destination's folders that is ours, with any suffix */
+    bool durable;          /* on disk before it has its name */
+    bool lenient;          /* leaves out other file systems, and what is unreadable or too deep */
+    int threads;           /* at most; 0 for as many as are of use */
     struct copy_state *state;
 };
 
@@ -39,5 +40,5 @@ int copy_run(const struct copy *copy);
 /* Removes what a copy that was killed has left in a folder. */
 int copy_tidy(int folder, const char *temporary, struct copy_state *state);
 
-/* copy_data.c: the contents of one file. Sets only errno. */
-int copy_data(int from, int to, const struct stat *source, struct copy_state *state);
+/* copy_data.c: the contents of one file. `threads` is as in `struct copy`. Sets only errno. */
+int copy_data(int from, int to, const struct stat *source, int threads, struct copy_state *state);

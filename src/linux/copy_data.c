@@ -1,5 +1,5 @@
 /* Copies a file's contents by the quickest way that works: reflink, in the kernel, or by hand. */
-#include "linux/copy.h"
+#include "linux/copy_walk.h"
 
 #include "base/file.h"
 
@@ -16,12 +16,12 @@ enum {
 #define TO_THE_END INT64_MAX
 
 /* One process copies between one pair of file systems, so one refusal is enough. */
-static bool lacks_reflink;
-static bool lacks_copy_range;
+static _Atomic bool lacks_reflink;
+static _Atomic bool lacks_copy_range;
 
 static ssize_t read_and_write(int from, int to, size_t most)
 {
-    static char buffer[256 << 10];
+    char buffer[256 << 10];
     ssize_t got = read(from, buffer, MIN(most, sizeof buffer));
 
     return got > 0 && file_write_all(to, buffer, (size_t)got) < 0 ? -1 : got;
@@ -74,7 +74,7 @@ static int copy_around_holes(int from, int to, off_t size, struct copy_state *st
     return ftruncate(to, size);
 }
 
-int copy_data(int from, int to, const struct stat *source, struct copy_state *state)
+int copy_data(int from, int to, const struct stat *source, int threads, struct copy_state *state)
 {
     /* The kernel's own files give a size of 0 or of one page, whatever they hold. */
     if (!S_ISREG(source->st_mode) || source->st_size == 0 ||
@@ -87,5 +87,7 @@ int copy_data(int from, int to, const struct stat *source, struct copy_state *st
     lacks_reflink = true;
     if (source->st_blocks * 512 < source->st_size)
         return copy_around_holes(from, to, source->st_size, state);
+    if (threads != 1 && copy_suits_pieces(to, source))
+        return copy_in_pieces(from, to, source->st_size, threads, state);
     return copy_stretch(from, to, source->st_size, true, state);
 }

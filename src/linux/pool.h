@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 enum {
-    POOL_MOST_THREADS = 16
+    POOL_MOST_THREADS = 32
 };
 
 struct pool_task {

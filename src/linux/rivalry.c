@@ -115,7 +115,7 @@ static bool is_rivals(const struct move *move, const char *name, const struct st
 
 static bool have_same_bytes(int one, int other)
 {
-    static char buffers[2][64 << 10];
+    char buffers[2][64 << 10];
 
     for (;;) {
         ssize_t got = read(one, buffers[0], sizeof *buffers);

@@ -251,11 +251,14 @@ static void empty_folder(void *argument)
  * it, may each keep a chain of folders open. */
 static int thread_count(void)
 {
+    enum {
+        MOST_THREADS = 16
+    };
     struct rlimit limit = {0};
 
     getrlimit(RLIMIT_NOFILE, &limit);
     long affordable = ((long)MIN(limit.rlim_cur, 1 << 20) - 32) / (2L * DEEPEST);
-    return (int)MAX(1, MIN(MIN(4 * sysconf(_SC_NPROCESSORS_ONLN), POOL_MOST_THREADS), affordable));
+    return (int)MAX(1, MIN(MIN(4 * sysconf(_SC_NPROCESSORS_ONLN), MOST_THREADS), affordable));
 }
 
 static bool delete_in_passes(struct deletion *deletion, int folder, const char *name)

@@ -66,6 +66,7 @@ const struct field fields[] = {
     {FIELD("dir_conf", LIST, namespaces.dir_confs)},
     {FIELD("private_pids", FLAG, namespaces.private_pids)},
     {FIELD("pass_through", LIST, namespaces.pass_through)},
+    {FIELD("required_path", LIST, namespaces.required)},
     {FIELD("work_dir", TEXT, namespaces.work_dir)},
     {FIELD("private_ipc", FLAG, namespaces.private_ipc)},
     {FIELD("follows_host_mounts", FLAG, namespaces.follows_host_mounts)},

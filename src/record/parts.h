@@ -84,12 +84,13 @@ struct cgroups {
     char *configured_parent;
     bool measured; /* somebody wants its usage */
     char *parents[HIERARCHY_COUNT];
-    char *unit;                /* the systemd scope that they are in */
+    char *unit;                /* the systemd scope that is the cell's alone */
     struct process_ref anchor; /* keeps that scope alive */
     bool has_aside;            /* see ASIDE */
 
     /* In this process only. */
     struct strings job_patterns; /* a caller in such a cgroup is in some scheduler's job */
+    bool is_in_scope;            /* its own, or a shared one */
 };
 
 /* Cgroups that somebody else made, and that end with the cell: resource/cgroup/adopted.h. */
@@ -126,10 +127,11 @@ struct scratch {
 
 /* resource/namespace/namespace.h */
 struct namespaces {
-    struct strings dirs;      /* the private folders */
-    struct strings dir_confs; /* for those that have settings: config/dir_conf.h */
-    struct strings pass_through;
-    char *work_dir; /* set if it is under a private folder and must stay reachable */
+    struct strings dirs;         /* the private folders */
+    struct strings dir_confs;    /* for those that have settings: config/dir_conf.h */
+    struct strings pass_through; /* patterns, from the config */
+    struct strings required;     /* paths, from --pass-through */
+    char *work_dir;              /* set if it is under a private folder and must stay reachable */
     bool private_ipc;
     bool private_pids; /* asked for, and not only a way to find its processes */
     bool follows_host_mounts;
@@ -142,6 +144,9 @@ struct namespaces {
     int64_t mount_id; /* never reused, where the kernel has them */
 
     /* In this process only. */
+    struct strings sockets; /* what the caller's session points to: cell/reach.h */
+    struct strings credentials;
+    struct strings stand_ins; /* resource/namespace/stand_ins.h */
     int mount_fd;
     int ipc_fd;
     char *fallback;     /* why the cell has none */

@@ -1,4 +1,5 @@
 fuzzers = {'config': core, 'hostlist': core, 'units': core, 'facts': core, 'record': metrics}
+fuzzers += {'ssh': core}
 if yaml.found()
   fuzzers += {'yaml': translator}
 endif

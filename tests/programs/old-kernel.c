@@ -1,10 +1,11 @@
 /* Runs a command on what looks like Linux 4.18.
  *
- *   old-kernel [--no-user-namespaces | --slow-opens] COMMAND [ARG...]
+ *   old-kernel [--no-user-namespaces | --apparmor | --slow-opens] COMMAND [ARG...]
  *
  * Every later system call answers ENOSYS, and the later files of a cgroup do not exist. A filter
  * cannot read a path, so it hands each open to a process of ours that does. With
- * --slow-opens that process takes its time, as it may on a crowded machine. */
+ * --slow-opens that process takes its time, as it may on a crowded machine. --apparmor refuses user
+ * namespaces too, with AppArmor's errno. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -35,7 +36,8 @@ enum {
     BPF_JUMP(BPF_JMP | (test) | BPF_K, value, then, otherwise)
 #define ANSWER(action) BPF_STMT(BPF_RET | BPF_K, (action))
 
-static int install_filter(bool user_namespaces)
+/* `refusal` is the errno for a new user namespace, or 0. */
+static int install_filter(unsigned refusal)
 {
     struct sock_filter filter[] = {
         LOAD(nr),
@@ -46,8 +48,8 @@ static int install_filter(bool user_namespaces)
         JUMP(BPF_JEQ, SYS_clone, 1, 0),
         JUMP(BPF_JEQ, SYS_unshare, 0, 3),
         LOAD(args[0]),
-        JUMP(BPF_JSET, user_namespaces ? 0 : CLONE_NEWUSER, 0, 1),
-        ANSWER(SECCOMP_RET_ERRNO | EPERM),
+        JUMP(BPF_JSET, refusal ? CLONE_NEWUSER : 0, 0, 1),
+        ANSWER(SECCOMP_RET_ERRNO | refusal),
         ANSWER(SECCOMP_RET_ALLOW),
     };
     struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
@@ -118,13 +120,16 @@ static int pass_descriptor(int channel, int fd)
 
 int main(int argc, char **argv)
 {
-    bool user_namespaces = argc < 2 || strcmp(argv[1], "--no-user-namespaces") != 0;
-    bool slowly = argc >= 2 && strcmp(argv[1], "--slow-opens") == 0;
-    char **command = argv + (user_namespaces && !slowly ? 1 : 2);
+    const char *option = argc >= 2 && argv[1][0] == '-' ? argv[1] : "";
+    bool slowly = strcmp(option, "--slow-opens") == 0;
+    char **command = argv + (*option ? 2 : 1);
+    unsigned refusal = strcmp(option, "--no-user-namespaces") == 0 ? EPERM : 0;
     int ends[2];
 
+    if (strcmp(option, "--apparmor") == 0)
+        refusal = EACCES;
     if (!*command || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        errx(2, "usage: old-kernel [--no-user-namespaces | --slow-opens] COMMAND [ARG...]");
+        errx(2, "usage: old-kernel [OPTION] COMMAND [ARG...]");
     /* The listener is a grandchild, so the command keeps our PID and is born with no child. */
     if (fork() == 0) {
         prctl(PR_SET_NAME, "old-kernel-open");
@@ -138,7 +143,7 @@ int main(int argc, char **argv)
         _exit(0);
     }
     wait(NULL);
-    int listener = install_filter(user_namespaces);
+    int listener = install_filter(refusal);
     if (listener < 0 || pass_descriptor(ends[1], listener) < 0)
         err(2, "cannot install the filter");
     execvp(*command, command);

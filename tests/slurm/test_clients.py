@@ -6,6 +6,7 @@ import pytest
 
 from support import linux
 from support.cluster import OWN_PLUGINS, PREFIX
+from support.kerberos import KDC
 
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 
@@ -24,13 +25,6 @@ assert pam.pam_start_confdir(b"sshd", b"nobody", conversation, b"pam", ctypes.by
 assert pam.pam_set_item(handle, 4, b"127.0.0.1") == 0
 assert pam.pam_acct_mgmt(handle, 0x8000) == 0
 print(*os.listdir("/tmp"))
-"""
-
-KDC = """
-    export KRB5_CONFIG=$PWD/krb5.conf KRB5_KDC_PROFILE=$PWD/krb5.conf
-    printf '%s\\n' [libdefaults] default_realm=TEST [realms] 'TEST = {' kdc=127.0.0.1 \\
-        database_name=$PWD/principals key_stash_file=$PWD/stash '}' >krb5.conf
-    kdb5_util create -s -P master && kadmin.local addprinc -pw word nobody && krb5kdc
 """
 
 

@@ -10,6 +10,7 @@ foreach area : [
   'mountinfo',
   'path',
   'record',
+  'ssh_includes',
   'syntax',
   'text',
   'tree',

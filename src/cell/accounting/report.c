@@ -124,6 +124,10 @@ void report_judge(struct report *report, const struct cell *cell, const char *le
         judge_status(report, job);
     if (report->usage.of[FIGURE_OOM_KILLS] > 0)
         judge_memory(report, cell);
+    /* A mapped page that finds no room can fail in no other way. */
+    if (job && cell->limits.shm && report->exit_code == 128 + SIGBUS)
+        log_line("cell %s: a bus error, as when " SHM " is full (its cap is %s, from --shm)",
+                 cell->id, size_format(cell->limits.shm).text);
     if (cell->life.ending == ENDING_CANCELLED) {
         report->outcome = OUTCOME_CANCELLED;
     } else if (cell->life.ending == ENDING_TIMEOUT) {

@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
@@ -162,7 +163,24 @@ static void measure(const struct copier *copier, int source, const struct stat *
     copier->outcome->total = size.bytes;
 }
 
-static int copy_or_tidy(const struct copier *copier, int source, int folder)
+/* A stage-in counts against the job's limits, and must leave most of them to its other steps. */
+static int affordable_threads(const struct limits *limits)
+{
+    enum {
+        PROCESSES_FOR_A_THREAD = 8,
+        MEMORY_FOR_A_THREAD = 8 << 20
+    };
+    int64_t threads = INT_MAX;
+
+    if (limits->pids)
+        threads = MIN(threads, limits->pids / PROCESSES_FOR_A_THREAD);
+    if (limits->memory)
+        threads = MIN(threads, limits->memory / MEMORY_FOR_A_THREAD);
+    return (int)MAX(threads, 1);
+}
+
+static int copy_or_tidy(const struct cell *cell, const struct copier *copier, int source,
+                        int folder)
 {
     AUTO_FREE char *source_name = pair_source_name(copier->source);
     bool into = pair_ends_in_slash(copier->destination);
@@ -192,6 +210,7 @@ static int copy_or_tidy(const struct copier *copier, int source, int folder)
         .temporary = copier->temporary,
         .durable = copier->direction != TRANSFER_IN,
         .lenient = copier_spills(copier),
+        .threads = copier->direction == TRANSFER_IN ? affordable_threads(&cell->limits) : 0,
         .state = &copier->outcome->state,
     });
 }
@@ -235,7 +254,7 @@ int copier_main(const struct cell *cell, const struct step *step)
                                  : step->host_fd;
 
     if (in_cell < 0 || far_end < 0 ||
-        copy_or_tidy(copier, inwards ? far_end : in_cell, inwards ? in_cell : far_end) < 0) {
+        copy_or_tidy(cell, copier, inwards ? far_end : in_cell, inwards ? in_cell : far_end) < 0) {
         copier->outcome->error = *error_current();
         if (inwards && error_code() == ENOSPC && in_cell >= 0)
             measure_shortfall(copier, far_end, in_cell);

@@ -12,11 +12,9 @@
 #include "linux/terminal.h"
 #include "record/record.h"
 #include "resource/cgroup/cgroup.h"
-#include "resource/members/members.h"
 #include "resource/namespace/enter.h"
 #include "resource/namespace/namespace.h"
 #include "resource/scratch/scratch.h"
-#include "resource/slots/slots.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -74,18 +72,6 @@ static int settle(const struct cell *cell, const struct work_dir *work_dir)
         if (chdir(tmpdir) < 0 || setenv("PWD", tmpdir, 1) < 0)
             return fail_errno("cannot enter %s", tmpdir);
     }
-    return 0;
-}
-
-int step_set_environment(const struct cell *cell)
-{
-    AUTO_FREE char *tmpdir = namespace_tmpdir(cell);
-    const char *mark = members_mark(cell, NULL);
-
-    if (setenv("JOBCELL_ID", cell->id, 1) < 0 || setenv("TMPDIR", tmpdir, 1) < 0 ||
-        (mark && setenv(mark, cell->name, 1) < 0))
-        return fail_errno("cannot set the environment");
-    slots_set_environment(cell);
     return 0;
 }
 
@@ -160,7 +146,7 @@ static int enter(struct cell *cell, struct step *step, bool born_inside)
     if (work_dir.path && !step->work_dir_is_users_word &&
         (work_dir.restored = return_to_same_folder(&work_dir)) < 0)
         return -1;
-    fds_close_except((const int[]){step->channel, step->host_fd}, 2);
+    step_close_descriptors(step, step->is_from_session && !other_user);
     if (other_user && user_become(&cell->user) < 0)
         return -1;
     return work_dir.path ? settle(cell, &work_dir) : 0;
@@ -278,6 +264,11 @@ void step_close(const struct cell *cell, struct step *step)
     *error_current() = cause;
 }
 
+bool step_looks_like_shell(const char *program)
+{
+    return strpbrk(program, " \t\n|&;<>") && access(program, F_OK) < 0;
+}
+
 int step_exec(const struct cell *cell, const struct step *step)
 {
     char *const *words = step->context;
@@ -298,6 +289,8 @@ int step_exec(const struct cell *cell, const struct step *step)
         error_set(code, "%s: command not found", words[0]);
     else
         error_set_errno("%s", words[0]);
+    if (code == ENOENT && step_looks_like_shell(words[0]))
+        error_advise(SHELL_ADVICE);
     STRINGS_EACH (dir, &cell->namespaces.dirs)
         if (code == ENOENT && cell->namespaces.mount && path_within(words[0], dir))
             error_advise("%s is private in the cell", dir);

@@ -18,8 +18,8 @@ typedef int step_body(const struct cell *cell, const struct step *step);
 struct step {
     const char *leaf;                 /* the name of its cgroup */
     const struct leaf_limits *limits; /* optional */
-    /* Runs in the cell, as its user, with no descriptor above 2 but `host_fd`. Returns the exit
-     * status. */
+    /* Runs in the cell, as its user, with no descriptor above 2 but `host_fd` and those that a
+     * command from the user's own session names. Returns the exit status. */
     step_body *body;
     /* Optional: opens `host_fd` first, while the host's files are in sight and with our rights. */
     int (*open_on_host)(const struct cell *cell, const struct step *step);
@@ -28,6 +28,7 @@ struct step {
 
     const char *work_dir;        /* for a user's command; NULL for anything else */
     bool work_dir_is_users_word; /* and not where we are, so only the user's rights may walk it */
+    bool is_from_session;        /* its context is the command line that our caller has typed */
     bool may_take_terminal;
     bool part_of_teardown; /* a closed cell admits it */
     bool keeps_rights;
@@ -60,10 +61,17 @@ bool step_was_admitted(const struct step *step);
 /* Also removes its cgroup, unless it has left processes there. */
 void step_close(const struct cell *cell, struct step *step);
 
-/* Adds the variables that a user's command gets. */
+/* descriptors.c: in the child. */
+void step_close_descriptors(const struct step *step, bool keeps_named);
+
+/* environment.c: adds the variables that a user's command gets. */
 int step_set_environment(const struct cell *cell);
 /* A body that runs a command. Its context is the argv. */
 int step_exec(const struct cell *cell, const struct step *step);
+
+/* Whether the first word of a command seems to be a whole line for a shell. */
+bool step_looks_like_shell(const char *program);
+#define SHELL_ADVICE "to have a shell run it, write sh -c before it"
 
 /* Lets go of our input and output, so that a step's pipes close when it closes them. */
 void step_let_go_of_pipes(bool keep_output);

@@ -111,6 +111,7 @@ static int run_step(struct cell *cell, struct exec *exec, char **argv, struct re
         .context = argv,
         .child = &exec->child,
         .work_dir = here ? here : "",
+        .is_from_session = true,
         .may_take_terminal = exec->relay.alone,
     };
     struct duty duty = {.fds = {exec->relay.signal_fd, -1}, .attend = attend, .context = exec};

@@ -250,6 +250,7 @@ int front_run(const struct request *request, const struct config *config, step_b
                                               .context = context,
                                               .child = &shared->job,
                                               .work_dir = cell->start_dir ? cell->start_dir : "",
+                                              .is_from_session = request->is_from_session,
                                               .channel = -1};
         shared->report = report;
         shared->deadline = NEVER;

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/items.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "cell/results/pairs.h"
 #include "cell/steps/step.h"
@@ -53,6 +54,7 @@ static int describe(const struct invocation *invocation, struct spec *spec)
         .grace = request->grace,
         .backend = text_copy_or_null(request->backend),
         .dirs = strings_copy(&request->dirs),
+        .pass_through = strings_copy(&request->pass_through),
         .prolog = text_copy_or_null(request->prolog),
         .epilog = text_copy_or_null(request->epilog),
         .stage_ins = strings_copy(&request->stage_ins),
@@ -100,6 +102,8 @@ static int submit(const struct invocation *invocation)
 
     if (describe(invocation, &spec) < 0)
         return command_fail(invocation->attach ? EXIT_OWN_FAILURE : EXIT_NOT_DONE);
+    if (step_looks_like_shell(*invocation->job) && !spec.attached)
+        log_line("'%s' will be looked for as one program's name; " SHELL_ADVICE, *invocation->job);
     if (spec.attached)
         return attach(&spec);
 

@@ -94,7 +94,7 @@ static int copy_here(const struct strings *flags, int source, const char *destin
     if (!replaces && faccessat(AT_FDCWD, destination, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
         return fail("Can't open `%s`: File exists; --force replaces it", destination);
     if (fstat(source, &status) < 0 || draft_open(destination, &draft) < 0 ||
-        copy_data(source, draft.fd, &status, &progress) < 0 ||
+        copy_data(source, draft.fd, &status, 1, &progress) < 0 ||
         fchmod(draft.fd, status.st_mode & 0777) < 0 ||
         (flags_has(flags, "preserve") &&
          futimens(draft.fd, (struct timespec[]){status.st_atim, status.st_mtim}) < 0) ||

@@ -47,7 +47,9 @@ int cgroup_remove(const struct cell *cell, const char *leaf)
 
 static int acquire(struct cell *cell)
 {
-    if (cgroup_place(cell) < 0)
+    AUTO_CLOSE int lock = -1;
+
+    if (cgroup_place(cell, &lock) < 0)
         return -1;
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
         AUTO_FREE char *path = cgroup_path(cell, hierarchy, NULL);

@@ -24,8 +24,9 @@ bool cgroup_tracks(const struct cell *cell);
 int cgroup_remove(const struct cell *cell, const char *leaf);
 
 /* place.c: where the cgroups go. Sets and notes `parents`; refuses a limit that has no
- * controller. */
-int cgroup_place(struct cell *cell);
+ * controller. It may set `lock` to a descriptor, which keeps the parents there until it is closed.
+ */
+int cgroup_place(struct cell *cell, int *lock);
 
 /* nested.c: removes what cells inside this one have in hierarchies that it does not use. */
 int cgroup_remove_nested(const struct cell *cell);

@@ -47,7 +47,7 @@ int cgroup_remove_nested(const struct cell *cell)
         return 0;
     if (layout_read("/proc/self", &layout) < 0)
         return -1;
-    for (enum hierarchy hierarchy = HIERARCHY_CPUACCT; hierarchy < HIERARCHY_COUNT; hierarchy++)
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
         if (!cell->cgroups.parents[hierarchy] && remove_named(layout.mounts[hierarchy], &names) < 0)
             return -1;
     return 0;

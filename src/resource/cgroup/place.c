@@ -7,6 +7,8 @@
 #include "base/path.h"
 #include "record/record.h"
 #include "resource/cgroup/layout.h"
+#include "resource/cgroup/mirror.h"
+#include "resource/cgroup/shared_scope.h"
 #include "resource/cgroup/systemd.h"
 #include "resource/slots/slots.h"
 
@@ -90,17 +92,6 @@ static bool is_in_job(const struct cgroups *cgroups, const struct layout *layout
     return false;
 }
 
-static bool has_limits_of_its_own(const char *cgroup)
-{
-    static const char *const files[] = {"memory.max", "memory.high", "memory.swap.max", "pids.max",
-                                        "cpu.max",    "cpuset.cpus", "cpuset.mems",     "io.max"};
-
-    for (size_t i = 0; i < LENGTH(files); i++)
-        if (file_read_number(cgroup, files[i], NULL) >= 0)
-            return true;
-    return false;
-}
-
 /* On version 2, a cgroup that has processes cannot hand controllers down. So the cell goes
  * beside the caller's cgroup instead of beneath it, where that escapes no limit. */
 static char *unified_parent(const struct cell *cell, const struct layout *layout)
@@ -112,7 +103,7 @@ static char *unified_parent(const struct cell *cell, const struct layout *layout
     EACH_CONTROLLER (controller)
         needed |= is_wanted(cell, controller) && !layout->cgroups[controller];
     if (needed && path_within(above, layout->mounts[HIERARCHY_UNIFIED]) && is_writable(above) &&
-        !systemd_is_unit(own) && !is_in_job(&cell->cgroups, layout) && !has_limits_of_its_own(own))
+        !systemd_is_unit(own) && !is_in_job(&cell->cgroups, layout) && !mirror_has_limits(own))
         return TAKE(above);
     return text_copy(own);
 }
@@ -196,40 +187,97 @@ static int stand_apart(const struct cell *cell, struct layout *layout)
     return cell->cgroups.configured_parent ? use_configured_parent(cell, layout) : 0;
 }
 
+static bool needs_only_tracking(const struct cell *cell)
+{
+    for (enum hierarchy hierarchy = HIERARCHY_MEMORY; hierarchy < HIERARCHY_COUNT; hierarchy++)
+        if (is_wanted(cell, hierarchy))
+            return false;
+    return true;
+}
+
+static void keep_only_freezer(struct layout *layout)
+{
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
+        if (hierarchy != HIERARCHY_FREEZER)
+            free_pointer(&layout->cgroups[hierarchy]);
+}
+
+/* A cell that may outlive its caller must not keep the caller's slice from being stopped. */
+static bool may_share_scope(const struct cell *cell, const struct layout *layout)
+{
+    return geteuid() == 0 && !cell->namespaces.pinned && layout->cgroups[HIERARCHY_UNIFIED] &&
+           !layout->cgroups[HIERARCHY_MEMORY] && !layout->cgroups[HIERARCHY_FREEZER];
+}
+
+/* Returns whether the cell has got a scope, or -1. */
+static int move_to_scope(struct cell *cell, struct layout *layout, int *lock)
+{
+    char **unified = &layout->cgroups[HIERARCHY_UNIFIED];
+    AUTO_FREE char *caller = text_copy_or_null(*unified);
+    char *cells = NULL;
+
+    if (may_share_scope(cell, layout)) {
+        *lock = shared_scope_enter(layout->mounts[HIERARCHY_UNIFIED], caller, &cells);
+        if (*lock < 0)
+            return 0;
+        text_replace(unified, cells);
+    } else if (systemd_acquire_scope(cell) < 0) {
+        return 0;
+    } else if (layout_read(process_folder((pid_t)cell->cgroups.anchor.pid).text, layout) < 0 ||
+               systemd_settle_scope(&cell->cgroups, *unified) < 0) {
+        return -1;
+    }
+    cell->cgroups.is_in_scope = true;
+    return caller && *unified && mirror_limits(caller, unified) < 0 ? -1 : 1;
+}
+
+/* Returns whether that has settled the cell's place, or -1. */
+static int place_under_systemd(struct cell *cell, struct layout *layout, int *lock)
+{
+    /* An ordinary user's cell with nothing to limit or measure does as well, and starts sooner, in
+     * a PID namespace. */
+    if (geteuid() != 0 && !needs_controllers(cell)) {
+        layout_free(layout);
+        return 1;
+    }
+    /* systemd leaves the version 1 freezer alone, so that needs no scope. */
+    if (geteuid() == 0 && layout->cgroups[HIERARCHY_FREEZER] && needs_only_tracking(cell) &&
+        is_writable(layout->cgroups[HIERARCHY_FREEZER])) {
+        keep_only_freezer(layout);
+        return 1;
+    }
+
+    int result = move_to_scope(cell, layout, lock);
+
+    if (result == 0)
+        log_trace("cell %s: no systemd scope: %s", cell->id, error_text());
+    return result;
+}
+
 /* Changes `layout` from the caller's cgroups to those that the cell may go beneath. */
-static int find_parents(struct cell *cell, struct layout *layout)
+static int find_parents(struct cell *cell, struct layout *layout, int *lock)
 {
     bool nested = is_in(layout, A_CELL) || is_in_job(&cell->cgroups, layout);
     char **unified = &layout->cgroups[HIERARCHY_UNIFIED];
+    int placed = 0;
 
     if (cell->policies.adopts_cgroups)
         return stand_apart(cell, layout);
     if (!nested && cell->cgroups.configured_parent)
         return use_configured_parent(cell, layout);
-    if (!nested && systemd_manages(*unified)) {
-        /* An ordinary user's cell with nothing to limit or measure does as well, and starts
-         * sooner, in a PID namespace. */
-        if (geteuid() != 0 && !needs_controllers(cell)) {
-            layout_free(layout);
-            return 0;
-        }
-        if (systemd_acquire_scope(cell) == 0)
-            return layout_read(process_folder((pid_t)cell->cgroups.anchor.pid).text, layout) < 0
-                       ? -1
-                       : systemd_settle_scope(&cell->cgroups, *unified);
-        log_trace("cell %s: no systemd scope: %s", cell->id, error_text());
-    }
-    if (*unified)
+    if (!nested && systemd_manages(*unified))
+        placed = place_under_systemd(cell, layout, lock);
+    if (!placed && *unified)
         text_replace(unified, unified_parent(cell, layout));
-    return 0;
+    return placed < 0 ? -1 : 0;
 }
 
-int cgroup_place(struct cell *cell)
+int cgroup_place(struct cell *cell, int *lock)
 {
     __attribute__((cleanup(layout_free))) struct layout layout = {0};
     char **parents = cell->cgroups.parents;
 
-    if (layout_read("/proc/self", &layout) < 0 || find_parents(cell, &layout) < 0)
+    if (layout_read("/proc/self", &layout) < 0 || find_parents(cell, &layout, lock) < 0)
         return -1;
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
         const char *parent = layout.cgroups[hierarchy];

@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #define PATIENCE (30 * SECOND)
-#define READY "ready"
 
 bool systemd_is_unit(const char *cgroup)
 {
@@ -53,30 +52,30 @@ static const char *manager(void)
     return geteuid() == 0 ? "--system" : "--user";
 }
 
-static _Noreturn void become_anchor(struct cell *cell, int output)
+static _Noreturn void become_anchor(const struct scope *scope, int output)
 {
-    AUTO_FREE char *description = text_format("--description=jobcell cell %s", cell->id);
+    AUTO_FREE char *description = text_format("--description=%s", scope->description);
     const char *const argv[] = {"systemd-run",
                                 manager(),
                                 "--scope",
                                 "--quiet",
                                 "--collect",
                                 "--unit",
-                                cell->cgroups.unit,
+                                scope->unit,
                                 description,
-                                "--property",
-                                "Delegate=yes",
-                                "--property",
-                                "TasksMax=infinity",
-                                "/bin/sh",
-                                "-c",
-                                "echo " READY "; PATH=/usr/bin:/bin exec sleep infinity >&- 2>&-",
+                                "--property=Delegate=yes",
+                                "--property=TasksMax=infinity",
+                                scope->words[0],
+                                scope->words[1],
+                                scope->words[2],
                                 NULL};
+    struct cell *cell = scope->cell;
 
     /* The anchor notes itself while it still shares the life lock, so no sweep can miss it. */
-    if (process_ref_of(getpid(), &cell->cgroups.anchor) < 0 ||
-        record_note(cell, &cell->cgroups.unit, &cell->cgroups.anchor) < 0 || setsid() < 0 ||
-        chdir("/") < 0)
+    if (cell && (process_ref_of(getpid(), &cell->cgroups.anchor) < 0 ||
+                 record_note(cell, &cell->cgroups.unit, &cell->cgroups.anchor) < 0))
+        _exit(1);
+    if (setsid() < 0 || chdir("/") < 0)
         _exit(1);
     fds_silence(STDIN_FILENO, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
@@ -84,7 +83,7 @@ static _Noreturn void become_anchor(struct cell *cell, int output)
     tool_exec(argv);
 }
 
-static int start_anchor(struct cell *cell)
+int systemd_start_scope(const struct scope *scope)
 {
     int ends[2];
     char said[512] = "";
@@ -96,7 +95,7 @@ static int start_anchor(struct cell *cell)
     pid_t pid = child_fork();
 
     if (pid == 0)
-        become_anchor(cell, ends[1]);
+        become_anchor(scope, ends[1]);
     close(ends[1]);
     if (pid < 0)
         return -1;
@@ -108,17 +107,22 @@ static int start_anchor(struct cell *cell)
     while (event_wait_readable(from_anchor, deadline) &&
            (got = read(from_anchor, said + used, sizeof said - used - 1)) > 0)
         used += (size_t)got;
-    if (record_refresh(cell) < 0)
+    if (scope->cell && record_refresh(scope->cell) < 0)
         return -1;
-    if (!text_has_word(said, "\n", READY))
+    if (!text_has_word(said, "\n", ANCHOR_READY))
         return fail("systemd-run: %.*s", (int)strcspn(said, "\n"), said);
     return 0;
 }
 
 int systemd_acquire_scope(struct cell *cell)
 {
-    cell->cgroups.unit = text_format("jobcell-%s.scope", cell->generation);
-    if (start_anchor(cell) == 0)
+    static const char idle[] =
+        "echo " ANCHOR_READY "; PATH=/usr/bin:/bin exec sleep infinity >&- 2>&-";
+    AUTO_FREE char *unit = text_format("jobcell-%s.scope", cell->generation);
+    AUTO_FREE char *description = text_format("jobcell cell %s", cell->id);
+
+    cell->cgroups.unit = text_copy(unit);
+    if (systemd_start_scope(&(struct scope){unit, description, {"/bin/sh", "-c", idle}, cell}) == 0)
         return 0;
 
     struct error cause = *error_current();
@@ -130,12 +134,23 @@ int systemd_acquire_scope(struct cell *cell)
     return -1;
 }
 
+/* The version 2 cgroup of the cell's own scope, or NULL. Mirrors may lie between the two. */
+static char *scope_of(const struct cgroups *cgroups)
+{
+    AUTO_FREE char *path = text_copy_or_null(cgroups->parents[HIERARCHY_UNIFIED]);
+
+    for (; path && cgroups->unit && strlen(path) > 1; text_replace(&path, path_parent(path)))
+        if (text_equal(path_name(path), cgroups->unit))
+            return TAKE(path);
+    return NULL;
+}
+
 int systemd_settle_scope(const struct cgroups *cgroups, const char *scope_cgroup)
 {
     if (!scope_cgroup || access(scope_cgroup, W_OK) < 0)
         return 0;
 
-    AUTO_FREE char *leaf = path_join(scope_cgroup, "anchor");
+    AUTO_FREE char *leaf = path_join(scope_cgroup, ANCHOR_LEAF);
     AUTO_FREE char *pid = text_format("%d", (int)cgroups->anchor.pid);
 
     return folder_make(leaf, 0755) < 0 ? -1 : file_write_in(leaf, "cgroup.procs", pid);
@@ -143,14 +158,14 @@ int systemd_settle_scope(const struct cgroups *cgroups, const char *scope_cgroup
 
 int systemd_release_scope(struct cell *cell)
 {
-    const char *scope = cell->cgroups.parents[HIERARCHY_UNIFIED];
+    AUTO_FREE char *scope = scope_of(&cell->cgroups);
     struct retry retry = retry_until(clock_now() + cell->kill_timeout);
 
     if (process_ref_end(cell->cgroups.anchor, retry.deadline) < 0)
         return -1;
     if (!cell->cgroups.unit)
         return 0;
-    if (!scope || !text_equal(path_name(scope), cell->cgroups.unit)) {
+    if (!scope) {
         /* On version 1, systemd learns late or never that a cgroup is empty. This fails if it has.
          */
         const char *const argv[] = {"systemctl", manager(), "stop", cell->cgroups.unit, NULL};
@@ -166,8 +181,12 @@ int systemd_release_scope(struct cell *cell)
 
 int systemd_attach_self(const struct cgroups *cgroups, const char *cgroup)
 {
-    AUTO_FREE char *inner =
-        path_join("/", path_within(cgroup, cgroups->parents[HIERARCHY_UNIFIED]));
+    AUTO_FREE char *scope = scope_of(cgroups);
+
+    if (!scope)
+        return fail("the cgroup %s is not in the cell's scope", cgroup);
+
+    AUTO_FREE char *inner = path_join("/", path_within(cgroup, scope));
     AUTO_FREE char *pid = text_format("%d", getpid());
     const char *const argv[] = {"busctl",
                                 "--user",

@@ -1,13 +1,27 @@
-/* On a systemd host, cgroups may be made only beneath a delegated unit. Each cell gets a
- * transient scope, which lasts as long as one idle process in it: the anchor. */
+/* On a systemd host, cgroups may be made only beneath a delegated unit. Ours are transient
+ * scopes, each of which lasts as long as one idle process in it: the anchor. A cell has a scope of
+ * its own, or shares one (shared_scope.h). */
 #pragma once
 
 #include "record/cell.h"
+
+#define ANCHOR_LEAF "anchor"
+/* An anchor prints this line, and closes its output. */
+#define ANCHOR_READY "ready"
 
 /* Whether systemd runs the host and has not delegated `cgroup`, which may be NULL. */
 bool systemd_manages(const char *cgroup);
 /* Whether the cgroup is that of a unit or a slice. */
 bool systemd_is_unit(const char *cgroup);
+
+struct scope {
+    const char *unit;
+    const char *description;
+    const char *words[3]; /* more options of systemd-run, and the anchor's command */
+    struct cell *cell;    /* in whose record the anchor notes itself, or NULL */
+};
+/* Returns when the anchor is ready. */
+int systemd_start_scope(const struct scope *scope);
 
 /* Sets and notes `unit` and `anchor`. After a failure the cell has neither. */
 int systemd_acquire_scope(struct cell *cell);

@@ -55,7 +55,8 @@ static int furnish(const struct cell *cell, int flags, bool *forbidden)
         return -1;
     if (flags & CLONE_NEWPID &&
         mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0) {
-        *forbidden = errno == EPERM; /* the host's /proc is partly masked, as in a container */
+        /* The host's /proc is partly masked, as in a container. */
+        *forbidden = errno == EPERM || errno == EACCES;
         return fail_errno("cannot mount /proc");
     }
     return 0;
@@ -127,8 +128,9 @@ int holder_start(struct cell *cell, int flags, bool *forbidden)
         int code = error_code();
 
         /* A limit of zero user namespaces shows as ENOSPC, and a kernel without them as EINVAL. */
-        *forbidden = code == EPERM || (flags & CLONE_NEWUSER &&
-                                       (code == ENOSPC || code == EINVAL || code == EUSERS));
+        *forbidden =
+            code == EPERM || code == EACCES ||
+            (flags & CLONE_NEWUSER && (code == ENOSPC || code == EINVAL || code == EUSERS));
         errno = code;
         return fail_errno("cannot make %s",
                           flags & CLONE_NEWUSER ? "a user namespace" : "namespaces");

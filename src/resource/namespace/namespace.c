@@ -39,7 +39,7 @@ static int build_in_place(struct cell *cell, bool *forbidden)
     /* Root of a user namespace may be unable to come back. */
     if (setns(host_ipc, CLONE_NEWIPC) < 0 ||
         (cell->namespaces.pinned ? pin_unshare(flags, host_mounts) : unshare(flags)) < 0) {
-        *forbidden = errno == EPERM;
+        *forbidden = errno == EPERM || errno == EACCES;
         return fail_errno("cannot make namespaces");
     }
 
@@ -210,6 +210,7 @@ int namespace_rebuild(struct cell *cell)
     /* Root makes no mount point among files that another user has had time to change. */
     if (cell_is_for_other_user(cell)) {
         strings_free(&cell->namespaces.pass_through);
+        strings_free(&cell->namespaces.required);
         free_pointer(&cell->namespaces.work_dir);
     }
     return let_go(cell) < 0 ? -1 : acquire(cell);

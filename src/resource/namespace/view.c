@@ -9,11 +9,12 @@
 #include "linux/mount.h"
 #include "linux/mountinfo.h"
 #include "record/format.h"
+#include "resource/namespace/passage.h"
+#include "resource/namespace/stand_ins.h"
 #include "resource/scratch/annex.h"
 #include "resource/scratch/scratch.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,34 +27,6 @@
 /* In the base folder: always empty on the host. */
 #define SCRIPT_FOLDER ".script"
 #define MQUEUE_MAGIC 0x19800202
-/* Each takes a descriptor and a mount, and a user can make any number of names in /tmp. */
-#define MOST_PASSED 256
-
-/* Sources are all opened before the first mount, which may hide the rest of them. */
-struct binding {
-    int source;
-    char *target;
-};
-
-struct bindings {
-    struct binding *items;
-    size_t count;
-};
-
-static void bindings_free(struct bindings *bindings)
-{
-    for (size_t i = 0; i < bindings->count; i++) {
-        close_fd(&bindings->items[i].source);
-        free_pointer(&bindings->items[i].target);
-    }
-    free_pointer(&bindings->items);
-}
-
-static void bindings_add(struct bindings *bindings, int source, const char *target)
-{
-    bindings->items = memory_grow(bindings->items, bindings->count, sizeof *bindings->items);
-    bindings->items[bindings->count++] = (struct binding){source, text_copy(target)};
-}
 
 static int open_folder(const char *path)
 {
@@ -62,120 +35,12 @@ static int open_folder(const char *path)
     return fd < 0 ? fail_errno("cannot open %s", path) : fd;
 }
 
-static bool is_inside_private_folder(const struct namespaces *namespaces, const char *path)
-{
-    STRINGS_EACH (dir, &namespaces->dirs)
-        if (path_within(path, dir) && !text_equal(path, dir))
-            return true;
-    return false;
-}
-
-/* Anybody can make a name in /tmp. A link there could lead root to a place that is closed to
- * the user, so a path with a link in it is not passed through. */
-static int open_without_links(const char *path)
-{
-    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
-    char real[PATH_MAX] = "";
-
-    if (fd < 0 || readlink(path_of_fd(fd).text, real, sizeof real - 1) < 0)
-        return fail_errno("cannot open %s", path);
-    return text_equal(real, path) ? TAKE_FD(fd) : fail("%s has a link in it", path);
-}
-
-static bool is_passed(const struct bindings *passed, const char *path)
-{
-    for (size_t i = 0; i < passed->count; i++)
-        if (path_within(path, passed->items[i].target))
-            return true;
-    return false;
-}
-
-static void add_matches(const struct cell *cell, const char *pattern, struct bindings *passed)
-{
-    glob_t matches;
-
-    if (glob(pattern, 0, NULL, &matches) != 0)
-        return;
-    for (size_t i = 0; i < matches.gl_pathc && passed->count < MOST_PASSED; i++) {
-        const char *path = matches.gl_pathv[i];
-        AUTO_CLOSE int fd =
-            is_inside_private_folder(&cell->namespaces, path) && !is_passed(passed, path)
-                ? open_without_links(path)
-                : -1;
-        struct stat status;
-
-        /* In a user namespace owners are hidden, and the user could reach the file anyway. */
-        if (fd >= 0 && fstat(fd, &status) == 0 &&
-            (getuid() != 0 || status.st_uid == 0 || status.st_uid == cell->user.uid))
-            bindings_add(passed, TAKE_FD(fd), path);
-    }
-    globfree(&matches);
-}
-
-struct matching {
-    const struct cell *cell;
-    struct bindings *passed;
-};
-
-static int add_all_matches(const void *context)
-{
-    const struct matching *matching = context;
-
-    STRINGS_EACH (pattern, &matching->cell->namespaces.pass_through)
-        add_matches(matching->cell, pattern, matching->passed);
-    return 0;
-}
-
-static int open_passed(const struct cell *cell, struct bindings *passed)
-{
-    if (cell->namespaces.work_dir) {
-        int fd = open_without_links(cell->namespaces.work_dir);
-
-        if (fd < 0)
-            return -1;
-        bindings_add(passed, fd, cell->namespaces.work_dir);
-    }
-    if (!cell->namespaces.pass_through.count)
-        return 0;
-    return user_act_as(&cell->user, add_all_matches, &(struct matching){cell, passed});
-}
-
-static int pass_through(const struct binding *binding)
-{
-    AUTO_FREE char *parent = path_parent(binding->target);
-    struct stat source;
-
-    if (fstat(binding->source, &source) < 0)
-        return fail_errno("cannot look at %s", binding->target);
-
-    if (folder_make_all(S_ISDIR(source.st_mode) ? binding->target : parent, 0755) < 0)
-        return -1;
-    if (!S_ISDIR(source.st_mode) && mknod(binding->target, S_IFREG | 0600, 0) < 0 &&
-        errno != EEXIST)
-        return fail_errno("cannot make %s", binding->target);
-    return mount_bind(binding->source, binding->target);
-}
-
-/* A match may be deleted at any moment, and that is no reason to refuse the cell. */
-static int pass_all_through(const struct cell *cell, struct bindings *passed)
-{
-    for (size_t i = 0; i < passed->count; i++) {
-        if (pass_through(&passed->items[i]) == 0)
-            continue;
-        if (text_equal(passed->items[i].target, cell->namespaces.work_dir))
-            return -1;
-        log_trace("cell %s: %s", cell->id, error_text());
-        remove(passed->items[i].target);
-    }
-    return 0;
-}
-
 /* Only the usual two are surely root's. On the way to another, its user could put a link. */
 static int aim_at(const struct cell *cell, const char *dir, int *fd, char **target)
 {
     bool is_safe = !cell_is_for_other_user(cell) || text_has_word("/tmp " SHM, " ", dir);
 
-    if (!is_safe && (*fd = open_without_links(dir)) < 0) {
+    if (!is_safe && (*fd = passage_open_without_links(dir)) < 0) {
         error_current()->code = ENOTDIR;
         return fail_in("cannot make %s private", dir);
     }
@@ -234,7 +99,7 @@ static int replace_mqueue(const struct namespaces *namespaces)
 static bool is_the_hosts(const struct namespaces *namespaces, const struct bindings *passed,
                          const char *path)
 {
-    return !is_inside_private_folder(namespaces, path) || is_passed(passed, path);
+    return !passage_is_needed(namespaces, path) || passages_include(passed, path);
 }
 
 /* Covers the other cells' scratch and records. The covers are writable and belong to this cell,
@@ -304,10 +169,15 @@ char *view_outer_cell(const struct cell *cell)
     return is_outers ? TAKE(outer->id) : NULL;
 }
 
+static bool has_users_files(const struct namespaces *namespaces)
+{
+    return namespaces->work_dir || namespaces->required.count;
+}
+
 char *view_tmpdir(const struct cell *cell)
 {
-    return cell->namespaces.work_dir ? text_format("/tmp/jobcell-%s", cell->generation)
-                                     : text_copy("/tmp");
+    return has_users_files(&cell->namespaces) ? text_format("/tmp/jobcell-%s", cell->generation)
+                                              : text_copy("/tmp");
 }
 
 int view_build(const struct cell *cell, bool *forbidden)
@@ -322,7 +192,7 @@ int view_build(const struct cell *cell, bool *forbidden)
         *forbidden = errno == EPERM || errno == EACCES;
         return fail_errno("cannot mount in a new namespace");
     }
-    if (scratch_mount(cell) < 0 || open_passed(cell, &passed) < 0)
+    if (scratch_mount(cell) < 0 || stand_ins_mount(cell) < 0 || passages_open(cell, &passed) < 0)
         return -1;
 
     AUTO_FREE char *scratch_folder = scratch_path(cell);
@@ -336,14 +206,14 @@ int view_build(const struct cell *cell, bool *forbidden)
 
         if (backing && (source = open_folder(backing)) < 0)
             return -1;
-        bindings_add(&private, source, dir);
+        bindings_add(&private, (struct binding){source, text_copy(dir)});
     }
     for (size_t i = 0; i < private.count; i++)
         if (make_private(cell, &private.items[i]) < 0)
             return -1;
-    if (pass_all_through(cell, &passed) < 0)
+    if (passages_make(cell, &passed) < 0)
         return -1;
-    if (cell->namespaces.work_dir && strings_contain(&cell->namespaces.dirs, "/tmp") &&
+    if (has_users_files(&cell->namespaces) && strings_contain(&cell->namespaces.dirs, "/tmp") &&
         folder_make(tmpdir, 01777) < 0)
         return -1;
     if (cell->namespaces.script && provide_script(cell) < 0)

@@ -7,8 +7,8 @@
  * such a namespace but not mount in it, as Ubuntu does. */
 int view_build(const struct cell *cell, bool *forbidden);
 
-/* /tmp, or a subfolder if the job's working directory is in a private folder, so that
- * rm -rf $TMPDIR cannot reach it. */
+/* /tmp, or a subfolder if the job's working directory or a path of --pass-through is in a private
+ * folder, so that rm -rf $TMPDIR cannot reach it. */
 char *view_tmpdir(const struct cell *cell);
 
 /* Where the job finds the script that was asked for, if it has a mount namespace. */
