@@ -6,6 +6,7 @@ import re
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
@@ -17,9 +18,11 @@ class Bed(NamedTuple):
 
 @contextmanager
 def temporary_bed(jobcell: Path) -> Iterator[Bed]:
-    with tempfile.TemporaryDirectory(prefix="jobcell-bench-", dir="/var/tmp") as folder:
-        for name in ("state", "base", "data"):
-            os.environ[f"JOBCELL_{name.upper()}_DIR"] = f"{folder}/{name}"
+    """The state folder is on a tmpfs, as the default one in /run is."""
+    temporary = partial(tempfile.TemporaryDirectory, prefix="jobcell-bench-")
+    with temporary(dir="/var/tmp") as folder, temporary(dir="/dev/shm") as in_memory:
+        for name, parent in [("state", in_memory), ("base", folder), ("data", folder)]:
+            os.environ[f"JOBCELL_{name.upper()}_DIR"] = f"{parent}/{name}"
         try:
             yield Bed(str(jobcell), Path(folder))
         finally:

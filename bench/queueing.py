@@ -74,7 +74,7 @@ def run(bed: Bed) -> None:
     rates = medians(trials, ROUNDS)
     rows = [(name, f"{rate:.0f}") for name, rate in rates.items()]
     print_table((f"Jobs that do nothing, median of {ROUNDS}", "each second"), *rows)
-    for peer, most in [("task-spooler", 2), ("Slurm", 0.1)]:
+    for peer, most in [("task-spooler", 1.67), ("Slurm", 0.1)]:
         if peer in rates:
             print_target(rates[peer] / rates["jobcell"], most, f"times the time of {peer}")
 

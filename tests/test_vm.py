@@ -34,6 +34,13 @@ def test_crash_points_on_pure_cgroup_v2():
     vm.run_tests("v2", ["root-v2"], ["test_crash_points.py", "-k", "every"], share=0.004)
 
 
+@pytest.mark.long
+def test_crash_points_and_the_storm_under_systemd():
+    files = ["test_crash_points.py", "queueing/test_result_storm.py"]
+    some = [*files, "-k", "every or is_lost"]
+    vm.run_tests("systemd", ["root-v2"], some, "-s", before=vm.LOGIN, share=0.004)
+
+
 @pytest.mark.parametrize("kinds", ["xfs ext4 nfs", "thick thin"])
 def test_on_real_storage(kinds):
     files, kinds = ["test_scratch.py", "test_nfs.py"], kinds.split()

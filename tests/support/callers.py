@@ -44,7 +44,7 @@ def prepare(caller, sandbox):
         pytest.skip("needs root")
     if caller.cgroups == "v1":
         keep_only(sandbox, "cgroup", needed="freezer")
-    elif caller.cgroups == "v2":
+    elif caller.cgroups == "v2" and GUEST != "systemd":
         keep_only(sandbox, "cgroup2", needed="")
     elif caller.cgroups == "delegated":
         for top in set(sandbox.cgroups.values()):

@@ -16,8 +16,10 @@ from . import linux
 IDLE = re.compile(r"(base|state)[^/]*(/[^/@]+(/\.swept)?)?")
 # And the queue's socket, and the counts of what has befallen the node.
 KEPT_FILES = re.compile(r".*/state/(\.queue/|\.bulletin-)[^/]+")
-# Part of the test's own wrapper.
-OUR_PROCESSES = {"old-kernel-open"}
+# Part of the test's own wrapper, and what keeps the shared scope.
+OUR_PROCESSES = {"old-kernel-open", "jobcell-anchor"}
+# It goes by itself a little after its last cell, which test_systemd.py checks.
+SHARED_SCOPE = re.compile(r".*/jobcell-cells-\w+\.scope(/anchor|/cells(/caller-\d+)*)?")
 
 
 class Observer:
@@ -63,6 +65,8 @@ class Observer:
     def cgroup_folders(self):
         for top in self.cgroups:
             for folder, _, _ in os.walk(top):
+                if SHARED_SCOPE.fullmatch(folder):
+                    continue
                 # Under systemd, the observer sees other units come and go as well.
                 if "jobcell" in folder or not re.search(r"\.(slice|scope|mount)", folder):
                     yield f"cgroup {folder}"
