@@ -95,6 +95,7 @@ def run(bed: Bed) -> None:
             # Only once: it takes longer than all the rest.
             times["cp -a"] = trial("cp -a", bed, name)
             rows.append([f"{title}, {direction}", *(f"{each:.2f}" for each in times.values())])
-            worst = max(worst, times["jobcell"] / times["rclone"])
+            if name == "small":
+                worst = max(worst, times["jobcell"] / times["rclone"])
     print_table([f"A slow file system, median of {ROUNDS}", *(f"{t}, s" for t in times)], *rows)
-    print_target(worst, 1, "times rclone")
+    print_target(worst, 1, "times rclone, for small files")

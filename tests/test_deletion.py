@@ -87,3 +87,14 @@ def test_a_cap_waits_for_the_space_that_is_being_freed(node, disk):
     for _ in range(5):
         node.sh(f"{MANY}; fallocate -l 40M big", "--background-delete")
         node.sh("true", "--backend", "image", "--scratch", "30M")
+
+
+def test_a_job_that_has_left_nothing_needs_no_background(node):
+    options = ["run", "--background-delete", "--report", "report.json"]
+    node.jobcell(*options, "true")
+    # A sanitized program takes longer to start than such a job may run.
+    assert not node.report()["deleting"] or node.report()["cpu_seconds"] >= 0.01
+    for job in (["mktemp"], ["sh", "-c", "seq 20000000 >/dev/shm/f"]):
+        node.jobcell(*options, *job)
+        assert node.report()["deleting"]
+    node.wait_until_clean()

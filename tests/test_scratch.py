@@ -87,7 +87,7 @@ def test_a_sweep_that_gets_there_before_the_background_deleter_finishes_the_cell
     node.do_without_leak_sanitizer()
     # As root, only the warden goes to the root folder, and it does so before it claims the cell.
     tracer = ["strace", "-fo", "trace", "-P", "/", "-e", "inject=chdir:signal=STOP"]
-    job = node.spawn(*tracer, "jobcell", "run", *scratch, "--background-delete", "true")
+    job = node.spawn(*tracer, "jobcell", "run", *scratch, "--background-delete", "mktemp")
     trace = node.work / "trace"
     linux.wait_for(lambda: trace.exists() and "stopped by SIGSTOP" in trace.read_text())
     linux.wait_for(lambda: not linux.descendants(job.pid), "the supervisors to end")

@@ -14,12 +14,14 @@
 #include "linux/event.h"
 #include "record/history.h"
 #include "record/record.h"
+#include "record/usage.h"
 #include "resource/cgroup/adopted.h"
 #include "resource/cgroup/cgroup.h"
 #include "resource/members/members.h"
 #include "resource/namespace/enter.h"
 #include "resource/namespace/namespace.h"
 #include "resource/resource.h"
+#include "resource/scratch/disposal.h"
 #include "resource/scratch/label.h"
 #include "resource/scratch/scratch.h"
 #include "resource/slots/slots.h"
@@ -203,11 +205,22 @@ static int wind_up(struct cell *cell, struct teardown *teardown)
     return must_enter && cell_kill_all(cell) < 0 ? -1 : hold_decide(cell, memory_is_lost);
 }
 
+/* Then a warden would cost more than it saves. A job that has hardly run cannot have put much in
+ * memory. Adopted cgroups may be waiting for us to end. */
+static bool has_nothing_slow(const struct cell *cell)
+{
+    int64_t cpu_time = usage_parse(cell->account.usage).of[FIGURE_CPU];
+
+    return !cell->policies.adopts_cgroups && cpu_time >= 0 &&
+           cpu_time + cell->account.preparation < MICROSECONDS / 100 && disposal_is_trivial(cell);
+}
+
 /* Returns whether the warden has taken on what is slow. */
 static bool hand_over(struct cell *cell, const struct teardown *teardown)
 {
     if (!cell->scratch.background_delete || !teardown->may_hand_over || cell->hold.since ||
-        cell->state == CELL_STUCK || release_resources(cell, teardown, false) < 0)
+        cell->state == CELL_STUCK || has_nothing_slow(cell) ||
+        release_resources(cell, teardown, false) < 0)
         return false;
     cell->life.deleting = true;
     if (record_note(cell, &cell->life.deleting) < 0 || warden_start(cell) < 0) {

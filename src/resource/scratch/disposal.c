@@ -137,6 +137,24 @@ static bool remove_if_empty(const struct cell *cell)
     return rmdir(scratch) == 0;
 }
 
+bool disposal_is_trivial(const struct cell *cell)
+{
+    const struct backend *backend = backend_of(&cell->scratch);
+    AUTO_FREE char *scratch = scratch_path(cell);
+
+    if (!backend || backend->mount || backend->remove || annexes_exist(cell) ||
+        !scratch_is_safe_to_touch(&cell->scratch) || cell_may_be_held(cell))
+        return false;
+    STRINGS_EACH (dir, &cell->namespaces.dirs) {
+        AUTO_FREE char *path = path_join(scratch, dir);
+        AUTO_STRINGS struct strings names = {0};
+
+        if (!text_equal(dir, SHM) && (folder_list(path, false, &names) < 0 || names.count))
+            return false;
+    }
+    return true;
+}
+
 static int delete_in_errand(struct cell *cell, bool yields)
 {
     const struct deletion deletion = {cell, yields};

@@ -10,3 +10,5 @@ int disposal_delete(struct cell *cell, bool yields);
 int disposal_keep(struct cell *cell);
 /* Also for a cell that is held, whose scratch has copies by now. */
 int disposal_delete_annexes(struct cell *cell);
+/* Whether it is plain folders with nothing in them, on a disk that this process may touch. */
+bool disposal_is_trivial(const struct cell *cell);
