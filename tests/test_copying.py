@@ -78,3 +78,18 @@ def test_deep_folders_side_by_side_fit_within_the_limit_on_descriptors(node, des
     limited = ["prlimit", f"--nofile={descriptors}"]
     assert node.spawn(*limited, "jobcell", "run", *THERE_AND_BACK, "true").finish().err == ""
     assert files_of(node.work / "back") == files_of(node.work / "tree")
+
+
+@pytest.mark.parametrize("error", ["ESPIPE", "EINVAL"])
+@pytest.mark.parametrize("source, copy", [("tree", "/tmp/tree/big"), ("tree/big", "/tmp/big")])
+def test_a_disk_that_writes_only_in_order_gets_a_large_file_in_order(node, source, copy, error):
+    data = random.Random(3).randbytes(33 << 20)
+    (node.work / "tree").mkdir()
+    (node.work / "tree/big").write_bytes(data)
+    node.do_without_leak_sanitizer()
+    node.jobcell("create", "job", "--backend", "tmpfs")
+    refusing = ["strace", "-fo", "trace", "-e", "pwrite64", "-e", f"inject=pwrite64:error={error}"]
+    node.spawn(*refusing, "jobcell", "stage", "job", source, "/tmp").finish()
+    assert "INJECTED" in (node.work / "trace").read_text()
+    node.exec(f"cmp tree/big {copy}")
+    node.jobcell("destroy", "job")

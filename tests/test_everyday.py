@@ -33,7 +33,7 @@ def test_the_ssh_agent_answers(shell, socket):
     script = f"""
         ssh-keygen -qt ed25519 -N '' -C mine -f key; ssh-add -q key; touch /tmp/other
         ln -s $SSH_AUTH_SOCK link
-        SSH_AUTH_SOCK={socket} jobcell run sh -c 'ssh-add -l; ! ls /tmp/other; rm -rf /tmp/*; :'
+        SSH_AUTH_SOCK={socket} jobcell run sh -c 'ssh-add -l; ! ls /tmp/other; rm -r /tmp/*'
         ssh-add -l
     """
     agent = "ssh-agent -Da /tmp/agent/1 >/dev/null & trap 'kill $!; wait' EXIT"
@@ -149,6 +149,29 @@ def test_a_path_that_cannot_be_passed_through_is_refused(shell, path, reason):
     assert "--pass-through" in said.err and reason in said.err
 
 
+def test_nothing_is_made_through_a_link(shell):
+    script = "mkdir shut; ln -s $PWD/shut /tmp/link; jobcell run --pass-through /tmp/link/new true"
+    assert "has a link" in shell(script, status=125).err
+    assert shell("ls -A shut").out == ""
+
+
+@both
+def test_the_session_is_not_among_the_results(shell):
+    script = """
+        mkdir -p /tmp/agent/deep /tmp/used; mkfifo /tmp/agent/deep/1 /tmp/used/2 /tmp/replaced
+        echo secret >/tmp/krb5cc_$(id -u)
+        export A=/tmp/agent/deep/1 B=/tmp/used/2 C=/tmp/replaced
+        jobcell run --stage-out /tmp:results sh -ec 'cat /tmp/krb5cc_*; rm $C; touch $C /tmp/used/r'
+        cd results; find . | sort; test -p $C
+    """
+    assert shell(script).out.split() == ["secret", ".", "./replaced", "./used", "./used/r"]
+
+
+def test_a_link_that_another_user_has_left_for_a_ticket_is_not_followed(shell):
+    script = "echo secret >file; ln -s $PWD/file /tmp/krb5cc_0; chown -h nobody /tmp/krb5cc_0"
+    assert shell(f"{script}; jobcell run ls -A /tmp").out == ""
+
+
 def test_another_users_job_gets_nothing_of_roots_session(shell):
     script = """
         mkfifo -m666 /tmp/agent; echo secret >/tmp/ticket; mkdir -m700 /tmp/closed
@@ -174,7 +197,8 @@ def test_on_a_terminal_a_path_in_tmp_gets_one_line(node, shell):
                         ("sort --output=/tmp/o in", "/tmp/o")]:
         said = terminal.type(f"jobcell run {words}\n", "outer> ")
         assert said.count("jobcell: ") == 1 and f"--pass-through {path} " in said
-    for words in ["--pass-through /tmp/in cat /tmp/in", "ls /tmp", "cat /var/tmp/none"]:
+    assert "/tmp is not the host's" in terminal.type("jobcell run cp in /tmp/\n", "outer> ")
+    for words in ["--pass-through /tmp/in cat /tmp/in", "cat /var/tmp/none"]:
         assert "jobcell: " not in terminal.type(f"jobcell run {words}\n", "outer> ")
     terminal.type("exit\n", "")
     terminal.shell.wait()

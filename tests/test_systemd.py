@@ -58,3 +58,27 @@ def test_the_cells_of_one_caller_share_its_limit(node):
     other = Path(node.show()["cgroup"]).parent
     assert (other / "pids.max").read_text() == "78\n" and not str(other).endswith(mirror)
     job.release()
+
+
+def test_launches_that_come_at_once_start_one_scope(node):
+    linux.wait_for(lambda: not shared_scopes(), "earlier scopes to go")
+    script = f"for i in 1 2 3; do jobcell run sh -c '{WHERE}' & done; wait"
+    places = re.findall(SCOPE, node.spawn("sh", "-c", script).finish().out)
+    assert len(places) == 3 and len(set(places)) == 1
+
+
+def test_a_mirror_follows_a_lifted_limit_and_goes_while_other_cells_run(node):
+    job = node.start_job()
+    show = f"jobcell run sh -c 'cat /sys/fs/cgroup$({WHERE} | grep -o .*caller-[0-9]*)/memory.max'"
+    script = f"{show}; systemctl set-property --runtime lifted.scope MemoryMax=infinity; {show}"
+    unit = in_unit("--unit=lifted", "-pTasksMax=77", "-pMemoryMax=1G")
+    assert node.spawn(*unit, "sh", "-ec", script).finish().out.split() == [str(1 << 30), "max"]
+    for scope in shared_scopes():
+        linux.wait_for(
+            lambda: not any(
+                mirror.name.startswith("caller-") and not any(mirror.glob("**/jobcell-*"))
+                for mirror in scope.glob("cells/*")
+            ),
+            "the mirror to go",
+        )
+    job.release()

@@ -29,8 +29,17 @@ static const struct {
 /* Others can list /tmp, so what is made there is the user's alone. */
 static int make_if_missing(const void *context)
 {
-    const char *path = context;
-    int result = path[strlen(path) - 1] == '/' ? mkdir(path, 0700) : mknod(path, S_IFREG | 0600, 0);
+    const char *wanted = context;
+    AUTO_FREE char *path = path_tidy(wanted);
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_CLOSE int folder = passage_open_without_links(parent);
+
+    if (folder < 0)
+        return fail_in("cannot make %s", path);
+
+    int result = wanted[strlen(wanted) - 1] == '/'
+                     ? mkdirat(folder, path_name(path), 0700)
+                     : mknodat(folder, path_name(path), S_IFREG | 0600, 0);
 
     return result < 0 && errno != EEXIST ? fail_errno("cannot make %s", path) : 0;
 }
@@ -127,7 +136,10 @@ static void add_credential(struct cell *cell, const char *word, bool must_be_our
     struct stat status;
     AUTO_FREE char *path = look_at_hidden(cell, word, &status);
 
-    if (path && S_ISREG(status.st_mode) && (!must_be_ours || status.st_uid == geteuid()))
+    /* Anybody may have taken a name that nobody chose, also with a link. */
+    if (path && must_be_ours && (lstat(path, &status) < 0 || status.st_uid != geteuid()))
+        return;
+    if (path && S_ISREG(status.st_mode))
         strings_add(&cell->namespaces.credentials, TAKE(path));
 }
 
@@ -171,4 +183,49 @@ void reach_add_session(struct cell *cell)
     add_credentials(cell);
     if (geteuid() != 0)
         cell->namespaces.stand_ins = ssh_includes_of_root(getenv("HOME"));
+}
+
+static bool holds_only(const char *folder, const struct strings *paths)
+{
+    AUTO_STRINGS struct strings names = {0};
+
+    if (folder_list(folder, false, &names) < 0)
+        return false;
+    STRINGS_EACH (name, &names) {
+        AUTO_FREE char *path = path_join(folder, name);
+
+        if (!strings_contain(paths, path))
+            return false;
+    }
+    return true;
+}
+
+/* With the folders that were made for it, unless the job has used those. */
+static void add_with_folders(struct strings *paths, const char *top, const char *path)
+{
+    AUTO_FREE char *next = text_copy(path);
+
+    while (path_within(next, top) && !text_equal(next, top)) {
+        strings_add(paths, text_copy(next));
+        text_replace(&next, path_parent(next));
+        if (!holds_only(next, paths))
+            return;
+    }
+}
+
+struct strings reach_session_beneath(const struct cell *cell, const char *folder)
+{
+    AUTO_FREE char *top = path_tidy(folder);
+    AUTO_STRINGS struct strings paths = {0};
+    struct strings from_top = {0};
+    struct stat status;
+
+    STRINGS_EACH (path, &cell->namespaces.credentials)
+        add_with_folders(&paths, top, path);
+    STRINGS_EACH (path, &cell->namespaces.sockets)
+        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+            add_with_folders(&paths, top, path);
+    STRINGS_EACH (path, &paths)
+        strings_add(&from_top, text_copy(path + strlen(top) + 1));
+    return from_top;
 }

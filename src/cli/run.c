@@ -19,16 +19,32 @@ static const struct setting options[] = {
 };
 
 /* In the cell. What was staged in or passed through is there by now, and so is its folder. */
-static bool is_only_the_cells(const struct cell *cell, const char *path)
+static bool is_only_the_cells(const struct cell *cell, const char *tidy)
 {
-    AUTO_FREE char *tidy = path_tidy(path);
-
     STRINGS_EACH (required, &cell->namespaces.required)
         if (path_within(tidy, required))
             return false;
     if (cell->namespaces.work_dir && path_within(tidy, cell->namespaces.work_dir))
         return false;
-    return passage_is_needed(&cell->namespaces, tidy) && access(path, F_OK) < 0;
+    return passage_is_needed(&cell->namespaces, tidy) && access(tidy, F_OK) < 0;
+}
+
+/* Returns whether it has. */
+static bool warn_if_private(const struct cell *cell, const char *path)
+{
+    AUTO_FREE char *tidy = path_tidy(path);
+
+    if (strings_contain(&cell->namespaces.dirs, tidy))
+        log_line("the job's %s is not the host's, and is emptied when the job ends; "
+                 "--pass-through keeps a path in it in reach",
+                 tidy);
+    else if (is_only_the_cells(cell, tidy))
+        log_line("the job's %s is not the host's, and goes when the job ends; "
+                 "--pass-through %s keeps it in reach (a new folder needs a / at its end)",
+                 path, path);
+    else
+        return false;
+    return true;
 }
 
 static void warn_of_private_paths(const struct cell *cell, char *const *words)
@@ -46,12 +62,8 @@ static void warn_of_private_paths(const struct cell *cell, char *const *words)
         bool stands_alone = path && strcspn(*words, " \t\n") >= lead &&
                             (lead == 0 || path[-1] == '=' || (lead == 2 && **words == '-'));
 
-        if (stands_alone && is_only_the_cells(cell, path)) {
-            log_line("the job's %s is not the host's, and goes when the job ends; "
-                     "--pass-through %s keeps it in reach",
-                     path, path);
+        if (stands_alone && warn_if_private(cell, path))
             return;
-        }
     }
 }
 

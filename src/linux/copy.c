@@ -14,7 +14,7 @@ static int copy_tree(struct walk *walk, const struct stat *source)
     const struct copy *copy = walk->copy;
 
     if (!copy->follows_name)
-        copy_remove_link(copy, copy->folder, copy->name);
+        copy_remove_link(copy, 0, copy->folder, copy->name);
 
     AUTO_CLOSE int top =
         openat(copy->folder, copy->name,

@@ -2,6 +2,7 @@
  * inside the destination, but runs with the rights of whoever owns that all the same. */
 #pragma once
 
+#include "base/text.h"
 #include "linux/errand.h"
 #include "linux/rivalry.h"
 
@@ -25,6 +26,7 @@ struct copy {
     int folder;                    /* where the copy goes */
     const char *name;              /* an existing folder of that name is added to */
     bool follows_name;             /* if it is a link to a folder */
+    const struct strings *omitted; /* paths from the source's top, or NULL */
     const struct rivalry *rivalry; /* or NULL */
     const char *temporary; /* a name in the destination's folders that is ours, with any suffix */
     bool durable;          /* on disk before it has its name */
@@ -40,5 +42,6 @@ int copy_run(const struct copy *copy);
 /* Removes what a copy that was killed has left in a folder. */
 int copy_tidy(int folder, const char *temporary, struct copy_state *state);
 
-/* copy_data.c: the contents of one file. `threads` is as in `struct copy`. Sets only errno. */
+/* copy_data.c: the contents of one file. `threads` is as in `struct copy`. Sets only errno.
+ * After ESPIPE, a second try with a new file writes in order. */
 int copy_data(int from, int to, const struct stat *source, int threads, struct copy_state *state);

@@ -18,6 +18,7 @@ enum {
 /* One process copies between one pair of file systems, so one refusal is enough. */
 static _Atomic bool lacks_reflink;
 static _Atomic bool lacks_copy_range;
+static _Atomic bool writes_only_in_order;
 
 static ssize_t read_and_write(int from, int to, size_t most)
 {
@@ -74,6 +75,16 @@ static int copy_around_holes(int from, int to, off_t size, struct copy_state *st
     return ftruncate(to, size);
 }
 
+/* Mounts of object stores refuse to write out of order, each with an error of its own. */
+static int note_refusal(int result)
+{
+    if (result < 0 && (errno == ESPIPE || errno == EINVAL || errno == ENOTSUP || errno == EPERM)) {
+        writes_only_in_order = true;
+        errno = ESPIPE;
+    }
+    return result;
+}
+
 int copy_data(int from, int to, const struct stat *source, int threads, struct copy_state *state)
 {
     /* The kernel's own files give a size of 0 or of one page, whatever they hold. */
@@ -85,9 +96,9 @@ int copy_data(int from, int to, const struct stat *source, int threads, struct c
         return 0;
     }
     lacks_reflink = true;
-    if (source->st_blocks * 512 < source->st_size)
-        return copy_around_holes(from, to, source->st_size, state);
-    if (threads != 1 && copy_suits_pieces(to, source))
-        return copy_in_pieces(from, to, source->st_size, threads, state);
+    if (!writes_only_in_order && source->st_blocks * 512 < source->st_size)
+        return note_refusal(copy_around_holes(from, to, source->st_size, state));
+    if (!writes_only_in_order && threads != 1 && copy_suits_pieces(to, source))
+        return note_refusal(copy_in_pieces(from, to, source->st_size, threads, state));
     return copy_stretch(from, to, source->st_size, true, state);
 }

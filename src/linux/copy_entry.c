@@ -20,7 +20,7 @@ struct draft {
     struct walk *walk;
     int folder;
     char *name;
-    pthread_mutex_t *lane; /* locked, unless the tree is hidden */
+    unsigned lane; /* taken, unless the tree is hidden */
 };
 
 struct first_name {
@@ -71,12 +71,13 @@ bool copy_reopen_folder(int folder, const struct stat *source)
            !(status.st_mode & S_IWUSR) && fchmod(folder, status.st_mode | S_IWUSR) == 0;
 }
 
-void copy_remove_link(const struct copy *copy, int folder, const char *name)
+void copy_remove_link(const struct copy *copy, unsigned lane, int folder, const char *name)
 {
+    AUTO_FREE char *temporary = copy_lane_name(copy->temporary, lane);
     struct stat status;
 
     if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode) &&
-        !(copy->rivalry && rivalry_has(copy->rivalry, folder, copy->temporary, name)))
+        !(copy->rivalry && rivalry_has(copy->rivalry, folder, temporary, name)))
         unlinkat(folder, name, 0);
 }
 
@@ -97,6 +98,29 @@ char *copy_lane_name(const char *temporary, unsigned lane)
     return lane ? text_format("%s%u", temporary, lane) : text_copy(temporary);
 }
 
+unsigned copy_take_lane(struct folder_pair *folder)
+{
+    unsigned lane = 0;
+
+    pthread_mutex_lock(&folder->lanes);
+    while (folder->lane_is_taken[lane]) {
+        lane = (lane + 1) % LANES;
+        if (lane == 0)
+            pthread_cond_wait(&folder->lane_is_free, &folder->lanes);
+    }
+    folder->lane_is_taken[lane] = true;
+    pthread_mutex_unlock(&folder->lanes);
+    return lane;
+}
+
+void copy_leave_lane(struct folder_pair *folder, unsigned lane)
+{
+    pthread_mutex_lock(&folder->lanes);
+    folder->lane_is_taken[lane] = false;
+    pthread_cond_signal(&folder->lane_is_free);
+    pthread_mutex_unlock(&folder->lanes);
+}
+
 static struct draft begin_draft(const struct item *item)
 {
     struct folder_pair *folder = item->folder;
@@ -106,12 +130,8 @@ static struct draft begin_draft(const struct item *item)
         draft.name = text_copy(item->name);
         return draft;
     }
-
-    unsigned lane = folder->next_lane++ % LANES;
-
-    draft.name = copy_lane_name(draft.walk->copy->temporary, lane);
-    draft.lane = &folder->lanes[lane];
-    pthread_mutex_lock(draft.lane);
+    draft.lane = copy_take_lane(folder);
+    draft.name = copy_lane_name(draft.walk->copy->temporary, draft.lane);
     return draft;
 }
 
@@ -190,14 +210,14 @@ static int end_draft(struct draft *draft, int made)
     AUTO_FREE char *path = NULL;
 
     if (made == 0)
-        path = draft->lane ? rename_into_place(draft) : text_copy(draft->item->path);
+        path = draft->walk->hidden ? text_copy(draft->item->path) : rename_into_place(draft);
 
     int code = errno;
 
-    if (draft->lane) {
+    if (!draft->walk->hidden) {
         /* Also after a success: if both were names of one file, rename has done nothing. */
         unlinkat(draft->folder, draft->name, 0);
-        pthread_mutex_unlock(draft->lane);
+        copy_leave_lane(draft->item->folder, draft->lane);
     }
     free_pointer(&draft->name);
     errno = code;
@@ -208,7 +228,7 @@ static int end_draft(struct draft *draft, int made)
     return 0;
 }
 
-static int write_file(const struct draft *draft, int source)
+static int write_file_once(const struct draft *draft, int source)
 {
     const struct copy *copy = draft->walk->copy;
     const struct stat *status = &draft->item->status;
@@ -230,6 +250,16 @@ static int write_file(const struct draft *draft, int source)
         return -1;
     /* NFS reports a full disk here. */
     return close(TAKE_FD(fd));
+}
+
+static int write_file(const struct draft *draft, int source)
+{
+    int result = write_file_once(draft, source);
+
+    if (result == 0 || errno != ESPIPE || lseek(source, 0, SEEK_SET) < 0)
+        return result;
+    unlinkat(draft->folder, draft->name, 0);
+    return write_file_once(draft, source);
 }
 
 static int copy_file(const struct draft *draft)

@@ -139,9 +139,10 @@ static int make_folder(const struct item *item)
     struct folder_pair *parent = item->folder;
 
     if (!parent->walk->hidden) {
-        pthread_mutex_lock(&parent->lanes[0]);
-        copy_remove_link(parent->walk->copy, parent->to, item->name);
-        pthread_mutex_unlock(&parent->lanes[0]);
+        unsigned lane = copy_take_lane(parent);
+
+        copy_remove_link(parent->walk->copy, lane, parent->to, item->name);
+        copy_leave_lane(parent, lane);
     }
     if (mkdirat(parent->to, item->name, S_IRWXU) == 0)
         return 1;
@@ -200,6 +201,8 @@ static int copy_item(struct item *item)
     walk->copy->state->steps++;
     if (walk->copy->state->cancelled)
         return fail_with(ECANCELED, "the copy of %s was cancelled", walk->copy->source_path);
+    if (walk->copy->omitted && strings_contain(walk->copy->omitted, item->path))
+        return 0;
     if (walk->copy->lenient && is_mount_point(item))
         return 0;
     if (fstatat(item->folder->from, item->name, &item->status, AT_SYMLINK_NOFOLLOW) < 0)

@@ -40,8 +40,9 @@ struct folder_pair {
     int depth;
     bool takes_attributes;
     _Atomic int users;
-    _Atomic unsigned next_lane;
-    pthread_mutex_t lanes[LANES];
+    pthread_mutex_t lanes;
+    pthread_cond_t lane_is_free;
+    bool lane_is_taken[LANES];
     pthread_mutex_t renaming;
 };
 
@@ -69,8 +70,11 @@ int copy_attributes(int fd, const struct stat *source);
 /* An earlier copy of a read-only folder is read-only too. Returns whether its mode has changed. */
 bool copy_reopen_folder(int folder, const struct stat *source);
 /* A link that an earlier copy has left may lead anywhere. It gives way to a folder, as a file
- * would to a file. Needs the first lane. */
-void copy_remove_link(const struct copy *copy, int folder, const char *name);
+ * would to a file. */
+void copy_remove_link(const struct copy *copy, unsigned lane, int folder, const char *name);
+/* Waits for any that is free, so that a large file holds up no other. */
+unsigned copy_take_lane(struct folder_pair *folder);
+void copy_leave_lane(struct folder_pair *folder, unsigned lane);
 char *copy_lane_name(const char *temporary, unsigned lane);
 void copy_forget_links(struct walk *walk);
 /* Turns errno into an error about `path`, unless a lenient copy may leave that out. */

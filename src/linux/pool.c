@@ -1,6 +1,18 @@
 #include "linux/pool.h"
 
 #include <stddef.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+/* A thread reserves a stack and a heap of its own, which count against `ulimit -v` and `-d`. */
+static int within_limit(int size, int resource)
+{
+    const rlim_t for_a_thread = 256 << 20;
+    struct rlimit limit = {RLIM_INFINITY};
+
+    getrlimit(resource, &limit);
+    return (int)MAX(1, MIN((rlim_t)size, limit.rlim_cur / for_a_thread));
+}
 
 void pool_open(struct pool *pool, int size)
 {
@@ -8,7 +20,7 @@ void pool_open(struct pool *pool, int size)
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .work_to_do = PTHREAD_COND_INITIALIZER,
         .worth_a_look = PTHREAD_COND_INITIALIZER,
-        .size = size,
+        .size = within_limit(within_limit(size, RLIMIT_AS), RLIMIT_DATA),
     };
 }
 

@@ -31,8 +31,6 @@ void cell_free(struct cell **cell)
     fields_free(*cell);
     free_pointer(&(*cell)->name);
     free_pointer(&(*cell)->namespaces.fallback);
-    strings_free(&(*cell)->namespaces.sockets);
-    strings_free(&(*cell)->namespaces.credentials);
     strings_free(&(*cell)->namespaces.stand_ins);
     free_pointer(&(*cell)->scratch.passed_over);
     strings_free(&(*cell)->cgroups.job_patterns);

@@ -67,6 +67,8 @@ const struct field fields[] = {
     {FIELD("private_pids", FLAG, namespaces.private_pids)},
     {FIELD("pass_through", LIST, namespaces.pass_through)},
     {FIELD("required_path", LIST, namespaces.required)},
+    {FIELD("session_socket", LIST, namespaces.sockets)},
+    {FIELD("session_credential", LIST, namespaces.credentials)},
     {FIELD("work_dir", TEXT, namespaces.work_dir)},
     {FIELD("private_ipc", FLAG, namespaces.private_ipc)},
     {FIELD("follows_host_mounts", FLAG, namespaces.follows_host_mounts)},

@@ -131,7 +131,9 @@ struct namespaces {
     struct strings dir_confs;    /* for those that have settings: config/dir_conf.h */
     struct strings pass_through; /* patterns, from the config */
     struct strings required;     /* paths, from --pass-through */
-    char *work_dir;              /* set if it is under a private folder and must stay reachable */
+    struct strings sockets; /* these two are what the caller's session points to: cell/reach.h */
+    struct strings credentials;
+    char *work_dir; /* set if it is under a private folder and must stay reachable */
     bool private_ipc;
     bool private_pids; /* asked for, and not only a way to find its processes */
     bool follows_host_mounts;
@@ -144,8 +146,6 @@ struct namespaces {
     int64_t mount_id; /* never reused, where the kernel has them */
 
     /* In this process only. */
-    struct strings sockets; /* what the caller's session points to: cell/reach.h */
-    struct strings credentials;
     struct strings stand_ins; /* resource/namespace/stand_ins.h */
     int mount_fd;
     int ipc_fd;

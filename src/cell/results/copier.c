@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "cell/reach.h"
 #include "cell/results/pairs.h"
 #include "linux/fds.h"
 #include "linux/signals.h"
@@ -200,12 +201,18 @@ static int copy_or_tidy(const struct cell *cell, const struct copier *copier, in
     if (into && text_equal(copier->source, "-"))
         return fail("%s is a folder; give standard input a file's name", copier->destination);
     measure(copier, source, &status, copier->measures);
+
+    AUTO_STRINGS struct strings session = {0};
+
+    if (copier->direction != TRANSFER_IN && cell->namespaces.mount)
+        session = reach_session_beneath(cell, copier->source);
     return copy_run(&(struct copy){
         .source = source,
         .source_path = text_equal(copier->source, "-") ? "standard input" : copier->source,
         .folder = into ? existing : folder,
         .name = into ? source_name : name,
         .follows_name = !into,
+        .omitted = &session,
         .rivalry = copier->rivalry,
         .temporary = copier->temporary,
         .durable = copier->direction != TRANSFER_IN,

@@ -49,6 +49,17 @@ static int step_into_mirror(const char *original, char **parent)
     return folder_make(*parent, 0755);
 }
 
+/* The mirror may be older than a change to the original. */
+static void lift_what_is_lifted(const char *original, const char *mirror)
+{
+    for (size_t i = 0; i < LENGTH(limit_files); i++) {
+        AUTO_FREE char *text = file_read_in(original, limit_files[i]);
+
+        if (text && text_after(text, "max"))
+            file_write_in(mirror, limit_files[i], text);
+    }
+}
+
 static int mirror_one(const char *original, char **parent)
 {
     bool has_mirror = false;
@@ -69,6 +80,8 @@ static int mirror_one(const char *original, char **parent)
             if (file_write_in(*parent, limit_files[i], line) < 0)
                 return fail_in("cannot keep it under the %s of %s", limit_files[i], original);
     }
+    if (has_mirror)
+        lift_what_is_lifted(original, *parent);
     return 0;
 }
 

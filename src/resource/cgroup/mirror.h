@@ -1,6 +1,6 @@
 /* A cell that goes into a systemd scope leaves its caller's cgroup. So that it escapes no limit,
  * each limited cgroup that it leaves is mirrored above it: a cgroup with the same limits, which all
- * the cells of that caller share. Version 2 only. */
+ * that caller's cells in the scope share. Version 2 only. */
 #pragma once
 
 #include <stdbool.h>

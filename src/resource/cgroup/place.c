@@ -216,10 +216,9 @@ static int move_to_scope(struct cell *cell, struct layout *layout, int *lock)
     AUTO_FREE char *caller = text_copy_or_null(*unified);
     char *cells = NULL;
 
-    if (may_share_scope(cell, layout)) {
+    if (may_share_scope(cell, layout))
         *lock = shared_scope_enter(layout->mounts[HIERARCHY_UNIFIED], caller, &cells);
-        if (*lock < 0)
-            return 0;
+    if (cells) {
         text_replace(unified, cells);
     } else if (systemd_acquire_scope(cell) < 0) {
         return 0;

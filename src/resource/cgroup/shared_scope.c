@@ -16,7 +16,6 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -43,14 +42,14 @@ static char *slice_of(const char *mount, const char *caller)
     return slice ? slice : path_join(mount, "system.slice");
 }
 
-/* The anchor's leaf is the lock, since no other user can open that. */
-static int open_lock(const char *leaf)
+static int open_lock(const char *cgroup)
 {
-    int fd = open(leaf, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    return fd < 0 ? fail_errno("cannot open %s", leaf) : fd;
+    return fd < 0 ? fail_errno("cannot open %s", cgroup) : fd;
 }
 
+/* The anchor's leaf is the scope's lock, since no other user can open that. */
 static int enter(const char *slice, const char *unit, char **cells)
 {
     AUTO_FREE char *leaf = text_format("%s/%s/" ANCHOR_LEAF, slice, unit);
@@ -80,9 +79,8 @@ static int start_and_enter(const char *slice, char **cells)
     return systemd_start_scope(&scope) < 0 ? -1 : enter(slice, unit, cells);
 }
 
-int shared_scope_enter(const char *mount, const char *caller, char **cells)
+static int enter_any(const char *slice, char **cells)
 {
-    AUTO_FREE char *slice = slice_of(mount, caller);
     AUTO_STRINGS struct strings units = {0};
 
     folder_list(slice, true, &units);
@@ -92,7 +90,26 @@ int shared_scope_enter(const char *mount, const char *caller, char **cells)
         if (lock >= 0)
             return lock;
     }
-    return start_and_enter(slice, cells);
+    return -1;
+}
+
+int shared_scope_enter(const char *mount, const char *caller, char **cells)
+{
+    AUTO_FREE char *slice = slice_of(mount, caller);
+    int lock = enter_any(slice, cells);
+
+    if (lock >= 0)
+        return lock;
+
+    /* Launches that come at once take turns, so that one scope serves them all. Any user can take
+     * this lock, so it is not waited for long. */
+    AUTO_CLOSE int turn = open_lock(slice);
+    struct retry retry = retry_until(clock_now() + 5 * SECOND);
+
+    while (turn >= 0 && flock(turn, LOCK_EX | LOCK_NB) < 0 && retry_wait(&retry))
+        continue;
+    lock = enter_any(slice, cells);
+    return lock >= 0 ? lock : start_and_enter(slice, cells);
 }
 
 /* Returns the lock, which is free again. */
@@ -131,15 +148,12 @@ static bool close_if_unused(int lock, const char *cells)
     return is_closed;
 }
 
-/* It looks only after a pause, so that a launch does not have to wake it. */
+/* It looks from time to time, so that a launch does not have to wake it. */
 static void stay_while_needed(int lock, const char *cells)
 {
-    for (pause_for(LINGER); !close_if_unused(lock, cells); pause_for(LINGER)) {
-        AUTO_CLOSE int watch = cgroup_tree_watch(cells);
-
-        if (watch >= 0)
-            event_wait(watch, POLLPRI, NEVER);
-    }
+    do
+        pause_for(LINGER);
+    while (!close_if_unused(lock, cells));
 }
 
 int shared_scope_anchor(void)

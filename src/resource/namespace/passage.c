@@ -16,6 +16,8 @@
 /* Each takes a descriptor and a mount, and a user can make any number of names in /tmp. */
 #define MOST_PASSED 256
 #define LARGEST_CREDENTIAL MIB
+/* In the base folder: always empty on the host. */
+#define SOCKET_FOLDER ".sockets"
 
 void bindings_add(struct bindings *bindings, struct binding binding)
 {
@@ -117,18 +119,17 @@ static int add_as_user(const void *context)
 }
 
 /* The job is the caller, who has named these, so a link among them leads to nothing new. */
-static void add_from_session(const struct search *search, const char *path, bool is_copied)
+static void add_from_session(const struct search *search, const char *path, enum passage way)
 {
     AUTO_FREE char *parent = path_parent(path);
-    int flags = O_CLOEXEC | (is_copied ? O_RDONLY | O_NONBLOCK | O_NOCTTY : O_PATH);
+    int flags = O_CLOEXEC | (way == PASSAGE_COPIED ? O_RDONLY | O_NONBLOCK | O_NOCTTY : O_PATH);
     AUTO_CLOSE int fd = takes(search, path) ? open(path, flags) : -1;
     struct stat folder;
 
     /* tmux and Kerberos refuse a folder that is more open than theirs. */
     if (fd >= 0 && stat(parent, &folder) == 0)
-        bindings_add(search->passed,
-                     (struct binding){TAKE_FD(fd), text_copy(path), .is_copied = is_copied,
-                                      .parent_mode = folder.st_mode & 01777});
+        bindings_add(search->passed, (struct binding){TAKE_FD(fd), text_copy(path), .way = way,
+                                                      .parent_mode = folder.st_mode & 01777});
 }
 
 int passages_open(const struct cell *cell, struct bindings *passed)
@@ -142,9 +143,9 @@ int passages_open(const struct cell *cell, struct bindings *passed)
         user_act_as(&cell->user, add_as_user, &search) < 0)
         return -1;
     STRINGS_EACH (path, &namespaces->sockets)
-        add_from_session(&search, path, false);
+        add_from_session(&search, path, PASSAGE_LINKED);
     STRINGS_EACH (path, &namespaces->credentials)
-        add_from_session(&search, path, true);
+        add_from_session(&search, path, PASSAGE_COPIED);
     return 0;
 }
 
@@ -159,7 +160,34 @@ static int copy_in(const struct binding *binding)
     return fd < 0 ? -1 : file_write_all(fd, bytes, length);
 }
 
-static int make_passage(const struct binding *binding)
+static int mount_on_file(int source, const char *target)
+{
+    if (mknod(target, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
+        return fail_errno("cannot make %s", target);
+    return mount_bind(source, target);
+}
+
+/* The mounts that the links lead to. */
+struct sockets {
+    char *folder;
+    unsigned count;
+};
+
+static int link_in(const struct cell *cell, const struct binding *binding, struct sockets *sockets)
+{
+    if (sockets->count == 0 && (folder_make_all(sockets->folder, 0711) < 0 ||
+                                mount_tmpfs(cell->name, sockets->folder, 0711, MIB) < 0))
+        return -1;
+
+    AUTO_FREE char *path = text_format("%s/%u", sockets->folder, sockets->count++);
+
+    if (mount_on_file(binding->source, path) < 0)
+        return -1;
+    return symlink(path, binding->target) < 0 ? fail_errno("cannot make %s", binding->target) : 0;
+}
+
+static int make_passage(const struct cell *cell, const struct binding *binding,
+                        struct sockets *sockets)
 {
     AUTO_FREE char *parent = path_parent(binding->target);
     struct stat source;
@@ -169,19 +197,23 @@ static int make_passage(const struct binding *binding)
     if (folder_make_all(S_ISDIR(source.st_mode) ? binding->target : parent,
                         binding->parent_mode ? binding->parent_mode | S_IRWXU : 0755) < 0)
         return -1;
-    if (binding->is_copied)
+    if (binding->way == PASSAGE_COPIED)
         return copy_in(binding);
-    if (!S_ISDIR(source.st_mode) && mknod(binding->target, S_IFREG | 0600, 0) < 0 &&
-        errno != EEXIST)
-        return fail_errno("cannot make %s", binding->target);
+    if (binding->way == PASSAGE_LINKED)
+        return link_in(cell, binding, sockets);
+    if (!S_ISDIR(source.st_mode))
+        return mount_on_file(binding->source, binding->target);
     return mount_bind(binding->source, binding->target);
 }
 
 /* A match may be deleted at any moment, and that is no reason to refuse the cell. */
 int passages_make(const struct cell *cell, const struct bindings *passed)
 {
+    AUTO_FREE char *folder = path_join(cell->scratch.base, SOCKET_FOLDER);
+    struct sockets sockets = {folder};
+
     for (size_t i = 0; i < passed->count; i++) {
-        if (make_passage(&passed->items[i]) == 0)
+        if (make_passage(cell, &passed->items[i], &sockets) == 0)
             continue;
         if (passed->items[i].is_required)
             return -1;

@@ -3,12 +3,18 @@
 
 #include "record/cell.h"
 
+enum passage {
+    PASSAGE_MOUNTED,
+    PASSAGE_LINKED, /* to a mount elsewhere, so that the job can delete or replace it */
+    PASSAGE_COPIED,
+};
+
 /* Sources are all opened before the first mount, which may hide the rest of them. */
 struct binding {
     int source;
     char *target;
     bool is_required; /* or else it is left out if it cannot be made */
-    bool is_copied;
+    enum passage way;
     unsigned parent_mode; /* 0 for the usual */
 };
 
