@@ -93,3 +93,10 @@ def test_a_disk_that_writes_only_in_order_gets_a_large_file_in_order(node, sourc
     assert "INJECTED" in (node.work / "trace").read_text()
     node.exec(f"cmp tree/big {copy}")
     node.jobcell("destroy", "job")
+
+
+def test_a_stage_in_that_runs_out_of_memory_says_so(node):
+    node.require_limits()
+    (node.work / "big").write_bytes(b"x" * (64 << 20))
+    said = node.sh("true", "--mem", "16M", "--shm", "1G", "--stage-in", "big:/dev/shm/", status=125)
+    assert "--mem 16M" in said.err

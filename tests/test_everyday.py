@@ -83,7 +83,7 @@ def test_tmux_answers(node, shell):
 
 @pytest.mark.callers(["user"])
 @pytest.mark.parametrize("saved", ["Include {}\n", "\r\nINCLUDE=\"{}\" # ours\r\n"])
-def test_without_root_ssh_and_git_read_roots_settings(node, shell, saved):
+def test_without_root_ssh_and_git_read_roots_settings(node, queue, shell, saved):
     need("ssh", "git")
     settings = node.sandbox.folder / "ssh"
     (settings / "ssh_config.d").mkdir(parents=True)
@@ -96,6 +96,8 @@ def test_without_root_ssh_and_git_read_roots_settings(node, shell, saved):
     shell("jobcell run git ls-remote server:project", status=128)
     assert (node.work / "reached-2200").exists()
     assert "Read-only" in node.sh("echo >>/etc/ssh/policy", status=2).err
+    queue.start()
+    shell("jobcell wait $(jobcell submit ssh -G server)")
 
 
 @both
@@ -104,6 +106,7 @@ def test_descriptors_that_the_command_names_are_kept_and_no_others(shell):
     assert shell("jobcell run sh -c 'echo a >&5; ls /proc/$$/fd' 5>&1 6>&1").out.split() == [
         *"a0125"
     ]
+    shell("exec 9>lock; jobcell run flock 9; ! flock -n lock true")
     script = "jobcell create job; jobcell exec job cat <(echo a); jobcell destroy job"
     assert shell(script).out == "a\n"
 
@@ -165,6 +168,7 @@ def test_the_session_is_not_among_the_results(shell):
         cd results; find . | sort; test -p $C
     """
     assert shell(script).out.split() == ["secret", ".", "./replaced", "./used", "./used/r"]
+    assert shell("stat -c %a results").out == "755\n"
 
 
 def test_a_link_that_another_user_has_left_for_a_ticket_is_not_followed(shell):
@@ -194,7 +198,7 @@ def test_on_a_terminal_a_path_in_tmp_gets_one_line(node, shell):
     shell("echo a >/tmp/in; echo a >in")
     terminal = Terminal(node)
     for words, path in [("sort -o /tmp/sorted in", "/tmp/sorted"), ("cat /tmp/in", "/tmp/in"),
-                        ("sort --output=/tmp/o in", "/tmp/o")]:
+                        ("sort --output=/tmp/o in", "/tmp/o"), ("sh -c 'cat in >/tmp/n;:'", "/tmp/n")]:
         said = terminal.type(f"jobcell run {words}\n", "outer> ")
         assert said.count("jobcell: ") == 1 and f"--pass-through {path} " in said
     assert "/tmp is not the host's" in terminal.type("jobcell run cp in /tmp/\n", "outer> ")

@@ -32,6 +32,28 @@ def test_ctrl_c_stops_a_loop_of_jobs(terminal):
     assert "42" not in terminal.type("\x03", "outer> |42")
 
 
+def test_ctrl_c_in_a_stage_in_stops_a_loop_of_jobs(node, terminal):
+    node.spawn("mkfifo", "fifo").finish()
+    loop = "for i in 1 2; do echo $((i * 21)); jobcell run --stage-in fifo:/tmp/f true; done"
+    terminal.type(f"{loop}\n", r"21\s+$")
+    with open(node.work / "fifo", "wb"):
+        assert "42" not in terminal.type("\x03", "outer> |42")
+
+
+def test_ctrl_c_cancels_a_stage_out_and_stops_a_loop_of_jobs(node, terminal):
+    job = "sh -c 'mkdir /tmp/o; cd /tmp/o; seq 3000 | xargs touch'"
+    (node.work / "o").mkdir(0o777)
+    (node.work / "o").chmod(0o777)
+    node.do_without_leak_sanitizer()
+    slow = "strace -DDD -fo trace -e fsync -e inject=fsync:delay_enter=200000"
+    run = f"{slow} jobcell run --id job --stage-out /tmp/o/.:o/ {job}"
+    terminal.type(f"for i in 1 2; do echo $((i * 21)); {run}; done\n", r"21\s+$")
+    linux.wait_for(lambda: any((node.work / "o").iterdir()), "the stage-out to begin")
+    said = terminal.type("\x03", r"outer> |\n42\s")
+    assert "cancelled" in said and said.endswith("outer> ")
+    node.jobcell("destroy", "job")
+
+
 def test_ctrl_c_arrives_once(terminal):
     script = "$SIG{INT} = sub { print 40 + ++$n }; print 6*6; 1 until <STDIN>; exit $n"
     # Otherwise Perl puts off a signal that comes just before the read until after it.

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "config/ssh_includes.h"
 #include "resource/namespace/passage.h"
 
 #include <fcntl.h>
@@ -181,51 +180,4 @@ void reach_add_session(struct cell *cell)
 {
     add_sockets(cell);
     add_credentials(cell);
-    if (geteuid() != 0)
-        cell->namespaces.stand_ins = ssh_includes_of_root(getenv("HOME"));
-}
-
-static bool holds_only(const char *folder, const struct strings *paths)
-{
-    AUTO_STRINGS struct strings names = {0};
-
-    if (folder_list(folder, false, &names) < 0)
-        return false;
-    STRINGS_EACH (name, &names) {
-        AUTO_FREE char *path = path_join(folder, name);
-
-        if (!strings_contain(paths, path))
-            return false;
-    }
-    return true;
-}
-
-/* With the folders that were made for it, unless the job has used those. */
-static void add_with_folders(struct strings *paths, const char *top, const char *path)
-{
-    AUTO_FREE char *next = text_copy(path);
-
-    while (path_within(next, top) && !text_equal(next, top)) {
-        strings_add(paths, text_copy(next));
-        text_replace(&next, path_parent(next));
-        if (!holds_only(next, paths))
-            return;
-    }
-}
-
-struct strings reach_session_beneath(const struct cell *cell, const char *folder)
-{
-    AUTO_FREE char *top = path_tidy(folder);
-    AUTO_STRINGS struct strings paths = {0};
-    struct strings from_top = {0};
-    struct stat status;
-
-    STRINGS_EACH (path, &cell->namespaces.credentials)
-        add_with_folders(&paths, top, path);
-    STRINGS_EACH (path, &cell->namespaces.sockets)
-        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
-            add_with_folders(&paths, top, path);
-    STRINGS_EACH (path, &paths)
-        strings_add(&from_top, text_copy(path + strlen(top) + 1));
-    return from_top;
 }

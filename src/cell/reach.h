@@ -10,5 +10,3 @@ int reach_add_required(struct cell *cell, const struct strings *paths);
 /* For the caller's own cell: what their environment points to. A socket or a FIFO is the host's
  * own. A credential is copied, since programs renew one by replacing the file. */
 void reach_add_session(struct cell *cell);
-/* In the cell: what that has put beneath `folder`, which is no result. The paths are from there. */
-struct strings reach_session_beneath(const struct cell *cell, const char *folder);

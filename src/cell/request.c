@@ -8,6 +8,7 @@
 #include "cell/overseer.h"
 #include "cell/reach.h"
 #include "cell/results/staging.h"
+#include "config/ssh_includes.h"
 #include "linux/machine.h"
 #include "record/store.h"
 #include "resource/scratch/scratch.h"
@@ -142,6 +143,8 @@ int request_resolve(const struct request *request, const struct config *config, 
         return error_blame_users_file();
     if (request->is_from_session && !cell_is_for_other_user(new))
         reach_add_session(new);
+    if (geteuid() != 0)
+        new->namespaces.stand_ins = ssh_includes_of_root(getenv("HOME"));
     *cell = TAKE(new);
     return 0;
 }

@@ -47,6 +47,24 @@ static bool warn_if_private(const struct cell *cell, const char *path)
     return true;
 }
 
+/* A path may follow an option's name, as in -o/tmp/x and of=/tmp/x, or be in a line for a shell. */
+static bool warn_of_word(const struct cell *cell, const char *word)
+{
+    AUTO_STRINGS struct strings parts = {0};
+
+    if (*word == '/')
+        return warn_if_private(cell, word);
+    parts = strings_split(word, " \t\n<>|&;()'\"");
+    STRINGS_EACH (part, &parts) {
+        const char *path = strchr(part, '/');
+
+        if (path && (path == part || path[-1] == '=' || (path == part + 2 && *part == '-')) &&
+            warn_if_private(cell, path))
+            return true;
+    }
+    return false;
+}
+
 static void warn_of_private_paths(const struct cell *cell, char *const *words)
 {
     if (cell->start_dir && strings_contain(&cell->namespaces.dirs, cell->start_dir)) {
@@ -55,16 +73,9 @@ static void warn_of_private_paths(const struct cell *cell, char *const *words)
                  cell->start_dir);
         return;
     }
-    for (words++; *words; words++) {
-        /* The path may follow an option's name: -o/tmp/x, --output=/tmp/x, of=/tmp/x. */
-        const char *path = strchr(*words, '/');
-        size_t lead = path ? (size_t)(path - *words) : 0;
-        bool stands_alone = path && strcspn(*words, " \t\n") >= lead &&
-                            (lead == 0 || path[-1] == '=' || (lead == 2 && **words == '-'));
-
-        if (stands_alone && warn_if_private(cell, path))
+    for (words++; *words; words++)
+        if (warn_of_word(cell, *words))
             return;
-    }
 }
 
 static int be_command(const struct cell *cell, const struct step *step)

@@ -109,6 +109,7 @@ int copy_run(const struct copy *copy)
 
     if (fstat(copy->source, &source) < 0)
         return copy_fail_at(&walk, "");
+    source.st_mode &= ~copy->withheld;
     /* An earlier try may have been killed. */
     remove_temporary(copy->folder, copy->temporary, copy->state);
 

@@ -31,6 +31,7 @@ struct copy {
     const char *temporary; /* a name in the destination's folders that is ours, with any suffix */
     bool durable;          /* on disk before it has its name */
     bool lenient;          /* leaves out other file systems, and what is unreadable or too deep */
+    mode_t withheld;       /* bits of its mode that the copy's top does not get */
     int threads;           /* at most; 0 for as many as are of use */
     struct copy_state *state;
 };

@@ -3,12 +3,12 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "cell/reach.h"
 #include "cell/results/pairs.h"
 #include "linux/fds.h"
 #include "linux/signals.h"
 #include "linux/tree_size.h"
 #include "resource/namespace/namespace.h"
+#include "resource/namespace/passage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -180,6 +180,16 @@ static int affordable_threads(const struct limits *limits)
     return (int)MAX(threads, 1);
 }
 
+/* A private folder is open to everybody, which is not the job's choice for its results. */
+static mode_t mode_to_withhold(const struct cell *cell, const struct copier *copier)
+{
+    AUTO_FREE char *source = path_tidy(copier->source);
+
+    if (copier->direction == TRANSFER_OUT && strings_contain(&cell->namespaces.dirs, source))
+        return S_ISVTX | S_IWGRP | S_IWOTH;
+    return 0;
+}
+
 static int copy_or_tidy(const struct cell *cell, const struct copier *copier, int source,
                         int folder)
 {
@@ -205,7 +215,7 @@ static int copy_or_tidy(const struct cell *cell, const struct copier *copier, in
     AUTO_STRINGS struct strings session = {0};
 
     if (copier->direction != TRANSFER_IN && cell->namespaces.mount)
-        session = reach_session_beneath(cell, copier->source);
+        session = passages_of_session(cell, copier->source);
     return copy_run(&(struct copy){
         .source = source,
         .source_path = text_equal(copier->source, "-") ? "standard input" : copier->source,
@@ -217,6 +227,7 @@ static int copy_or_tidy(const struct cell *cell, const struct copier *copier, in
         .temporary = copier->temporary,
         .durable = copier->direction != TRANSFER_IN,
         .lenient = copier_spills(copier),
+        .withheld = mode_to_withhold(cell, copier),
         .threads = copier->direction == TRANSFER_IN ? affordable_threads(&cell->limits) : 0,
         .state = &copier->outcome->state,
     });

@@ -82,6 +82,9 @@ static int run_copier(struct cell *cell, const struct copier *copier, const char
     step_close(cell, &step);
     if (copier->outcome->succeeded)
         return 0;
+    if (!*error_text() && child_exit_code(&child) == 128 + SIGKILL && cell->limits.memory)
+        error_set(0, "the copy of %s was killed; what it puts in memory counts against --mem %s",
+                  copier->source, size_format(cell->limits.memory).text);
     if (!*error_text())
         error_set(0, "the copy of %s was cut short (status %d)", copier->source,
                   child_exit_code(&child));

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "linux/fds.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,48 +24,34 @@ static void keep(struct kept *kept, int fd)
     kept->fds[kept->count++] = fd;
 }
 
-/* Returns what follows the number. Our own descriptors all close on exec, and the caller's do not.
- */
-static const char *keep_if_inherited(struct kept *kept, const char *text)
+/* Our own descriptors all close on exec, and the caller's do not. */
+static void keep_if_inherited(struct kept *kept, const char *number)
 {
-    char *end = NULL;
-
-    if (!isdigit((unsigned char)*text))
-        return text;
-
-    long fd = strtol(text, &end, 10);
+    long fd = strtol(number, NULL, 10);
 
     if (fd > STDERR_FILENO && fd == (int)fd && fcntl((int)fd, F_GETFD) == 0)
         keep(kept, (int)fd);
-    return end;
 }
 
-/* Each number that follows `marker`, and a second one after a comma. */
-static void keep_marked(struct kept *kept, const char *text, const char *marker)
+/* Any number that stands by itself, as in /dev/fd/63, >&5, `flock 9` and --jobserver-auth=3,4. */
+static void keep_named_in(struct kept *kept, const char *text)
 {
-    while (text && (text = strstr(text, marker))) {
-        text = keep_if_inherited(kept, text + strlen(marker));
-        if (*text == ',')
-            text = keep_if_inherited(kept, text + 1);
-    }
+    AUTO_STRINGS struct strings parts = strings_split(text, " \t\n/<>&|;()'\"=,:");
+
+    STRINGS_EACH (part, &parts)
+        if (part[strspn(part, "0123456789")] == '\0')
+            keep_if_inherited(kept, part);
 }
 
 static void keep_named(struct kept *kept, char *const *words)
 {
-    static const char *const markers[] = {"/dev/fd/", "/proc/self/fd/", ">&", "<&", "-fd="};
     static const char *const variables[] = {"MAKEFLAGS", "CARGO_MAKEFLAGS"};
 
-    for (; *words; words++) {
-        for (size_t i = 0; i < LENGTH(markers); i++)
-            keep_marked(kept, *words, markers[i]);
-        /* As in `gpg --status-fd 3`. */
-        if (words[1] && text_equal(strrchr(*words, '-'), "-fd"))
-            keep_if_inherited(kept, words[1]);
-    }
-    for (size_t i = 0; i < LENGTH(variables); i++) {
-        keep_marked(kept, getenv(variables[i]), "--jobserver-auth=");
-        keep_marked(kept, getenv(variables[i]), "--jobserver-fds=");
-    }
+    for (; *words; words++)
+        keep_named_in(kept, *words);
+    for (size_t i = 0; i < LENGTH(variables); i++)
+        if (getenv(variables[i]))
+            keep_named_in(kept, getenv(variables[i]));
 }
 
 void step_close_descriptors(const struct step *step, bool keeps_named)

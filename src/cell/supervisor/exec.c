@@ -153,7 +153,7 @@ int exec_run(struct cell *cell, char **argv, int report_fd)
         report_failure(&report, cell);
     }
     report_write(report_fd, cell, &report);
-    relay_finish(&exec.relay, report.signal);
+    relay_finish(&exec.relay, report.signal, 0);
     return report.exit_code;
 }
 

@@ -11,6 +11,7 @@
 #include "cell/supervisor/supervision.h"
 #include "cell/sweep.h"
 #include "linux/shared.h"
+#include "linux/terminal.h"
 #include "record/record.h"
 #include "resource/scratch/scratch.h"
 
@@ -81,6 +82,9 @@ static void attend(void *context)
     }
     if (supervision->shared->phase == PHASE_RUNNING)
         relay_mirror_stop(&front->relay, job);
+    /* So that Ctrl-C reaches a stage-out. */
+    if (supervision->shared->judged && front->relay.alone)
+        terminal_reclaim();
 }
 
 static bool keeper_has_work(struct front *front, bool pidfd_ready)
@@ -219,7 +223,7 @@ static void supervise(struct front *front, const struct config *config)
     child_abandon(&front->keeper);
     child_forget(&supervision->shared->job);
     event_set_duty(NULL);
-    relay_finish(&front->relay, supervision->shared->report.signal);
+    relay_finish(&front->relay, supervision->shared->report.signal, supervision->shared->interrupt);
     close_fd(&front->job_pidfd);
     close_fd(&supervision->line);
 }

@@ -71,12 +71,15 @@ void relay_mirror_stop(struct relay *relay, const struct child *job)
         signal_accept(number);
 }
 
-void relay_finish(struct relay *relay, int job_signal)
+void relay_finish(struct relay *relay, int job_signal, int interrupt)
 {
+    bool ended_job = (relay->saw_ctrl_c || relay->alone) && job_signal == SIGINT;
+    bool ended_our_work = relay->saw_ctrl_c && interrupt == SIGINT;
+
     if (relay->had_terminal)
         terminal_reclaim();
     close_fd(&relay->signal_fd);
     /* A session's leader has no shell above it. */
-    if ((relay->saw_ctrl_c || relay->alone) && job_signal == SIGINT && getsid(0) != getpid())
+    if ((ended_job || ended_our_work) && getsid(0) != getpid())
         signal_accept(SIGINT);
 }

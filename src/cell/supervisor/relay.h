@@ -24,5 +24,6 @@ int relay_next_signal(struct relay *relay, pid_t job);
 /* If the terminal has stopped the job, stops this process too, until it is continued. */
 void relay_mirror_stop(struct relay *relay, const struct child *job);
 /* `job_signal` is the one that ended the job, or -1. If it came from Ctrl-C, it ends this process
- * too: a shell leaves a loop or a script only for a command that died of it. */
-void relay_finish(struct relay *relay, int job_signal);
+ * too: a shell leaves a loop or a script only for a command that died of it. `interrupt` is a
+ * signal that has cut our own work short, or 0. */
+void relay_finish(struct relay *relay, int job_signal, int interrupt);

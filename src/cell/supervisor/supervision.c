@@ -94,6 +94,8 @@ static void judge(struct supervision *supervision, bool all_gone)
         report->exit_code != EXIT_NOT_FOUND)
         account_print_summary(supervision->cell);
     shared->judged = true;
+    if (supervision->cell->staging.outs.count)
+        supervision_wake_other(supervision);
 }
 
 static int end_cell(struct supervision *supervision, enum cell_ending ending,

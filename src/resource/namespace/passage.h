@@ -38,3 +38,6 @@ int passages_open(const struct cell *cell, struct bindings *passed);
 int passages_make(const struct cell *cell, const struct bindings *passed);
 /* Whether `path` is one of them, or inside one. */
 bool passages_include(const struct bindings *passed, const char *path);
+/* In the cell: what the caller's session has beneath `folder`, which is no result of the job's. The
+ * paths are from there. */
+struct strings passages_of_session(const struct cell *cell, const char *folder);
