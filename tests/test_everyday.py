@@ -136,7 +136,7 @@ def test_a_path_that_is_passed_through_is_the_hosts(shell):
     script = """
         printf 'b\\na\\n' >/tmp/in
         jobcell run --pass-through /tmp/in --pass-through /tmp/sorted sort -o /tmp/sorted /tmp/in
-        jobcell run --pass-through /tmp/out/ sh -c 'echo c >/tmp/out/f; touch /tmp/x; rm -rf $TMPDIR'
+        jobcell run --pass-through /tmp/out/ sh -c 'echo c >/tmp/out/f; : >/tmp/x; rm -rf $TMPDIR'
         cat /tmp/sorted /tmp/out/f; ls /tmp; stat -c %a /tmp/out /tmp/sorted
     """
     assert shell(script).out.split() == "a b c in out sorted 700 600".split()

@@ -6,6 +6,8 @@
 
 #include "support.h"
 
+#include <stdlib.h>
+
 #include <sys/param.h>
 
 #define WAITING_PER_USER 6
@@ -76,6 +78,8 @@ static struct snapshot take_snapshot(struct simulation *simulation)
         line->waiting_since = user->waiting_since[place % 2];
         fair_share_parts(user->past, simulation->capacity, simulation->now, HALF_LIFE, line->past);
     }
+    if (!snapshot.lines)
+        abort();
     EACH_PRESENT (job, simulation) {
         struct line *line = &snapshot.lines[2 * job->candidate.uid + job->candidate.is_preemptible];
 

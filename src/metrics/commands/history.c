@@ -222,6 +222,18 @@ static bool print_own(struct cell *cell, void *context)
     return has_room(listing);
 }
 
+static int print_listing(const struct invocation *invocation, struct listing *listing)
+{
+    if (past_each(&invocation->config, print_own, listing) < 0)
+        return -1;
+    print_queued_after(listing, INT64_MIN);
+    if (listing->count == 0)
+        print_head(listing);
+    if (invocation->json)
+        json_close(&listing->json, ']');
+    return 0;
+}
+
 static int history(const struct invocation *invocation)
 {
     struct listing listing = {invocation, .json.out = stdout, .uid = -1};
@@ -238,15 +250,10 @@ static int history(const struct invocation *invocation)
     int status = disclosure_ask(&invocation->config, &inquiry, &listing.queued) < 0
                      ? command_fail(EXIT_NOT_DONE)
                      : EXIT_DONE;
-    AUTO_DISCLOSURE struct disclosure queued = listing.queued;
 
-    if (past_each(&invocation->config, print_own, &listing) < 0)
-        return command_status(-1);
-    print_queued_after(&listing, INT64_MIN);
-    if (listing.count == 0)
-        print_head(&listing);
-    if (invocation->json)
-        json_close(&listing.json, ']');
+    if (print_listing(invocation, &listing) < 0)
+        status = command_status(-1);
+    disclosure_free(&listing.queued);
     return status;
 }
 
