@@ -198,7 +198,8 @@ def test_on_a_terminal_a_path_in_tmp_gets_one_line(node, shell):
     shell("echo a >/tmp/in; echo a >in")
     terminal = Terminal(node)
     for words, path in [("sort -o /tmp/sorted in", "/tmp/sorted"), ("cat /tmp/in", "/tmp/in"),
-                        ("sort --output=/tmp/o in", "/tmp/o"), ("sh -c 'cat in >/tmp/n;:'", "/tmp/n")]:
+                        ("sort --output=/tmp/o in", "/tmp/o"),
+                        ("sh -c 'cat in >/tmp/n;:'", "/tmp/n")]:
         said = terminal.type(f"jobcell run {words}\n", "outer> ")
         assert said.count("jobcell: ") == 1 and f"--pass-through {path} " in said
     assert "/tmp is not the host's" in terminal.type("jobcell run cp in /tmp/\n", "outer> ")
