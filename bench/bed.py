@@ -1,14 +1,16 @@
 """Where a benchmark runs: the machine, and a jobcell with temporary folders of its own."""
 
+import ctypes
 import os
 import platform
 import re
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Iterator, NamedTuple
+
+CLONE_NEWNS = 0x20000
 
 
 class Bed(NamedTuple):
@@ -16,17 +18,37 @@ class Bed(NamedTuple):
     folder: Path
 
 
+def keep_mounts_to_ourselves() -> None:
+    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNS) != 0:
+        raise OSError(ctypes.get_errno(), "cannot make a mount namespace")
+    subprocess.run(["mount", "--make-rprivate", "/"], check=True)
+
+
+@contextmanager
+def folder_in_memory(folder: Path) -> Iterator[Path]:
+    """Like /run, it is on a tmpfs that no cell makes private. An ordinary user has only a disk."""
+    folder.mkdir()
+    if os.geteuid() != 0:
+        yield folder
+        return
+    keep_mounts_to_ourselves()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "bench", folder], check=True)
+    try:
+        yield folder
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
 @contextmanager
 def temporary_bed(jobcell: Path) -> Iterator[Bed]:
-    """The state folder is on a tmpfs, as the default one in /run is."""
-    temporary = partial(tempfile.TemporaryDirectory, prefix="jobcell-bench-")
-    with temporary(dir="/var/tmp") as folder, temporary(dir="/dev/shm") as in_memory:
-        for name, parent in [("state", in_memory), ("base", folder), ("data", folder)]:
-            os.environ[f"JOBCELL_{name.upper()}_DIR"] = f"{parent}/{name}"
-        try:
-            yield Bed(str(jobcell), Path(folder))
-        finally:
-            subprocess.run([jobcell, "sweep"])
+    with tempfile.TemporaryDirectory(prefix="jobcell-bench-", dir="/var/tmp") as folder:
+        with folder_in_memory(Path(folder, "run")) as in_memory:
+            for name, parent in [("state", in_memory), ("base", folder), ("data", folder)]:
+                os.environ[f"JOBCELL_{name.upper()}_DIR"] = f"{parent}/{name}"
+            try:
+                yield Bed(str(jobcell), Path(folder))
+            finally:
+                subprocess.run([jobcell, "sweep"])
 
 
 def file_system(path: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 import shutil
 import subprocess
@@ -19,14 +18,7 @@ from trees import conda_like
 ROUNDS = 5
 FILES = 2000
 RIVALS = ("jobcell", "rclone")
-CLONE_NEWNS = 0x20000
 RCLONE = "rclone copy --config /dev/null --transfers 32 --checkers 32 --ignore-checksum".split()
-
-
-def keep_mounts_to_ourselves() -> None:
-    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNS) != 0:
-        raise OSError(ctypes.get_errno(), "cannot make a mount namespace")
-    subprocess.run(["mount", "--make-rprivate", "/"], check=True)
 
 
 def build_server(bed: Bed) -> None:
@@ -83,7 +75,6 @@ def run(bed: Bed) -> None:
     if os.geteuid() != 0 or not os.path.exists("/dev/fuse"):
         print("Left out: a slow file system (it needs root and /dev/fuse)")
         return
-    keep_mounts_to_ourselves()
     build_server(bed)
     (bed.folder / "server/large").mkdir(parents=True)
     (bed.folder / "server/large/file").write_bytes(os.urandom(1 << 20) * 256)

@@ -252,7 +252,8 @@ static void attend_cell(struct cell *cell, enum cell_state state, void *context)
 static void notice_job(struct cell *cell, enum cell_state state, void *context)
 {
     (void)state;
-    *(bool *)context |= ties_of(cell).is_job;
+    /* For a cell that has no ties, that would go looking for slurm.conf. */
+    *(bool *)context |= cell->annotations.count && ties_of(cell).is_job;
 }
 
 /* Returns whether this is one of Slurm's nodes, with jobcell. A cell of an earlier release may be
