@@ -6,7 +6,8 @@
  * FAULT is `kill` (the calling process), `kill-all` (every jobcell process of the command) or an
  * errno value, which the call then fails with. POINT is "0.1.2:7": the seventh such call of the
  * second child of the command's first child. Counting for each process keeps a point the same
- * however the processes interleave. A process that becomes another program is let go. */
+ * however the processes interleave. Threads count with their process, since any of them may take a
+ * task. A process that becomes another program is let go. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -39,8 +40,9 @@ static const char *const calls[] = {
 };
 
 struct tracee {
-    pid_t pid;     /* 0 once it is gone */
-    char path[48]; /* empty until its parent has reported the fork */
+    pid_t pid;              /* 0 once it is gone */
+    char path[48];          /* empty until its parent has reported the fork */
+    struct tracee *process; /* itself, unless it is a thread */
     int calls;
     int children;
     int failing;  /* the errno for the call that it is in */
@@ -61,6 +63,7 @@ static struct tracee *find(pid_t pid)
     if (count == sizeof tracees / sizeof *tracees)
         errx(2, "too many processes");
     tracees[count].pid = pid;
+    tracees[count].process = &tracees[count];
     return &tracees[count++];
 }
 
@@ -110,7 +113,7 @@ static void at_call(struct tracee *tracee)
     const char *name = info.op == PTRACE_SYSCALL_INFO_ENTRY ? changing_call(&registers) : NULL;
     if (!name)
         return;
-    snprintf(here, sizeof here, "%s:%d", tracee->path, ++tracee->calls);
+    snprintf(here, sizeof here, "%s:%d", tracee->path, ++tracee->process->calls);
     if (point && strcmp(here, point) != 0)
         return;
     fprintf(log_file, "%s %s\n", here, name);
@@ -126,7 +129,12 @@ static void at_fork(struct tracee *parent)
     if (ptrace(PTRACE_GETEVENTMSG, parent->pid, 0, &pid) < 0)
         return;
     struct tracee *child = find((pid_t)pid);
-    snprintf(path, sizeof path, "%.32s.%d", parent->path, ++parent->children);
+    if (syscall(SYS_tgkill, parent->process->pid, child->pid, 0) == 0) {
+        child->process = parent->process;
+        memcpy(path, parent->path, sizeof path);
+    } else {
+        snprintf(path, sizeof path, "%.32s.%d", parent->path, ++parent->process->children);
+    }
     memcpy(child->path, path, sizeof path);
     if (child->waiting)
         ptrace(PTRACE_SYSCALL, child->pid, 0, 0);
