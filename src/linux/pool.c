@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 /* A thread reserves a stack and a heap of its own, which count against `ulimit -v` and `-d`. */
-static int within_limit(int size, int resource)
+static int within_limit(int size, __rlimit_resource_t resource)
 {
     const rlim_t for_a_thread = 256 << 20;
     struct rlimit limit = {RLIM_INFINITY};

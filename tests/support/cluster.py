@@ -231,7 +231,11 @@ class Cluster(contextlib.ExitStack):
         return dict(map(str.split, self.root("squeue -hr -t all -o '%A %T'").splitlines()))
 
     def await_states(self):
-        self.wait("squeue -h | grep -q . || echo over")
+        try:
+            self.wait("squeue -h | grep -q . || echo over")
+        except AssertionError as error:
+            left = self.root("scontrol show job $(squeue -ho %A | head -n 1); sinfo -R", None)
+            raise AssertionError(f"{error}\n{left}\n{self.logs()}") from None
         return self.states()
 
     def stop_slurmd(self, signal="TERM"):
