@@ -91,9 +91,9 @@ def own_cgroups():
     return folders
 
 
-def wait_for(condition, what=None):
+def wait_for(condition, what=None, patience=PATIENCE):
     """Returns the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     pause = 0.002
     while not (value := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what or condition}"
