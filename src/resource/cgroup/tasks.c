@@ -7,6 +7,10 @@
 #include "resource/cgroup/adopted.h"
 #include "resource/cgroup/tree.h"
 
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
 /* They belong to the whole cell, and to none of its steps. */
 static bool includes_adopted(const struct cell *cell, const char *leaf)
 {
@@ -65,6 +69,10 @@ void cgroup_thaw(const struct cell *cell, const char *leaf)
 int cgroup_watch(const struct cell *cell, const char *leaf)
 {
     AUTO_FREE char *cgroup = cgroup_path(cell, HIERARCHY_UNIFIED, leaf);
+    AUTO_FREE char *path = cgroup ? path_join(cgroup, "cgroup.events") : NULL;
+    AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    /* Reading is what arms the watch. */
+    AUTO_FREE char *events = fd >= 0 ? file_read_fd(fd, path, 4096, NULL) : NULL;
 
-    return cgroup_tree_watch(cgroup);
+    return events && strstr(events, "populated 1") ? TAKE_FD(fd) : -1;
 }

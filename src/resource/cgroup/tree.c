@@ -7,7 +7,6 @@
 #include "linux/event.h"
 #include "linux/mountinfo.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -131,16 +130,6 @@ void cgroup_tree_thaw(const char *top)
     STRINGS_EACH (cgroup, &cgroups)
         if (file_write_in(cgroup, "freezer.state", "THAWED") < 0)
             file_write_in(cgroup, "cgroup.freeze", "0");
-}
-
-int cgroup_tree_watch(const char *top)
-{
-    AUTO_FREE char *path = top ? path_join(top, "cgroup.events") : NULL;
-    AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    /* Reading is what arms the watch. */
-    AUTO_FREE char *events = fd >= 0 ? file_read_fd(fd, path, 4096, NULL) : NULL;
-
-    return events && strstr(events, "populated 1") ? TAKE_FD(fd) : -1;
 }
 
 int cgroup_pass_controllers_on(const char *cgroup)

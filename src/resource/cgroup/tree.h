@@ -18,8 +18,6 @@ int cgroup_tree_processes(const char *top, struct pids *pids);
 /* Stops its processes, or as many as will stop soon. Returns false if it has no freezer. */
 bool cgroup_tree_freeze(const char *top);
 void cgroup_tree_thaw(const char *top);
-/* On version 2: a descriptor that has POLLPRI when it empties, or -1 if it is empty. */
-int cgroup_tree_watch(const char *top);
 
 /* On version 2: gives its children every controller that a cell can use, of those that it has. */
 int cgroup_pass_controllers_on(const char *cgroup);

@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -265,6 +264,6 @@ struct strings passages_of_session(const struct cell *cell, const char *folder)
         if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
             add_with_folders(&paths, top, path);
     STRINGS_EACH (path, &paths)
-        strings_add(&from_top, text_copy(path + strlen(top) + 1));
+        strings_add(&from_top, text_copy(path_within(path, top)));
     return from_top;
 }
