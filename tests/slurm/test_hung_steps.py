@@ -112,10 +112,12 @@ def test_a_step_whose_reader_is_slow_is_left_alone(start_cluster):
 
 
 def test_long_epilogs_and_debuggers_are_left_alone(start_cluster):
-    cluster = start_cluster("container", *scenarios.SETTINGS)
-    wait = "touch in-epilog; until [ -e go ]; do sleep 0.05; done"
+    """The site's epilog, since Slurm kills that of srun's --task-epilog after 5 s."""
+    lines = ["TaskEpilog=/run/bed/work/epilog"]
+    cluster = start_cluster("container", *scenarios.SETTINGS, slurm=lines)
+    wait = '[ "$SLOW" ] || exit 0; touch in-epilog; until [ -e go ]; do sleep 0.05; done'
     cluster.root(f"printf '#!/bin/sh\\n{wait}' >epilog; chmod +x epilog")
-    slow = cluster.submit("srun --task-epilog=$PWD/epilog echo done")
+    slow = cluster.submit("SLOW=1 srun echo done")
     debugged = cluster.start_job(then="echo done")
     stepd = cluster.stepd(debugged, "batch")
     hold = "shell touch attached; until [ -e go ]; do sleep 0.05; done"
@@ -123,6 +125,7 @@ def test_long_epilogs_and_debuggers_are_left_alone(start_cluster):
     cluster.wait("[ -e attached -a -e in-epilog ] && echo ready")
     cluster.release(debugged)
     assert cluster.root(SWEEPS) == ""
+    assert cluster.states() == dict.fromkeys([slow, debugged], "RUNNING")
     cluster.root("touch go")
     assert cluster.await_states() == dict.fromkeys([slow, debugged], "COMPLETED")
 
