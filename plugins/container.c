@@ -1,6 +1,7 @@
 #include "plugins/container.h"
 
 #include "base/memory.h"
+#include "plugins/join.h"
 #include "plugins/node.h"
 
 #include <dlfcn.h>
@@ -46,7 +47,7 @@ int container_begin(uint32_t job, uid_t user, void *record)
 /* Job 0 is a script of Slurm's own. */
 int container_join(uint32_t job, uid_t user, bool for_stepd)
 {
-    return job ? helper_join(&(struct call){for_stepd ? "stepd" : "join", job, user, node_stepd()})
+    return job ? join_cell(&(struct call){for_stepd ? "stepd" : "join", job, user, node_stepd()})
                : 0;
 }
 

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "linux/project.h"
 #include "plugins/node.h"
 #include "slurm/protocol.h"
 
@@ -13,7 +12,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <slurm/spank.h>
 #include <spawn.h>
@@ -248,36 +246,12 @@ int helper_ask(const struct call *call, int *fds)
         return -1;
     for (size_t i = 0; fds && i < MOST_FDS; i++)
         fds[i] = TAKE_FD(verdict.fds[i]);
+    if (call->tmpdir && *verdict.text)
+        text_replace(call->tmpdir, text_copy(verdict.text));
     return verdict.message;
 }
 
 int helper_call(const struct call *call)
 {
     return helper_ask(call, NULL) < 0 ? -1 : 0;
-}
-
-static int enter(const struct verdict *verdict)
-{
-    /* Another plugin may have started a thread, and one that shares its root cannot move. */
-    if (verdict->fds[0] >= 0 && unshare(CLONE_FS) < 0)
-        return -1;
-    for (size_t i = 0; i < MOST_FDS; i++)
-        if (verdict->fds[i] >= 0 && setns(verdict->fds[i], 0) < 0)
-            return -1;
-    return verdict->message == MESSAGE_DONE_CONFINED ? project_confine() : 0;
-}
-
-int helper_join(const struct call *call)
-{
-    AUTO_VERDICT(verdict);
-
-    if (converse(call, &verdict) < 0)
-        return -1;
-    if (enter(&verdict) < 0) {
-        slurm_error("jobcell: cell %u: cannot enter it: %m", call->job);
-        return -1;
-    }
-    if (call->tmpdir && *verdict.text)
-        *call->tmpdir = text_copy(verdict.text);
-    return 0;
 }

@@ -23,7 +23,7 @@ struct call {
     bool is_optional;         /* so its failure is not worth a word */
     /* Optional: asked about once a second. If it says no, the helper is killed. */
     bool (*is_still_wanted)(uint32_t job);
-    char **tmpdir; /* optional: helper_join sets it if there is a cell */
+    char **tmpdir; /* optional: a join sets it if there is a cell */
 };
 
 /* What the helper says goes to Slurm's log, and from a task to its user too. Each returns 0 or -1,
@@ -32,5 +32,3 @@ int helper_call(const struct call *call);
 /* The same, but returns its verdict (slurm/protocol.h) for 0. `fds` may be NULL, and otherwise gets
  * the MOST_FDS that came with that, or -1. */
 int helper_ask(const struct call *call, int *fds);
-/* Moves this thread into the job's cell, if the helper says that there is one to enter. */
-int helper_join(const struct call *call);

@@ -43,6 +43,7 @@ endforeach
 common = static_library(
   'common',
   'helper.c',
+  'join.c',
   'node.c',
   'outcome.c',
   plugin_core_sources,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "plugins/helper.h"
+#include "plugins/join.h"
 #include "plugins/node.h"
 #include "plugins/outcome.h"
 #include "plugins/spank_options.h"
@@ -205,7 +206,7 @@ HOOK(task_init_privileged)
     int served = prepare(spank, &call) < 0 ? -1 : spank_results_serve(spank, &call);
 
     call.verb = served ? "join" : "task";
-    if (served < 0 || helper_join(&call) < 0)
+    if (served < 0 || join_cell(&call) < 0)
         return -1;
     /* The site may have one of its own. */
     if (tmpdir)

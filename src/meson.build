@@ -174,6 +174,7 @@ core_sources = files(
   'slurm/request.c',
   'slurm/setback.c',
   'slurm/settings.c',
+  'slurm/shortcut.c',
   'slurm/slurmd.c',
   'slurm/slurmd_options.c',
   'slurm/standing.c',
@@ -226,10 +227,15 @@ plugin_core_sources = files(
   'base/text.c',
   'base/units.c',
   'cell/results/pairs.c',
+  'config/site.c',
   'linux/ioctl_filter.c',
   'linux/machine.c',
+  'linux/mount.c',
+  'linux/mountinfo.c',
   'linux/project.c',
+  'linux/trust.c',
   'slurm/options.c',
+  'slurm/shortcut.c',
   'slurm/slurmd_options.c',
 )
 

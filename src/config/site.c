@@ -34,6 +34,7 @@ bool site_read(struct site *site)
         return false;
     *site = (struct site){
         .node = copy_of(&items, "node"),
+        .state_dir = copy_of(&items, "state_dir"),
         .settings = copy_of(&items, "settings"),
         .trusted = {{(uid_t)items_number(&items, "user", 0),
                      (uid_t)items_number(&items, "owner", 0)},
@@ -53,6 +54,7 @@ static char *format(const struct site *site)
 
     items_add_number(&items, "version", VERSION);
     items_add(&items, "node", site->node);
+    items_add(&items, "state_dir", site->state_dir);
     items_add(&items, "settings", site->settings);
     items_add_number(&items, "user", site->trusted.users[0]);
     items_add_number(&items, "user_group", site->trusted.groups[0]);
@@ -81,6 +83,7 @@ int site_write(const struct site *site)
 void site_free(struct site *site)
 {
     free_pointer(&site->node);
+    free_pointer(&site->state_dir);
     free_pointer(&site->settings);
     free_pointer(&site->open_base);
     free_pointer(&site->scheduler_conf);

@@ -9,7 +9,8 @@
 /* What is not known is NULL. */
 struct site {
     char *node;
-    char *settings; /* a file to read after our own; it need not exist */
+    char *state_dir; /* for the plugin itself, which reads no settings */
+    char *settings;  /* a file to read after our own; it need not exist */
     struct trusted trusted;
     char *open_base; /* a base folder that others can write to, so that ours is SHELTER in it */
     char *scheduler_conf;

@@ -169,6 +169,13 @@ int record_annotate(struct cell *cell, const char *key, const char *value)
     return append(cell, text);
 }
 
+void record_add_hint(const struct cell *cell, const char *line)
+{
+    if (cell->file.bytes_read < LARGEST_RECORD / 64 &&
+        keep_room(cell, cell->file.fd, strlen(line)) == 0)
+        file_write_all(cell->file.fd, line, strlen(line));
+}
+
 int record_reopen(struct cell *cell)
 {
     int fd = open(path_of_fd(cell->file.fd).text, OPEN_FLAGS & ~O_NOFOLLOW);

@@ -22,6 +22,8 @@ int record_note_members(struct cell *cell, const void *const *members);
 int record_add(struct cell *cell, const struct strings *list, const char *item);
 /* Sets one of the cell's `annotations`, and notes it. */
 int record_annotate(struct cell *cell, const char *key, const char *value);
+/* Appends a line that a cell can do without, if there is room to spare. */
+void record_add_hint(const struct cell *cell, const char *line);
 /* Whether some note could not be written. When in doubt: yes. */
 bool record_lost_a_note(const struct cell *cell);
 /* Reads what others have noted since we last looked. */

@@ -12,10 +12,13 @@
 #include "linux/event.h"
 #include "record/record.h"
 #include "record/store.h"
+#include "resource/namespace/namespace.h"
+#include "resource/namespace/pin.h"
 #include "resource/scratch/scratch.h"
 #include "slurm/controller.h"
 #include "slurm/job_cgroup.h"
 #include "slurm/setback.h"
+#include "slurm/shortcut.h"
 #include "slurm/stepd.h"
 #include "slurm/ties.h"
 #include "slurm/turns.h"
@@ -78,6 +81,16 @@ static bool was_delivered_early(const struct cell *cell)
     return cell->staging.is_in && cell->staging.outs.count && cell->staging.out == STAGE_OUT_NONE;
 }
 
+static bool needs_preparing(const struct cell *cell)
+{
+    return awaits_first_task(cell) || was_delivered_early(cell);
+}
+
+static bool has_news_of_memory(const struct cell *cell)
+{
+    return cell->scratch.why_in_memory && !ties_of(cell).knows_of_memory;
+}
+
 static int prepare_under_lock(const struct slurm_job *job, struct cell *cell)
 {
     if (cell_is_closed(cell))
@@ -119,11 +132,11 @@ static int prepare_once(struct attempt *attempt)
 static int prepare_for_task(const struct slurm_job *job, const struct config *config,
                             struct cell *cell)
 {
-    if (cell->scratch.why_in_memory && !ties_of(cell).knows_of_memory) {
+    if (has_news_of_memory(cell)) {
         scratch_tell_if_in_memory(cell);
         ties_mark(cell, TIE_KNOWS_OF_MEMORY, true);
     }
-    if (!awaits_first_task(cell) && !was_delivered_early(cell))
+    if (!needs_preparing(cell))
         return 0;
 
     AUTO_CLOSE int turn = turn_take_for_job(config->node, job->id);
@@ -157,8 +170,42 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
         return fail("it is ending, and takes no more steps");
     if (cell_reach(found) < 0)
         return -1;
+    slurm_job_leave_shortcut(found);
     *cell = TAKE(found);
     return 0;
+}
+
+/* Whether a join has nothing to do but open the pins. */
+static bool is_settled(struct cell *cell)
+{
+    const struct ties ties = ties_of(cell);
+    AUTO_FREE char *ipc_on_host = pin_path(cell, "ipc");
+
+    return cell->state == CELL_LIVE && !cell->life.deadline && !ties.refusal &&
+           !ties.stepds_inside && cell->adoption.cgroup && cell->namespaces.mount &&
+           !cell->namespaces.holder.pid && access(ipc_on_host, F_OK) < 0;
+}
+
+void slurm_job_leave_shortcut(struct cell *cell)
+{
+    AUTO_SHORTCUT struct shortcut former = {0};
+
+    if (record_refresh(cell) < 0 || !is_settled(cell) ||
+        shortcut_read(cell->file.fd, cell->id, &former))
+        return;
+
+    AUTO_SHORTCUT struct shortcut shortcut = {
+        .is_for_tasks = !has_news_of_memory(cell) && !needs_preparing(cell),
+        .has_options = ties_of(cell).has_options,
+        .is_confined = cell->scratch.project != 0,
+        .mounts = pin_path(cell, "mnt"),
+        .ipc = cell->namespaces.private_ipc ? pin_inside_path(cell) : NULL,
+        .tmpdir = namespace_tmpdir(cell),
+    };
+    AUTO_FREE char *note = shortcut_format(&shortcut, cell->id, cell->file.bytes_read);
+
+    if (note)
+        record_add_hint(cell, note);
 }
 
 struct search {

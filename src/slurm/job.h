@@ -16,6 +16,8 @@ void slurm_job_end_cell(struct cell *cell);
  */
 int slurm_job_enter(const struct slurm_job *job, const struct config *config, bool is_task,
                     struct cell **cell);
+/* Lets the plugins enter by themselves from now on, if the cell allows it: shortcut.h. */
+void slurm_job_leave_shortcut(struct cell *cell);
 
 /* Logs its own failures, and leaves them to the warden. Called for a slurmstepd, it first waits for
  * the job's other steps. Returns whether a stage-out has failed. */

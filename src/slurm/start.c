@@ -100,6 +100,7 @@ static int build(const struct slurm_job *given, const struct config *config, con
     if (sweep_take_id(config, cell) < 0)
         return error_code() == EEXIST ? 0 : -1;
     if (cell_build(cell) == 0 && slurm_job_note_stepd(job, cell) == 0) {
+        slurm_job_leave_shortcut(cell);
         bulletin_set(config, BULLETIN_FAULT, NULL);
         return 0;
     }
@@ -178,7 +179,8 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config)
 
     if (slurm_job_open(job, config, &former) == 0) {
         if (is_this_run(job, former)) {
-            slurm_job_note_stepd(job, former);
+            if (slurm_job_note_stepd(job, former) == 0)
+                slurm_job_leave_shortcut(former);
             return;
         }
         former->adoption.superseded = true;
