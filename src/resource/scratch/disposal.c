@@ -120,6 +120,21 @@ static int delete_files(const void *context, progress_count *progress)
     }
 }
 
+/* A volume is known by its label for as long as it is there. */
+static bool label_goes_with_files(const struct cell *cell)
+{
+    return !backend_of(&cell->scratch)->remove;
+}
+
+static int delete_files_and_label(const void *context, progress_count *progress)
+{
+    const struct cell *cell = ((const struct deletion *)context)->cell;
+
+    if (delete_files(context, progress) < 0)
+        return -1;
+    return label_goes_with_files(cell) ? label_remove(cell) : 0;
+}
+
 /* Many jobs leave nothing, and then a child to do the deleting costs more than the deleting. Only
  * the cell's builder tries this: if the disk hangs it, another process takes over. */
 static bool remove_if_empty(const struct cell *cell)
@@ -160,20 +175,44 @@ static int delete_in_errand(struct cell *cell, bool yields)
     const struct deletion deletion = {cell, yields};
 
     return scratch_errand(cell,
-                          (struct errand){"deleting", delete_files, &deletion, cell->kill_timeout,
-                                          .tally = &cell->account.deleted});
+                          (struct errand){"deleting", delete_files_and_label, &deletion,
+                                          cell->kill_timeout, .tally = &cell->account.deleted});
 }
 
-int disposal_delete(struct cell *cell, bool yields)
+static int delete_or_hurry(struct cell *cell, bool yields)
 {
-    /* Our own descriptor would keep the folder's inode. */
-    close_fd(&cell->scratch.lock);
-    if (remove_if_empty(cell) || delete_in_errand(cell, yields) == 0)
+    if (delete_in_errand(cell, yields) == 0)
         return 0;
     if (!yields || (error_code() != EAGAIN && error_code() != ETIMEDOUT))
         return -1;
     /* The disk is getting full, or the jobs leave it no time at all. */
     return delete_in_errand(cell, false);
+}
+
+static int remove_label(const void *cell, progress_count *progress)
+{
+    (void)progress;
+    return label_remove(cell);
+}
+
+int disposal_delete(struct cell *cell, bool yields)
+{
+    const struct backend *backend = backend_of(&cell->scratch);
+
+    /* Our own descriptor would keep the folder's inode. */
+    close_fd(&cell->scratch.lock);
+    if (!remove_if_empty(cell)) {
+        if (delete_or_hurry(cell, yields) < 0)
+            return -1;
+        if (label_goes_with_files(cell))
+            return 0;
+    }
+    if (backend->remove && backend->remove(cell) < 0)
+        return -1;
+    if (scratch_is_safe_to_touch(&cell->scratch))
+        return label_remove(cell);
+    return scratch_errand(
+        cell, (struct errand){"deleting the label of", remove_label, cell, cell->kill_timeout});
 }
 
 static int delete_annexes(const void *cell, progress_count *progress)

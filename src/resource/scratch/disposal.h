@@ -3,8 +3,8 @@
 
 #include "record/cell.h"
 
-/* Deletes the folder, but not its label. If it `yields`, it gives way to running jobs for as long
- * as the disk has room. */
+/* Deletes the folder, then its volume, and last its label. If it `yields`, it gives way to running
+ * jobs for as long as the disk has room. */
 int disposal_delete(struct cell *cell, bool yields);
 /* Leaves the files where their user can get at them, and safe from a power cut. */
 int disposal_keep(struct cell *cell);

@@ -204,12 +204,6 @@ static int acquire(struct cell *cell)
     return backend->create ? backend->create(cell) : 0;
 }
 
-static int remove_label(const void *cell, progress_count *progress)
-{
-    (void)progress;
-    return label_remove(cell);
-}
-
 static int release(struct cell *cell, const struct teardown *teardown)
 {
     const struct backend *backend = backend_of(&cell->scratch);
@@ -218,15 +212,7 @@ static int release(struct cell *cell, const struct teardown *teardown)
         return -1;
     if (disposal_delete_annexes(cell) < 0)
         return -1;
-    if (cell->hold.since)
-        return disposal_keep(cell);
-    if (disposal_delete(cell, teardown->yields) < 0 ||
-        (backend->remove && backend->remove(cell) < 0))
-        return -1;
-    if (scratch_is_safe_to_touch(&cell->scratch))
-        return label_remove(cell);
-    return scratch_errand(
-        cell, (struct errand){"deleting the label of", remove_label, cell, cell->kill_timeout});
+    return cell->hold.since ? disposal_keep(cell) : disposal_delete(cell, teardown->yields);
 }
 
 const struct resource scratch_resource = {"scratch", acquire, release, .is_slow = true};
