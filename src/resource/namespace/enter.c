@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "linux/mount.h"
+#include "resource/cgroup/adopted.h"
 #include "resource/members/members.h"
 #include "resource/namespace/pin.h"
 
@@ -70,6 +71,17 @@ static bool open_from_process(struct cell *cell, pid_t pid)
             namespace_inode(cell->namespaces.ipc_fd) == cell->namespaces.ipc);
 }
 
+/* A scheduler's job has its processes in cgroups that are the cell's only once that has closed. */
+static int list_inhabitants(const struct cell *cell, struct pids *pids)
+{
+    __attribute__((cleanup(adoption_free))) struct adoption job = {0};
+
+    if (!cell_is_closed(cell))
+        job.cgroup = text_copy_or_null(cell->adoption.cgroup);
+    adoption_assume(&job);
+    return members_list(cell, NULL, pids) < 0 ? -1 : adoption_list_processes(&job, pids);
+}
+
 int namespace_open(struct cell *cell)
 {
     AUTO_PIDS struct pids members = {0};
@@ -82,7 +94,7 @@ int namespace_open(struct cell *cell)
             return 0;
     } else if (cell->namespaces.pinned && open_from_pins(cell)) {
         return 0;
-    } else if (members_list(cell, NULL, &members) == 0) {
+    } else if (list_inhabitants(cell, &members) == 0) {
         for (size_t i = 0; i < members.count; i++)
             if (open_from_process(cell, members.items[i]))
                 return 0;
