@@ -1,8 +1,8 @@
 /* Gives a run of a Slurm job its cell, or else a refusal for its tasks. Slurm would not pass the
  * reason on to the user, so these never fail.
  *
- * Whoever first knows the job's user builds it: the SPANK prolog, the extern step of the oldest
- * release, or else the first process to enter. */
+ * Whoever first knows the job's user builds it: the SPANK prolog, the extern step, or else
+ * the first process to enter. */
 #pragma once
 
 #include "slurm/request.h"

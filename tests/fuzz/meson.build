@@ -1,5 +1,5 @@
 fuzzers = {'config': core, 'hostlist': core, 'units': core, 'facts': core, 'record': metrics}
-fuzzers += {'ssh': core}
+fuzzers += {'ssh': core, 'shortcut': core}
 if yaml.found()
   fuzzers += {'yaml': translator}
 endif

@@ -22,11 +22,17 @@ WANTED = int(os.environ.get("JOBCELL_TEST_SLURM_STORM", max(30, 300 * SHARE)))
 JOB = "$SLURM_JOB_ID"
 
 # Stands in the program's place. The first call with the verb that a job is to be hit in is traced.
+# A job that is to be hit in `join` has its shortcut voided, or the plugin would not call.
 TRACER = """#!/bin/sh
 export ASAN_OPTIONS=detect_leaks=0
 plan={folder}/plans/$2-$3
 [ "$1" = slurm ] && mv "$plan" "$plan.taken" 2>/dev/null &&
     exec {folder}/crash-at "$plan.log" $(cat "$plan.taken") {folder}/real/jobcell "$@"
+if [ "$3" = start ] && [ -e {folder}/plans/$2-join ]; then
+    {folder}/real/jobcell "$@"
+    echo >>{state}/$JOBCELL_NODE/$2
+    exit
+fi
 exec {folder}/real/jobcell "$@"
 """
 
@@ -37,6 +43,7 @@ class Site:
     def __init__(self, sandbox, mode):
         self.out, self.logs = sandbox.folder / "out", sandbox.folder / "logs"
         state, base = sandbox.folder / "state", sandbox.folder / "base"
+        self.state = state
         self.disks = [SmallDisk(state), SmallDisk(base), SmallDisk(self.out, mode=0o1777)]
         SmallDisk(self.logs, mode=0o1777)
         self.results = Results(self.logs / "ledger", self.out, base)
@@ -114,16 +121,16 @@ def test_no_result_is_lost_in_a_storm(site, record_property):
         record_property(f"storm under Slurm, {name}", count)
 
 
-def trace_the_helper(cluster):
+def trace_the_helper(site):
     """Returns the folder of plans."""
-    folder = cluster.folder
+    folder = site.cluster.folder
     if not (BUILD / "tests/programs/crash-at").exists():
         pytest.skip("needs x86-64")
     shutil.copy(BUILD / "tests/programs/crash-at", folder)
     for name in ("plans", "real"):
         (folder / name).mkdir()
     (folder / "jobcell").rename(folder / "real/jobcell")
-    (folder / "jobcell").write_text(TRACER.format(folder=folder))
+    (folder / "jobcell").write_text(TRACER.format(folder=folder, state=site.state))
     (folder / "jobcell").chmod(0o755)
     return folder / "plans"
 
@@ -136,7 +143,7 @@ def trace_the_helper(cluster):
     ],
 )
 def test_every_crash_point_of_the_plugins(site, mode, verbs, record_property):
-    plans = trace_the_helper(site.cluster)
+    plans = trace_the_helper(site)
     script, options = "echo >/tmp/f; setsid sleep 600 &", ""
     if mode == "both":
         script += site.results.write("/tmp/o", f"res-{JOB}", JOB)

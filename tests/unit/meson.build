@@ -10,6 +10,7 @@ foreach area : [
   'mountinfo',
   'path',
   'record',
+  'shortcut',
   'ssh_includes',
   'syntax',
   'text',

@@ -1,0 +1,81 @@
+"""The plugins enter a settled cell by themselves, and ask the helper about any other."""
+
+import pytest
+
+from support.cluster import MODES
+
+each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
+
+# Stands in the program's place, and lists the plugins' calls.
+SPY = """#!/bin/sh
+[ "$1" = slurm ] && echo "$2 $3" >>/run/bed/calls
+exec {folder}/real/jobcell "$@"
+"""
+FILL = "echo data >/tmp/file; echo data >/dev/shm/file; readlink /proc/self/ns/ipc >ipc"
+LOOK = "sh -c 'cat /tmp/file /dev/shm/file; readlink /proc/self/ns/ipc'"
+
+
+def spy_on_the_helper(cluster):
+    (cluster.folder / "real").mkdir()
+    (cluster.folder / "spy").write_text(SPY.format(folder=cluster.folder))
+    cluster.root("install -m 666 /dev/null $BED/calls")
+    cluster.root(f"cd {cluster.folder}; cp jobcell jobcell-* real; chmod +x spy; mv spy jobcell")
+
+
+def joins_of(cluster, job):
+    """Since the last time."""
+    calls = map(str.split, cluster.root("cat $BED/calls; : >$BED/calls").splitlines())
+    return [verb for whose, verb in calls if whose == job and verb in ("stepd", "join", "task")]
+
+
+def assert_tasks_are_inside(cluster, job, count):
+    seen = cluster.user(f"srun --jobid {job} --overlap -n {count} {LOOK}").split()
+    assert sorted(seen) == ["data"] * 2 * count + [cluster.root("cat ipc").strip()] * count
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_tasks_enter_without_the_helper(start_cluster, mode):
+    cluster = start_cluster(mode, "StateDir=/run/elsewhere")
+    spy_on_the_helper(cluster)
+    options = "-n 8" if mode == "container" else "-n 8 --shm=9M --stage-in=/etc/passwd:/tmp/"
+    steps = "srun sh -c 'echo ${SLURM_TMPDIR:-none}; ls /tmp/passwd 2>/dev/null; true' | sort -u"
+    job = cluster.start_job(FILL, steps, options)
+    joins_of(cluster, job)
+    assert_tasks_are_inside(cluster, job, 8)
+    assert joins_of(cluster, job) == []
+    cluster.release(job)
+    assert cluster.output(job) == ("none\n" if mode == "container" else "/tmp\n/tmp/passwd\n")
+    assert joins_of(cluster, job) == []
+
+
+@each_plugin
+def test_the_helper_is_asked_once_after_the_record_has_changed(start_cluster, mode):
+    cluster = start_cluster(mode)
+    spy_on_the_helper(cluster)
+    job = cluster.start_job(FILL)
+    cluster.root(f"jobcell exec {job} true")
+    joins_of(cluster, job)
+    for is_asked in (True, False):
+        assert_tasks_are_inside(cluster, job, 1)
+        assert bool(joins_of(cluster, job)) == is_asked
+    cluster.release(job)
+
+
+@each_plugin
+def test_a_cell_that_is_ending_takes_no_more_tasks(start_cluster, mode):
+    cluster = start_cluster(mode, "Grace=5m")
+    job = cluster.start_job("trap '' TERM")
+    cluster.root(f"jobcell destroy {job} >/dev/null 2>&1 &")
+    cluster.wait("jobcell list | grep stopping")
+    cluster.user(f"! srun --jobid {job} --overlap touch entered")
+    cluster.root("[ ! -e entered ]")
+    cluster.release(job)
+
+
+@each_plugin
+def test_tasks_find_their_cell_although_its_pin_has_been_unmounted(start_cluster, mode):
+    cluster = start_cluster(mode)
+    job = cluster.start_job(FILL)
+    cluster.root("umount -l /run/jobcell/n1/.pins/*.mnt")
+    assert_tasks_are_inside(cluster, job, 1)
+    cluster.release(job)
