@@ -63,17 +63,13 @@ def start_prometheus(sandbox):
     sandbox.callback(prometheus.kill)
 
 
-def figures_of_stock_node(start_cluster):
-    cluster = start_cluster("stock", may_leak=True)
+def figures_of_stock_node(cluster):
     scenarios.child_cgroup(cluster)
     cluster.await_states()
     return cluster.root("jobcell metrics")
 
 
-def figures_before_and_after_faults(start_cluster):
-    settings = ["HungStepAfter=1s", "DrainAfter=0", "SampleInterval=200ms"]
-    export = ["MetricsFile=/run/bed/metrics", "InfluxUrl=http://127.0.0.1:1"]
-    cluster = start_cluster("both", *settings, *export, slurm=QUICK_REQUEUE, may_leak=True)
+def figures_before_and_after_faults(cluster):
     cluster.small_base()
     cluster.user("srun -w n1 true")
     cluster.root("jobcell collect >/dev/null 2>&1 &")
@@ -100,8 +96,13 @@ def figures_before_and_after_faults(start_cluster):
 
 def test_alerts_fire_and_every_panel_has_data(start_cluster):
     need("prometheus")
-    stock = figures_of_stock_node(start_cluster)
-    before, after = figures_before_and_after_faults(start_cluster)
+    settings = ["HungStepAfter=1s", "DrainAfter=0", "SampleInterval=200ms"]
+    export = ["MetricsFile=/run/bed/metrics", "InfluxUrl=http://127.0.0.1:1"]
+    # The beds end first: a sandbox kills all our children, and they could not remove their cgroups.
+    with start_cluster("stock", may_leak=True) as cluster:
+        stock = figures_of_stock_node(cluster)
+    with start_cluster("both", *settings, *export, slurm=QUICK_REQUEUE, may_leak=True) as cluster:
+        before, after = figures_before_and_after_faults(cluster)
 
     def raised():
         return {alert["labels"]["alertname"][7:] for alert in ask("alerts")["alerts"]}
