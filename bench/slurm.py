@@ -16,7 +16,7 @@ from measure import medians, print_table, print_target
 PLUGINS = ["jobcell_tmpfs", "tmpfs"]
 SLURM_BED = Path(__file__).resolve().parents[1] / "tests/beds/slurm-bed"
 AS_USER = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
-BED_CPUS = 32  # what its two nodes claim to have
+NODES, NODE_CPUS = 2, 16  # as the bed's slurm.conf claims
 
 # Times each line, in microseconds. What a job's end sets going is over before the next is timed.
 TIMER = """
@@ -33,8 +33,8 @@ TIMER = """
 Cluster = Callable[[str], float]
 
 
-def array(jobs: int, at_once: int) -> str:
-    submit = f"sbatch -Q -a 1-{jobs} -c {max(BED_CPUS // at_once, 1)} -o /dev/null --wrap true"
+def array(jobs: int, cpus: int) -> str:
+    submit = f"sbatch -Q -a 1-{jobs} -c {cpus} -o /dev/null --wrap true"
     return f'{submit} && while [ -n "$(squeue -h)" ]; do sleep 0.05; done'
 
 
@@ -61,7 +61,7 @@ def start_cluster(bed: Bed, plugin: str) -> Iterator[Cluster]:
             return int(timer.stdout.readline()) / 1e6
 
         # A new controller keeps its first batch job waiting for 3 s, which would hide differences.
-        seconds(array(2, 2))
+        seconds(array(NODES, NODE_CPUS))
         yield seconds
 
 
@@ -82,9 +82,9 @@ def run(bed: Bed) -> None:
     bed.folder.chmod(0o755)
     shutil.copy(bed.jobcell, bed.folder / "build")
     shutil.copy(plugin, bed.folder / "build/plugins")
-    cores = min(max(len(os.sched_getaffinity(0)), 2), BED_CPUS)
     with ExitStack() as stack:
         clusters = {each: stack.enter_context(start_cluster(bed, each)) for each in PLUGINS}
         compare(clusters, "srun true", "srun -Q true", 101)
-        compare(clusters, f"an array of 100, {cores} at once", array(100, cores), 11)
-        compare(clusters, f"an array of 200, {BED_CPUS} at once", array(200, BED_CPUS), 11)
+        for jobs, cpus in [(100, NODE_CPUS), (200, 1)]:
+            name = f"an array of {jobs}, {NODES * NODE_CPUS // cpus} at once"
+            compare(clusters, name, array(jobs, cpus), 11)
