@@ -154,6 +154,17 @@ static int prepare_for_task(const struct slurm_job *job, const struct config *co
     return -1;
 }
 
+/* Or the namespaces would end with the job's present processes. If the lock is taken, the next
+ * join tries again. */
+static void restore_pin_if_lost(struct cell *cell)
+{
+    if (!pin_is_lost(cell) || cell_claim(cell, 0) < 0)
+        return;
+    if (!cell_is_closed(cell) && pin_is_lost(cell) && pin_restore(cell) < 0)
+        log_line("cell %s: %s", cell->id, error_text());
+    record_unlock(cell);
+}
+
 int slurm_job_enter(const struct slurm_job *job, const struct config *config, bool is_task,
                     struct cell **cell)
 {
@@ -170,6 +181,7 @@ int slurm_job_enter(const struct slurm_job *job, const struct config *config, bo
         return fail("it is ending, and takes no more steps");
     if (cell_reach(found) < 0)
         return -1;
+    restore_pin_if_lost(found);
     slurm_job_leave_shortcut(found);
     *cell = TAKE(found);
     return 0;

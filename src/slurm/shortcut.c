@@ -121,6 +121,7 @@ bool shortcut_find(const char *node, const char *job, struct shortcut *shortcut)
 
     if (!node || !site_read(&site) || !site.state_dir)
         return false;
+    trust_as_root(site.trusted);
 
     AUTO_FREE char *path = text_format("%s/%s/%s", site.state_dir, node, job);
     AUTO_CLOSE int record =

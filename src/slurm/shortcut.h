@@ -27,7 +27,7 @@ char *shortcut_format(const struct shortcut *shortcut, const char *job, int64_t 
 bool shortcut_parse(const char *tail, const char *job, int64_t offset, struct shortcut *shortcut);
 /* The same for an open record. */
 bool shortcut_read(int record, const char *job, struct shortcut *shortcut);
-/* The same for a job on this machine. It trusts only root's files, and takes no lock. */
+/* The same for a job on this machine. It trusts whom the helper trusts, and takes no lock. */
 bool shortcut_find(const char *node, const char *job, struct shortcut *shortcut);
 
 void shortcut_free(struct shortcut *shortcut);

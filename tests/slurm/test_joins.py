@@ -11,6 +11,8 @@ SPY = """#!/bin/sh
 [ "$1" = slurm ] && echo "$2 $3" >>/run/bed/calls
 exec {folder}/real/jobcell "$@"
 """
+FS_IOC_FSSETXATTR = 0x401C5820
+PINS = "/run/jobcell/n1/.pins/*.mnt"
 FILL = "echo data >/tmp/file; echo data >/dev/shm/file; readlink /proc/self/ns/ipc >ipc"
 LOOK = "sh -c 'cat /tmp/file /dev/shm/file; readlink /proc/self/ns/ipc'"
 
@@ -67,15 +69,48 @@ def test_a_cell_that_is_ending_takes_no_more_tasks(start_cluster, mode):
     job = cluster.start_job("trap '' TERM")
     cluster.root(f"jobcell destroy {job} >/dev/null 2>&1 &")
     cluster.wait("jobcell list | grep stopping")
-    cluster.user(f"! srun --jobid {job} --overlap touch entered")
-    cluster.root("[ ! -e entered ]")
+    said = cluster.user(f"! srun --jobid {job} --overlap touch entered")
+    assert "takes no more steps" in said + cluster.root("cat $BED/log/n1.log; [ ! -e entered ]")
     cluster.release(job)
 
 
 @each_plugin
-def test_tasks_find_their_cell_although_its_pin_has_been_unmounted(start_cluster, mode):
+def test_tasks_are_bound_to_their_quota_without_the_helper(start_cluster, mode):
+    """Only the record says that it has one: this machine's disk need not have quotas."""
+    cluster = start_cluster(mode)
+    spy_on_the_helper(cluster)
+    job = cluster.start_job()
+    set_project = f"import fcntl; fcntl.ioctl(0, {FS_IOC_FSSETXATTR}, bytes(28))"
+
+    def is_bound():
+        said = cluster.user(f"! srun --jobid {job} --overlap /usr/bin/python3 -c '{set_project}'")
+        assert "[Errno" in said
+        return "PermissionError" in said
+
+    assert not is_bound()
+    cluster.root(f"""echo 'project="5"' >>/run/jobcell/n1/{job}""")
+    joins_of(cluster, job)
+    for is_asked in (True, False):
+        assert is_bound()
+        assert bool(joins_of(cluster, job)) == is_asked
+    cluster.release(job)
+
+
+@each_plugin
+def test_a_step_finds_the_cell_whose_pin_has_been_unmounted_and_pins_it(start_cluster, mode):
     cluster = start_cluster(mode)
     job = cluster.start_job(FILL)
-    cluster.root("umount -l /run/jobcell/n1/.pins/*.mnt")
+    cluster.root(f"umount -l {PINS}")
     assert_tasks_are_inside(cluster, job, 1)
+    assert cluster.root(f"nsenter --mount=$(ls {PINS}) cat /dev/shm/file") == "data\n"
     cluster.release(job)
+
+
+@pytest.mark.parametrize("then", ["true", "srun true"])
+def test_a_job_whose_pin_has_been_unmounted_delivers_and_succeeds(start_cluster, then):
+    cluster = start_cluster("spank")
+    job = cluster.start_job(FILL, then, "--stage-out=/tmp/file:result")
+    cluster.root(f"umount -l {PINS}")
+    cluster.release(job)
+    assert cluster.await_states() == {job: "COMPLETED"}
+    assert cluster.root("cat result") == "data\n"

@@ -111,6 +111,35 @@ int pin_make(const struct cell *cell, const char *kind, int namespace_fd)
     return store < 0 || prepare_folder(store, folder) < 0 ? -1 : mount_on_file(namespace_fd, path);
 }
 
+static bool is_on(const char *path, int namespace_fd)
+{
+    struct stat pin;
+    struct stat namespace;
+
+    return stat(path, &pin) == 0 && fstat(namespace_fd, &namespace) == 0 &&
+           pin.st_dev == namespace.st_dev && pin.st_ino == namespace.st_ino;
+}
+
+bool pin_is_lost(const struct cell *cell)
+{
+    const struct namespaces *namespaces = &cell->namespaces;
+    AUTO_FREE char *path = pin_path(cell, "mnt");
+
+    return namespaces->pinned && namespaces->mount && !namespaces->holder.pid &&
+           !is_on(path, namespaces->mount_fd);
+}
+
+int pin_restore(const struct cell *cell)
+{
+    const struct namespaces *namespaces = &cell->namespaces;
+    AUTO_FREE char *ipc = pin_path(cell, "ipc");
+
+    if (access(ipc, F_OK) == 0 && !is_on(ipc, namespaces->ipc_fd) &&
+        pin_make(cell, "ipc", namespaces->ipc_fd) < 0)
+        return -1;
+    return pin_make(cell, "mnt", namespaces->mount_fd);
+}
+
 /* Removing a mount point also detaches what other namespaces have mounted on it. */
 static int unmount_and_remove(const char *path)
 {

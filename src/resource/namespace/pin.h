@@ -16,4 +16,8 @@ char *pin_inside_path(const struct cell *cell);
 /* On the host. `kind` is "mnt" or "ipc". */
 int pin_make(const struct cell *cell, const char *kind, int namespace_fd);
 char *pin_path(const struct cell *cell, const char *kind);
+/* Whether the cell's open namespaces were found through a process, since somebody has unmounted
+ * their pin. Restoring it needs the teardown lock. */
+bool pin_is_lost(const struct cell *cell);
+int pin_restore(const struct cell *cell);
 int pin_remove_all(const struct cell *cell);
