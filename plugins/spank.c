@@ -74,7 +74,8 @@ static int prepare(spank_t spank, struct call *call)
         slurm_error("jobcell: Slurm does not say which job this is");
         return -1;
     }
-    return leave_cell();
+    /* Such a task has been in none, and Slurm would not return it to its working directory. */
+    return call->job >= FIRST_UNALLOCATED_ID ? 0 : leave_cell();
 }
 
 HOOK(init)

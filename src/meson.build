@@ -160,6 +160,7 @@ core_sources = files(
   'slurm/controller.c',
   'slurm/delivery.c',
   'slurm/drain.c',
+  'slurm/exemption.c',
   'slurm/facts.c',
   'slurm/held_client.c',
   'slurm/held_service.c',

@@ -218,6 +218,8 @@ static void destroy(struct cell *cell, enum cell_state state, void *context)
 
     if (!may_have_failed || (state == CELL_STUCK && !record_lost_a_note(cell)))
         hold_disarm(cell);
+    if (state == CELL_LIVE)
+        overseer_tell_destroy(cell);
     if (state != CELL_HELD)
         cell_close(cell, ENDING_CANCELLED);
     /* Also if another has closed it already: its builder may still be at work. */

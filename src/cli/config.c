@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/items.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
@@ -198,6 +199,9 @@ static int config(const struct invocation *invocation)
 {
     const struct strings *complaints = &invocation->config.complaints;
 
+    if (invocation->config.next_state_dir)
+        log_line("StateDir=%s takes effect once `jobcell list` is empty",
+                 invocation->config.next_state_dir);
     if (invocation->check)
         return check_settings(invocation);
     if (!complaints->count)

@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -281,10 +282,36 @@ static int settle_folders(struct config *config)
     return settle_own_folder(config, "JOBCELL_DATA_DIR", &config->data_dir, machines);
 }
 
+static bool has_records(const char *state_dir, const char *node)
+{
+    AUTO_FREE char *folder = path_join(state_dir, node);
+    AUTO_STRINGS struct strings names = {0};
+
+    folder_list(folder, false, &names);
+    STRINGS_EACH (name, &names)
+        if (*name != '.')
+            return true;
+    return false;
+}
+
+/* A scheduler's jobs could not find their cells under a new StateDir, and nor could a sweep. */
+static void keep_state_dir_in_use(struct config *config, const struct site *site)
+{
+    const char *in_use = items_text(&site->state_dirs, config->node, config->state_dir);
+    bool is_callers_choice = variable("JOBCELL_STATE_DIR") || variable("JOBCELL_CONFIG");
+
+    if (is_callers_choice || text_equal(in_use, config->state_dir) ||
+        !has_records(in_use, config->node))
+        return;
+    config->next_state_dir = TAKE(config->state_dir);
+    config->state_dir = text_copy(in_use);
+}
+
 static int settle(struct config *config, const struct site *site)
 {
     if (settle_folders(config) < 0)
         return -1;
+    keep_state_dir_in_use(config, site);
     if (text_equal(config->base_path, site->open_base))
         text_replace(&config->base_path, path_join(site->open_base, SHELTER));
     if (config->thin_pool && !config->volume_group)
@@ -381,7 +408,8 @@ int config_load_with_sites_name(struct config *config, const char *node)
 
     site_read(&site);
 
-    const struct site name = {.node = site.node, .trusted = site.trusted};
+    const struct site name = {
+        .node = site.node, .state_dirs = site.state_dirs, .trusted = site.trusted};
 
     return load(config, &(struct loading){node, &name});
 }
@@ -413,6 +441,7 @@ void config_free(struct config *config)
     strings_free(&config->keys_by_node);
     strings_free(&config->assignments);
     strings_free(&config->complaints);
+    free_pointer(&config->next_state_dir);
     free_pointer(&config->machines_state_dir);
     free_pointer(&config->node);
 }

@@ -22,6 +22,7 @@ struct config {
     bool base_is_mount;
     int64_t min_free;
     char *state_dir;
+    char *next_state_dir;     /* what the files say, while `state_dir` still has records */
     char *machines_state_dir; /* root's, if that is what a user's JOBCELL_STATE_DIR names */
     char *data_dir;
     struct strings dirs;

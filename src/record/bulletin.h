@@ -9,6 +9,8 @@
 #define BULLETIN_HOOK_FAILS "hook_fails" /* if that is why */
 #define BULLETIN_CONFIG_ERRORS "config_errors"
 #define BULLETIN_HUNG_STEPS "hung_steps"
+#define BULLETIN_LAST_OFF                                                                          \
+    "last_off" /* the boot's id and clock_now, when cells were last seen off */
 /* Counts since the node started. */
 #define BULLETIN_ENDED_STEPS "ended_steps"
 #define BULLETIN_REFUSED_FOR_FAULT "refused.fault"

@@ -10,6 +10,7 @@
 #include "resource/namespace/namespace.h"
 #include "slurm/delivery.h"
 #include "slurm/drain.h"
+#include "slurm/exemption.h"
 #include "slurm/held_service.h"
 #include "slurm/job.h"
 #include "slurm/porter.h"
@@ -112,6 +113,21 @@ static int complain(const struct call *call)
     return -1;
 }
 
+/* For a job that has no cell. */
+static int stay_outside(const struct call *call, bool has_options)
+{
+    const struct error cause = *error_current();
+    const char *reason = exemption_of(call->job, call->config);
+
+    *error_current() = cause;
+    if (!reason)
+        return complain(call);
+    if (has_options)
+        return fail("%s, so the job's options for its cell cannot be honoured", reason);
+    exemption_note_use(call->config);
+    return 0;
+}
+
 /* A job that has its cell goes on although somebody has broken the configuration since. */
 static int enter(struct call *call, bool is_task)
 {
@@ -130,9 +146,9 @@ static int enter(struct call *call, bool is_task)
         call->verdict.tmpdir = namespace_tmpdir(cell);
         return give_namespaces(cell, &call->verdict);
     }
-    if (error_code() == ENOENT && (is_script || text_equal(call->config->base_path, "none")))
-        return 0;
-    return error_code() == ENOENT ? complain(call) : -1;
+    if (error_code() != ENOENT)
+        return -1;
+    return is_script ? 0 : stay_outside(call, is_task && parts);
 }
 
 static int join(struct call *call)

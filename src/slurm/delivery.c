@@ -11,6 +11,7 @@
 #include "linux/errand.h"
 #include "linux/event.h"
 #include "record/record.h"
+#include "slurm/exemption.h"
 #include "slurm/job.h"
 #include "slurm/stepd.h"
 #include "slurm/ties.h"
@@ -169,18 +170,26 @@ static void hint_at_missing_sources(const struct cell *cell)
         tell_of_missing_sources(cell, cell->node);
 }
 
+/* After the failure to open it. Whoever has ended the cell has staged out too. */
+static enum message answer_without_cell(const struct slurm_job *job, const struct config *config)
+{
+    const struct error cause = *error_current();
+
+    if (cause.code == ENOENT && exemption_of(job, config))
+        return MESSAGE_DONE;
+    log_line("cell %s: cannot stage out: %s; if a result is missing once the job is over, see "
+             "`jobcell held`",
+             job->id, cause.text);
+    return MESSAGE_UNDELIVERED_HERE;
+}
+
 enum message delivery_make(const struct slurm_job *job, const struct config *config,
                            enum delivery_moment moment, bool job_has_failed)
 {
     AUTO_CELL struct cell *cell = NULL;
 
-    if (slurm_job_open(job, config, &cell) < 0) {
-        if (error_code() == ENOENT && text_equal(config->base_path, "none"))
-            return MESSAGE_DONE;
-        log_line("cell %s: cannot stage out: %s; see `jobcell held` once the job is over", job->id,
-                 error_text());
-        return MESSAGE_UNDELIVERED_HERE;
-    }
+    if (slurm_job_open(job, config, &cell) < 0)
+        return answer_without_cell(job, config);
     if (!cell->staging.outs.count || (moment == AFTER_FIRST_STEP && !ties_of(cell).is_one_step))
         return MESSAGE_DONE;
     /* The first node has delivered before it asked. */

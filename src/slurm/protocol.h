@@ -35,6 +35,8 @@ enum {
 
 /* What Slurm gives as the array task of a job that is none. */
 #define NOT_A_TASK 4294967294U
+/* srun --no-allocate makes up a job id from here on: MIN_NOALLOC_JOBID, in no installed header. */
+#define FIRST_UNALLOCATED_ID 0xffff0000U
 
 enum {
     UNDELIVERED_STATUS = 125 /* the exit code that such a job gets */

@@ -163,7 +163,8 @@ int slurm_config_load_to_build(struct config *config)
     /* A slurmd that the controller names does not tell us, but its jobs will. */
     if (getenv("JOBCELL_NODE"))
         text_replace(&site.node, text_copy(config->node));
-    text_replace(&site.state_dir, text_copy_or_null(config->state_dir));
+    if (result == 0)
+        site_set_state_dir(&site, config->node, config->state_dir);
     if (site_write(&site) < 0)
         log_line("commands may not find this node's cells: %s", error_text());
     *error_current() = cause;

@@ -1,5 +1,6 @@
 #include "slurm/shortcut.h"
 
+#include "base/items.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "config/site.h"
@@ -118,12 +119,14 @@ bool shortcut_read(int record, const char *job, struct shortcut *shortcut)
 bool shortcut_find(const char *node, const char *job, struct shortcut *shortcut)
 {
     AUTO_SITE struct site site = {0};
+    const char *state_dir =
+        node && site_read(&site) ? items_text(&site.state_dirs, node, NULL) : NULL;
 
-    if (!node || !site_read(&site) || !site.state_dir)
+    if (!state_dir)
         return false;
     trust_as_root(site.trusted);
 
-    AUTO_FREE char *path = text_format("%s/%s/%s", site.state_dir, node, job);
+    AUTO_FREE char *path = text_format("%s/%s/%s", state_dir, node, job);
     AUTO_CLOSE int record =
         trust_path(path) < 0 ? -1 : open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 

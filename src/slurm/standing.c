@@ -145,3 +145,10 @@ void standing_tell_user(const struct controller *controller, const struct standi
         controller_ask(controller,
                        (const char *[]){"scontrol", "notify", standing->name, line, NULL}, NULL);
 }
+
+int standing_cancel(const struct controller *controller, const struct standing *standing,
+                    const char *reason)
+{
+    standing_tell_user(controller, standing, reason);
+    return controller_ask(controller, (const char *[]){"scancel", standing->name, NULL}, NULL);
+}

@@ -27,3 +27,6 @@ int standing_extend(const struct controller *controller, const struct standing *
 /* In its comment, and on the terminal of its srun or salloc. */
 void standing_tell_user(const struct controller *controller, const struct standing *standing,
                         const char *text);
+/* Tells its user why. */
+int standing_cancel(const struct controller *controller, const struct standing *standing,
+                    const char *reason);

@@ -11,6 +11,7 @@
 #include "linux/event.h"
 #include "record/bulletin.h"
 #include "record/record.h"
+#include "slurm/exemption.h"
 #include "slurm/facts.h"
 #include "slurm/job.h"
 #include "slurm/protocol.h"
@@ -187,7 +188,7 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config)
         record_note(former, &former->adoption.superseded);
         slurm_job_end_cell(former);
     }
-    if (job->uid >= 0)
+    if (job->uid >= 0 && !exemption_is_unallocated(job))
         build_or_refuse(job, NULL, true);
 }
 
@@ -284,7 +285,7 @@ void slurm_job_provide(const struct slurm_job *job, const struct config *config,
     /* Its record may have been lost. */
     if (!cell && sweep_restore_record(config, job->id))
         cell = await_builder(job, config);
-    if (is_wanting(cell, parts) && !text_equal(config->base_path, "none")) {
+    if (is_wanting(cell, parts) && !exemption_of(job, config)) {
         cell_free(&cell);
         cell = build_in_turn(job, config, parts);
     }

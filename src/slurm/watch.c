@@ -82,8 +82,7 @@ static int cancel_its_job(const struct controller *controller, const struct step
     AUTO_FREE char *reason = text_format(
         "jobcell: cancelled, since its slurmstepd hung at the end of step %s", stepd->name);
 
-    standing_tell_user(controller, &standing, reason);
-    return controller_ask(controller, (const char *[]){"scancel", standing.name, NULL}, NULL);
+    return standing_cancel(controller, &standing, reason);
 }
 
 static int end_step(struct knowledge *known, const struct stepd *stepd, const struct vitals *vitals)

@@ -65,10 +65,9 @@ def test_the_helper_is_asked_once_after_the_record_has_changed(start_cluster, mo
 
 @each_plugin
 def test_a_cell_that_is_ending_takes_no_more_tasks(start_cluster, mode):
-    cluster = start_cluster(mode, "Grace=5m")
-    job = cluster.start_job("trap '' TERM")
-    cluster.root(f"jobcell destroy {job} >/dev/null 2>&1 &")
-    cluster.wait("jobcell list | grep stopping")
+    cluster = start_cluster(mode)
+    job = cluster.start_job()
+    cluster.root(f"""echo 'state="stopping"' >>/run/jobcell/n1/{job}""")
     said = cluster.user(f"! srun --jobid {job} --overlap touch entered")
     assert "takes no more steps" in said + cluster.root("cat $BED/log/n1.log; [ ! -e entered ]")
     cluster.release(job)

@@ -1,0 +1,63 @@
+"""What an administrator does to a node while its jobs run."""
+
+import pytest
+
+from support.cluster import MODES
+
+each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
+
+WRITE = "srun sh -c 'echo $SLURMD_NODENAME >/tmp/file'"
+READ = "srun cat /tmp/file | sort"
+
+
+def test_destroying_the_cell_of_a_running_job_cancels_it_and_keeps_its_results(start_cluster):
+    cluster = start_cluster("both")
+    options = "-N2 --stage-out=/tmp/file:result-%N"
+    job = cluster.start_job(WRITE, "srun touch /tmp/file", options)
+    assert "has been cancelled" in cluster.root(f"JOBCELL_NODE=n2 jobcell destroy {job}")
+    assert cluster.await_states() == {job: "CANCELLED"}
+    assert "its cell on n2 was destroyed" in cluster.root("squeue -t all -o %k")
+    cluster.assert_clean()
+    assert cluster.root("cat result-n1 result-n2") == "n1\nn2\n"
+
+
+@each_plugin
+def test_a_new_state_folder_waits_until_the_old_one_is_empty(start_cluster, mode):
+    cluster = start_cluster(mode, "StateDir=/run/old")
+    job = cluster.start_job(WRITE, READ, "-N2")
+    cluster.root("sed -i s,/run/old,/run/new, $BED/job_container.conf")
+    assert "StateDir=/run/new takes effect" in cluster.root("jobcell config --check --slurm")
+    cluster.user("srun -N2 true")
+    assert job in cluster.root("jobcell list").split()
+    cluster.release(job)
+    assert cluster.output(job) == "n1\nn2\n"
+    cluster.assert_clean()
+    cluster.wait("ls /run/old/n1 | grep -q . || echo empty")
+    job = cluster.start_job()
+    assert cluster.root("ls /run/new/n1").split() == [job]
+    cluster.release(job)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_job_that_began_while_cells_were_off_stays_outside(start_cluster, mode):
+    cluster = start_cluster(mode, "NodeName=n1 BasePath=none")
+    job = cluster.start_job(WRITE, f"{READ}; rm /tmp/file")
+    cluster.root("sed -i /none/d $BED/job_container.conf")
+    assert cluster.user("srun -w n1 ls /tmp") == ""
+    cluster.release(job)
+    assert cluster.output(job) == "n1\n"
+
+
+def test_options_are_refused_where_cells_are_off(start_cluster):
+    cluster = start_cluster("spank", "NodeName=n1 BasePath=none")
+    job = cluster.submit("touch ran", "--stage-out=/tmp/file:result")
+    assert "cells are turned off on this node" in cluster.output(job)
+    assert cluster.root("! ls ran 2>/dev/null") == "" and cluster.states() == {job: "FAILED"}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_srun_without_an_allocation_gets_no_cell_as_under_slurms_plugin(start_cluster, mode):
+    cluster = start_cluster(mode)
+    said = cluster.root("touch /tmp/hosts; srun -Z -w n1 sh -c 'pwd; rm -v /tmp/hosts'")
+    assert said.splitlines()[-2:] == ["/run/bed/work", "removed '/tmp/hosts'"]
+    assert cluster.root("ls /run/jobcell/n1 2>/dev/null", None) == ""
