@@ -317,7 +317,8 @@ def test_a_gres_is_the_cap_and_doctor_gives_the_lines(start, mode, key, unit):
     option = f"--gres={name}:150{unit}"
     jobs = [cluster.start_job(script + " || exit", options=option) for _ in range(2)]
     jobs.append(cluster.submit(script, option))
-    cluster.wait(f"squeue -h -j {jobs[-1]} -o %r | grep Resources")
+    # With no accounting, Slurm 23.11 and 24.05 give the second reason to a job that has to wait.
+    cluster.wait(f"squeue -h -j {jobs[-1]} -o %r | grep -E 'Resources|InvalidAccount'")
     for job in jobs:
         cluster.release(job)
     assert list(cluster.await_states().values()) == ["COMPLETED"] * 3
