@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from support import linux
-from support.cluster import RELEASE, Cluster, what_is_missing
+from support.cluster import QUICK_STEP_RETRY, RELEASE, STEP_RETRY_PATIENCE, Cluster, what_is_missing
 from support.crash import FAULTS, SEED, SHARE
 from support.disks import SmallDisk
 from support.results import Results, Word
@@ -47,7 +47,7 @@ class Site:
         self.disks = [SmallDisk(state), SmallDisk(base), SmallDisk(self.out, mode=0o1777)]
         SmallDisk(self.logs, mode=0o1777)
         self.results = Results(self.logs / "ledger", self.out, base)
-        self.cluster = Cluster(mode, "Grace=100ms", slurm=["MinJobAge=86400"])
+        self.cluster = Cluster(mode, "Grace=100ms", slurm=["MinJobAge=86400", QUICK_STEP_RETRY])
         sandbox.enter_context(self.cluster)
         self.cluster.root(f"""
             mkdir -p /run/jobcell; mount --bind {state} /run/jobcell; mount --bind {base} $BASE
@@ -70,7 +70,7 @@ class Site:
 
     def settle(self):
         """Returns how many results were delivered and held, and leaves the nodes clean."""
-        linux.wait_for(lambda: not self.has_jobs(), "the jobs to end")
+        linux.wait_for(lambda: not self.has_jobs(), "the jobs to end", STEP_RETRY_PATIENCE)
         linux.wait_for(self.sweep, "a sweep")
         listing = self.cluster.root("squeue -hr -t all -o '%A %T'")
         states = dict(line.split() for line in listing.splitlines())

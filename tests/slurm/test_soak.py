@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from support import linux
-from support.cluster import DEADLOCK, QUICK_REQUEUE
+from support.cluster import DEADLOCK, QUICK_REQUEUE, QUICK_STEP_RETRY, STEP_RETRY_PATIENCE
 from support.seed import SEED
 
 pytestmark = [pytest.mark.long, pytest.mark.slow]
@@ -18,10 +18,7 @@ WANTED = int(os.environ.get("JOBCELL_TEST_SOAK", 80))
 SETTINGS = ["HungStepAfter=3s", "EndHungSteps=yes", "Grace=100ms", "BasePath={base}/%n"]
 # A slurmd that is away for a moment is no reason to give up on its node.
 SLURM = [*QUICK_REQUEUE, "MinJobAge=86400", "UnkillableStepTimeout=60", "MessageTimeout=60"]
-# An srun that waits for its step is forgotten by a controller that restarts, and asks again only
-# after SlurmctldTimeout, a minute at least, and up to 9 s more.
-SLURM.append("SlurmctldTimeout=60")
-PATIENCE = linux.PATIENCE + 70
+SLURM.append(QUICK_STEP_RETRY)
 TIMER = "while sleep 1; do for n in n1 n2; do JOBCELL_NODE=$n jobcell sweep; done; done"
 
 DONE = "echo $SLURM_JOB_ID >>done"
@@ -118,8 +115,8 @@ def test_no_job_fails_and_the_nodes_look_after_themselves(start_cluster, record_
     for _ in range(WANTED // 10):
         soak.submit(10)
         soak.strike()
-        linux.wait_for(lambda: soak.backlog() < 40, "the jobs to get on", PATIENCE)
-    linux.wait_for(lambda: soak.backlog() == 0, "the jobs to end", PATIENCE)
+        linux.wait_for(lambda: soak.backlog() < 40, "the jobs to get on", STEP_RETRY_PATIENCE)
+    linux.wait_for(lambda: soak.backlog() == 0, "the jobs to end", STEP_RETRY_PATIENCE)
     states = cluster.states()
     cluster.wait("sinfo -hN -t idle -o %T | grep -cx idle | grep -x 2")
     cluster.wait("find $BASE/*/*/ /run/jobcell/*/ -mindepth 1 | grep -q . || echo clean")

@@ -42,6 +42,12 @@ EAGER = "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interva
 # then for the scheduler's next round.
 QUICK_REQUEUE = ["AuthInfo=cred_expire=5", f"{EAGER},sched_interval=1"]
 
+# An srun that waits for its step is forgotten by a controller that restarts, or that takes a node
+# for silent in the second after its drain is lifted. It asks again only after SlurmctldTimeout, a
+# minute at least, and up to 9 s more.
+QUICK_STEP_RETRY = "SlurmctldTimeout=60"
+STEP_RETRY_PATIENCE = linux.PATIENCE + 70
+
 # Points a process's main thread at a mutex that is taken, as happens in the field. For x86-64.
 DEADLOCK = """gdb -q -batch -iex 'set auto-solib-add off' -ex 'sharedlibrary libc.so' \\
     -ex 'set $mutex = ((long) $sp - 4096) & ~63' -ex 'set {long[6]} $mutex = {1, 0, 0, 0, 0, 0}' \\
