@@ -146,9 +146,8 @@ int cell_stage_in(struct cell *cell)
 int cell_stage_out(struct cell *cell, bool is_final)
 {
     if (cell->staging.out == STAGE_OUT_DUE) {
-        /* New namespaces would have a new, empty scratch if that is in memory. */
-        if (namespace_open(cell) < 0 &&
-            (scratch_is_in_memory(&cell->scratch) || namespace_rebuild(cell) < 0))
+        /* In new namespaces, a folder that was in memory would be empty. */
+        if (namespace_open(cell) < 0 && (spill_is_needed(cell) || namespace_rebuild(cell) < 0))
             return -1;
         if (!staging_try_out(cell))
             /* A copy that was called off is made again by the teardown. */

@@ -33,12 +33,11 @@ static const struct overseer *overseer_of(const struct policies *policies)
     return NULL;
 }
 
-void overseer_tell_destroy(struct cell *cell)
+int overseer_tell_destroy(struct cell *cell)
 {
     const struct overseer *overseer = overseer_of(&cell->policies);
 
-    if (overseer)
-        overseer->on_destroy(cell);
+    return overseer ? overseer->on_destroy(cell) : 0;
 }
 
 void overseer_tell_stuck(struct cell *cell)

@@ -19,8 +19,8 @@ struct overseer {
     /* For fnmatch: the cgroups of its jobs. A cell that starts in one stays beneath it. */
     const char *job_cgroups;
     void (*watch)(const struct config *config, const struct watch *watch);
-    /* Before a live cell is destroyed by hand. Logs its own failure. */
-    void (*on_destroy)(struct cell *cell);
+    /* Before a live cell is destroyed by hand. A failure leaves it as it is. */
+    int (*on_destroy)(struct cell *cell);
     /* After each try that leaves a cell stuck. Logs its own failure. */
     void (*on_stuck)(struct cell *cell);
     /* When all of a cell has been released. A failure leaves it stuck. */
@@ -36,7 +36,7 @@ struct strings overseers_job_cgroups(void);
 void overseers_watch(const struct config *config, const struct watch *watch);
 
 /* These do nothing for a cell that has no overseer. */
-void overseer_tell_destroy(struct cell *cell);
+int overseer_tell_destroy(struct cell *cell);
 void overseer_tell_stuck(struct cell *cell);
 int overseer_tell_clean(struct cell *cell);
 void overseer_tell_undelivered(struct cell *cell);

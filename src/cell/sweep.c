@@ -213,13 +213,16 @@ static void destroy(struct cell *cell, enum cell_state state, void *context)
 
     if (spare_if_held(sweep, cell))
         return;
+    if (state == CELL_LIVE && overseer_tell_destroy(cell) < 0) {
+        log_line("cell %s: %s", cell->id, error_text());
+        sweep->remaining++;
+        return;
+    }
     /* The note that was lost may have been of a step that failed. */
     bool may_have_failed = cell->hold.step_failed || (cell->persistent && record_lost_a_note(cell));
 
     if (!may_have_failed || (state == CELL_STUCK && !record_lost_a_note(cell)))
         hold_disarm(cell);
-    if (state == CELL_LIVE)
-        overseer_tell_destroy(cell);
     if (state != CELL_HELD)
         cell_close(cell, ENDING_CANCELLED);
     /* Also if another has closed it already: its builder may still be at work. */

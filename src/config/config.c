@@ -1,7 +1,6 @@
 #include "config/config.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -10,6 +9,7 @@
 #include "config/hostlist.h"
 #include "config/keys.h"
 #include "config/last_good.h"
+#include "config/state_note.h"
 #include "config/syntax.h"
 #include "config/validate.h"
 #include "linux/machine.h"
@@ -282,36 +282,24 @@ static int settle_folders(struct config *config)
     return settle_own_folder(config, "JOBCELL_DATA_DIR", &config->data_dir, machines);
 }
 
-static bool has_records(const char *state_dir, const char *node)
-{
-    AUTO_FREE char *folder = path_join(state_dir, node);
-    AUTO_STRINGS struct strings names = {0};
-
-    folder_list(folder, false, &names);
-    STRINGS_EACH (name, &names)
-        if (*name != '.')
-            return true;
-    return false;
-}
-
-/* A scheduler's jobs could not find their cells under a new StateDir, and nor could a sweep. */
 static void keep_state_dir_in_use(struct config *config, const struct site *site)
 {
-    const char *in_use = items_text(&site->state_dirs, config->node, config->state_dir);
-    bool is_callers_choice = variable("JOBCELL_STATE_DIR") || variable("JOBCELL_CONFIG");
-
-    if (is_callers_choice || text_equal(in_use, config->state_dir) ||
-        !has_records(in_use, config->node))
+    if (!site->settings || variable("JOBCELL_STATE_DIR") || variable("JOBCELL_CONFIG"))
         return;
-    config->next_state_dir = TAKE(config->state_dir);
-    config->state_dir = text_copy(in_use);
+
+    AUTO_FREE char *noted = state_note_read(config->node);
+
+    if (noted && !text_equal(noted, config->state_dir) &&
+        state_note_is_in_use(config->node, noted)) {
+        config->next_state_dir = TAKE(config->state_dir);
+        config->state_dir = TAKE(noted);
+    }
 }
 
 static int settle(struct config *config, const struct site *site)
 {
     if (settle_folders(config) < 0)
         return -1;
-    keep_state_dir_in_use(config, site);
     if (text_equal(config->base_path, site->open_base))
         text_replace(&config->base_path, path_join(site->open_base, SHELTER));
     if (config->thin_pool && !config->volume_group)
@@ -322,6 +310,7 @@ static int settle(struct config *config, const struct site *site)
         return fail("%s needs %s",
                     config->private_pids ? "PrivatePIDs (CLONE_NEWPID)" : "EntireStepInNS",
                     site->steps_inside_need);
+    keep_state_dir_in_use(config, site);
     return 0;
 }
 
@@ -408,8 +397,7 @@ int config_load_with_sites_name(struct config *config, const char *node)
 
     site_read(&site);
 
-    const struct site name = {
-        .node = site.node, .state_dirs = site.state_dirs, .trusted = site.trusted};
+    const struct site name = {.node = site.node, .trusted = site.trusted};
 
     return load(config, &(struct loading){node, &name});
 }

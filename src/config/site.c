@@ -34,7 +34,6 @@ bool site_read(struct site *site)
         return false;
     *site = (struct site){
         .node = copy_of(&items, "node"),
-        .state_dirs = items_all(&items, "state_dir"),
         .settings = copy_of(&items, "settings"),
         .trusted = {{(uid_t)items_number(&items, "user", 0),
                      (uid_t)items_number(&items, "owner", 0)},
@@ -54,8 +53,6 @@ static char *format(const struct site *site)
 
     items_add_number(&items, "version", VERSION);
     items_add(&items, "node", site->node);
-    STRINGS_EACH (item, &site->state_dirs)
-        items_add(&items, "state_dir", item);
     items_add(&items, "settings", site->settings);
     items_add_number(&items, "user", site->trusted.users[0]);
     items_add_number(&items, "user_group", site->trusted.groups[0]);
@@ -81,22 +78,9 @@ int site_write(const struct site *site)
     return trust_make_folder(folder, 0755) < 0 ? -1 : file_replace(path, new);
 }
 
-void site_set_state_dir(struct site *site, const char *node, const char *folder)
-{
-    AUTO_STRINGS struct strings old = site->state_dirs;
-
-    site->state_dirs = (struct strings){0};
-    STRINGS_EACH (item, &old)
-        if (!item_value(item, node))
-            strings_add(&site->state_dirs, text_copy(item));
-    items_add(&site->state_dirs, node, folder);
-    strings_sort(&site->state_dirs);
-}
-
 void site_free(struct site *site)
 {
     free_pointer(&site->node);
-    strings_free(&site->state_dirs);
     free_pointer(&site->settings);
     free_pointer(&site->open_base);
     free_pointer(&site->scheduler_conf);

@@ -2,7 +2,6 @@
  * and timers work on the same node name and folders without being told. */
 #pragma once
 
-#include "base/text.h"
 #include "linux/trust.h"
 
 #include <stdbool.h>
@@ -10,8 +9,7 @@
 /* What is not known is NULL. */
 struct site {
     char *node;
-    struct strings state_dirs; /* NODE=FOLDER: where each node's latest job has its record */
-    char *settings;            /* a file to read after our own; it need not exist */
+    char *settings; /* a file to read after our own; it need not exist */
     struct trusted trusted;
     char *open_base; /* a base folder that others can write to, so that ours is SHELTER in it */
     char *scheduler_conf;
@@ -28,8 +26,6 @@ char *site_path(const char *name);
 bool site_read(struct site *site);
 /* Does nothing if the note says so already. */
 int site_write(const struct site *site);
-
-void site_set_state_dir(struct site *site, const char *node, const char *folder);
 
 void site_free(struct site *site);
 #define AUTO_SITE __attribute__((cleanup(site_free)))

@@ -72,6 +72,8 @@ static void validate_folders(const struct config *config, struct strings *proble
 
     add_if_failed(problems, "BasePath", check_base(config, base, config->shelters_base));
     add_if_failed(problems, "StateDir", check_own_folder(config->state_dir));
+    if (config->next_state_dir)
+        add_if_failed(problems, "StateDir", check_own_folder(config->next_state_dir));
     STRINGS_EACH (dir, &config->dirs)
         add_if_failed(problems, "Dirs", check_private_folder(config, dir));
     STRINGS_EACH (text, &config->dir_confs)

@@ -114,7 +114,7 @@ static int complain(const struct call *call)
 }
 
 /* For a job that has no cell. */
-static int stay_outside(const struct call *call, bool has_options)
+static int stay_outside(const struct call *call, const char *parts)
 {
     const struct error cause = *error_current();
     const char *reason = exemption_of(call->job, call->config);
@@ -122,7 +122,7 @@ static int stay_outside(const struct call *call, bool has_options)
     *error_current() = cause;
     if (!reason)
         return complain(call);
-    if (has_options)
+    if (slurm_job_has_options(call->job, call->config, parts))
         return fail("%s, so the job's options for its cell cannot be honoured", reason);
     exemption_note_use(call->config);
     return 0;
@@ -148,7 +148,7 @@ static int enter(struct call *call, bool is_task)
     }
     if (error_code() != ENOENT)
         return -1;
-    return is_script ? 0 : stay_outside(call, is_task && parts);
+    return is_script ? 0 : stay_outside(call, is_task ? parts : NULL);
 }
 
 static int join(struct call *call)

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "config/state_note.h"
 #include "linux/machine.h"
 #include "linux/tool.h"
 #include "resource/scratch/base.h"
@@ -163,9 +164,8 @@ int slurm_config_load_to_build(struct config *config)
     /* A slurmd that the controller names does not tell us, but its jobs will. */
     if (getenv("JOBCELL_NODE"))
         text_replace(&site.node, text_copy(config->node));
-    if (result == 0)
-        site_set_state_dir(&site, config->node, config->state_dir);
-    if (site_write(&site) < 0)
+    if (site_write(&site) < 0 ||
+        (result == 0 && state_note_write(config->node, config->state_dir) < 0))
         log_line("commands may not find this node's cells: %s", error_text());
     *error_current() = cause;
     if (result == 0 && site.open_base && base_make_shelter(site.open_base) < 0)

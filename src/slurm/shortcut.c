@@ -1,9 +1,9 @@
 #include "slurm/shortcut.h"
 
-#include "base/items.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "config/site.h"
+#include "config/state_note.h"
 #include "linux/trust.h"
 
 #include <fcntl.h>
@@ -119,12 +119,15 @@ bool shortcut_read(int record, const char *job, struct shortcut *shortcut)
 bool shortcut_find(const char *node, const char *job, struct shortcut *shortcut)
 {
     AUTO_SITE struct site site = {0};
-    const char *state_dir =
-        node && site_read(&site) ? items_text(&site.state_dirs, node, NULL) : NULL;
+
+    if (!node || !site_read(&site))
+        return false;
+    trust_as_root(site.trusted);
+
+    AUTO_FREE char *state_dir = state_note_read(node);
 
     if (!state_dir)
         return false;
-    trust_as_root(site.trusted);
 
     AUTO_FREE char *path = text_format("%s/%s/%s", state_dir, node, job);
     AUTO_CLOSE int record =

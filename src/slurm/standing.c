@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "slurm/conf.h"
 
 #include <ctype.h>
@@ -21,6 +22,8 @@ enum column {
     LEADER,
     NODES,
     TIME_LIMIT,
+    USER,
+    RESTARTS,
     COLUMNS
 };
 
@@ -29,6 +32,8 @@ static struct standing standing_in(char *const *row, const char *node)
     bool is_heterogeneous = !text_equal(row[LEADER], "N/A");
     struct standing standing = {
         .is_running = text_has_word("RUNNING SUSPENDED CONFIGURING STOPPED", " ", row[STATE]),
+        .uid = number_read(row[USER], NULL),
+        .restarts = number_read(row[RESTARTS], NULL),
         .is_batch = !text_equal(row[BATCH_FLAG], "0"),
         .script_is_here = text_equal(row[BATCH_HOST], node) &&
                           (!is_heterogeneous || text_equal(row[LEADER], row[ID])),
@@ -50,7 +55,8 @@ static struct standing standing_in(char *const *row, const char *node)
 int standing_ask(const struct controller *controller, const char *job, struct standing *standing)
 {
     static const char format[] = "--Format=JobID:|,JobArrayID:|,State:|,BatchFlag:|,BatchHost:|,"
-                                 "Requeue:|,TimeUsed:|,HetJobID:|,NumNodes:|,TimeLimit:|";
+                                 "Requeue:|,TimeUsed:|,HetJobID:|,NumNodes:|,TimeLimit:|,"
+                                 "UserID:|,RestartCnt:|";
     const char *argv[] = {"squeue",         "--noheader", "--all", "--nodelist",
                           controller->node, format,       NULL};
     AUTO_STRINGS struct strings lines = {0};

@@ -7,6 +7,8 @@ struct standing {
     bool is_running; /* on this node, or suspended there; the rest is known only then */
     char name[48];   /* stands for it alone, where its id might for a whole array */
     char whole[48];  /* the same, with all the parts of a heterogeneous job */
+    int64_t uid;
+    int64_t restarts;
     bool is_batch;
     bool script_is_here;
     bool may_requeue;

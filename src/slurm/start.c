@@ -8,6 +8,7 @@
 #include "cell/fitness.h"
 #include "cell/life.h"
 #include "cell/sweep.h"
+#include "config/state_note.h"
 #include "linux/event.h"
 #include "record/bulletin.h"
 #include "record/record.h"
@@ -82,12 +83,21 @@ static int complete(const struct slurm_job *given, const struct config *config, 
     return 0;
 }
 
+bool slurm_job_has_options(const struct slurm_job *job, const struct config *config,
+                           const char *parts)
+{
+    __attribute__((cleanup(completed_free))) struct completed completed = {0};
+
+    return parts && (complete(job, config, parts, &completed) < 0 || completed.options);
+}
+
 static int build(const struct slurm_job *given, const struct config *config, const char *parts,
                  int64_t *shortfall)
 {
     __attribute__((cleanup(completed_free))) struct completed completed = {0};
     const struct slurm_job *job = &completed.job;
     AUTO_CELL struct cell *cell = NULL;
+    __attribute__((unused)) AUTO_CLOSE int reservation = state_note_reserve(config->node);
 
     /* Slurm drains the node and holds the job if we hang. */
     if (fitness_check_for_job(config) < 0)

@@ -12,3 +12,6 @@ void slurm_job_start(const struct slurm_job *job, const struct config *config);
 /* Before a process enters: builds the cell if the job is here and has none, or waits for its
  * builder. Options that have only just arrived (protocol.h) are applied. */
 void slurm_job_provide(const struct slurm_job *job, const struct config *config, const char *parts);
+/* Whether `parts`, which may be NULL, has any for this part of the job. When in doubt: yes. */
+bool slurm_job_has_options(const struct slurm_job *job, const struct config *config,
+                           const char *parts);

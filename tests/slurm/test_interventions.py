@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.cluster import MODES
+from support.cluster import CUT_OFF, MODES, RECONNECT
 
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 
@@ -14,7 +14,9 @@ def test_destroying_the_cell_of_a_running_job_cancels_it_and_keeps_its_results(s
     cluster = start_cluster("both")
     options = "-N2 --stage-out=/tmp/file:result-%N"
     job = cluster.start_job(WRITE, "srun touch /tmp/file", options)
-    assert "has been cancelled" in cluster.root(f"JOBCELL_NODE=n2 jobcell destroy {job}")
+    destroy = f"JOBCELL_NODE=n2 jobcell destroy {job}"
+    assert "cannot be cancelled" in cluster.root(f"{CUT_OFF}; {destroy}", 1)
+    assert "has been cancelled" in cluster.root(f"{RECONNECT}; {destroy}")
     assert cluster.await_states() == {job: "CANCELLED"}
     assert "its cell on n2 was destroyed" in cluster.root("squeue -t all -o %k")
     cluster.assert_clean()
@@ -25,14 +27,16 @@ def test_destroying_the_cell_of_a_running_job_cancels_it_and_keeps_its_results(s
 def test_a_new_state_folder_waits_until_the_old_one_is_empty(start_cluster, mode):
     cluster = start_cluster(mode, "StateDir=/run/old")
     job = cluster.start_job(WRITE, READ, "-N2")
-    cluster.root("sed -i s,/run/old,/run/new, $BED/job_container.conf")
+    cluster.root("mkdir -m 777 /run/new; sed -i s,/run/old,/run/new, $BED/job_container.conf")
+    assert "/run/new is unsafe" in cluster.root("jobcell config --check --slurm", 1)
+    cluster.root("chmod 755 /run/new")
     assert "StateDir=/run/new takes effect" in cluster.root("jobcell config --check --slurm")
     cluster.user("srun -N2 true")
     assert job in cluster.root("jobcell list").split()
     cluster.release(job)
     assert cluster.output(job) == "n1\nn2\n"
     cluster.assert_clean()
-    cluster.wait("ls /run/old/n1 | grep -q . || echo empty")
+    cluster.wait("find /run/old/n? -mindepth 1 ! -name .swept | grep -q . || echo empty")
     job = cluster.start_job()
     assert cluster.root("ls /run/new/n1").split() == [job]
     cluster.release(job)
@@ -53,6 +57,8 @@ def test_options_are_refused_where_cells_are_off(start_cluster):
     job = cluster.submit("touch ran", "--stage-out=/tmp/file:result")
     assert "cells are turned off on this node" in cluster.output(job)
     assert cluster.root("! ls ran 2>/dev/null") == "" and cluster.states() == {job: "FAILED"}
+    parts = "-w n2 --shm=1M true : -w n1 echo ran"
+    assert cluster.user(f"srun {parts}") == "ran\n"
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -113,3 +113,11 @@ def test_a_job_whose_pin_has_been_unmounted_delivers_and_succeeds(start_cluster,
     cluster.release(job)
     assert cluster.await_states() == {job: "COMPLETED"}
     assert cluster.root("cat result") == "data\n"
+
+
+def test_a_result_in_memory_that_went_with_the_pin_fails_its_job(start_cluster):
+    cluster = start_cluster("spank", may_leak=True)
+    job = cluster.start_job(FILL, options="--stage-out=/dev/shm:result")
+    cluster.root(f"umount -l {PINS}")
+    cluster.release(job)
+    assert cluster.await_states() == {job: "FAILED"}
