@@ -109,6 +109,8 @@ def node(programs, caller):
         node = Node(sandbox, programs, caller)
         yield node
         node.assert_no_sanitizer_report()
+        if node.may_be_late:
+            node.wait_until_clean()
         node.assert_clean()
 
 

@@ -179,7 +179,7 @@ def test_old_samples_go_and_a_live_cells_stay(node):
     for age in range(1, 4):
         (folder / f"{age}@00000000").write_text("x" * 7000)
         os.utime(folder / f"{age}@00000000", (9 - age, 9 - age))
-    collector = node.start("collect")
+    collector = node.start_collector()
     linux.wait_for(lambda: not (folder / "3@00000000").exists())
     collector.terminate()
     collector.finish()

@@ -28,7 +28,7 @@ class Collector:
             *["SampleInterval=100ms", f"MetricsFile={self.file}", f"InfluxUrl={URL}/"],
             *[f"InfluxCredentialsFile={credentials}", *settings],
         )
-        self.process = node.start("collect")
+        self.process = node.start_collector()
         node.observer.before.add(f"process {self.process.pid}")
 
     def await_log(self, part):

@@ -245,7 +245,7 @@ def test_the_collector_lets_go_of_the_driver_when_no_gpu_job_runs(node):
         return "/dev/zero" in node.spawn("ls", "-l", f"/proc/{collector.pid}/fd").finish(None).out
 
     add_watched_gpus(node, 201)
-    collector = node.start("collect")
+    collector = node.start_collector()
     job = node.start_job("--gpus", 1)
     linux.wait_for(has_driver_open)
     job.release()

@@ -16,7 +16,7 @@ EAT = "head -c 100M /dev/zero | tail"
 
 
 def shared_scopes():
-    return list(Path("/sys/fs/cgroup").glob("**/jobcell-cells-*.scope"))
+    return linux.folders_beneath("/sys/fs/cgroup", "jobcell-cells-*.scope")
 
 
 def in_unit(*options):
@@ -76,8 +76,8 @@ def test_a_mirror_follows_a_lifted_limit_and_goes_while_other_cells_run(node):
     for scope in shared_scopes():
         linux.wait_for(
             lambda: not any(
-                mirror.name.startswith("caller-") and not any(mirror.glob("**/jobcell-*"))
-                for mirror in scope.glob("cells/*")
+                not linux.folders_beneath(mirror, "jobcell-*")
+                for mirror in linux.folders_beneath(scope, "cells/caller-*")
             ),
             "the mirror to go",
         )

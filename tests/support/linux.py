@@ -78,6 +78,12 @@ def reap():
             os.waitpid(found.pid, os.WNOHANG)
 
 
+def folders_beneath(top, pattern="*"):
+    """Unlike Path.rglob, it bears their going meanwhile, as cgroups do."""
+    found = (Path(parent, name) for parent, names, _ in os.walk(top) for name in names)
+    return [folder for folder in found if folder.match(pattern)]
+
+
 def own_cgroups():
     """This process's cgroup folders, by controller; the unified hierarchy's is under ''."""
     folders = {}

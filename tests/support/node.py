@@ -53,6 +53,7 @@ class Node:
         }
         cgroups = ["/sys/fs/cgroup"] if GUEST == "systemd" else set(sandbox.cgroups.values())
         self.observer = Observer(self.home, sandbox.shared_folders, cgroups)
+        self.may_be_late = False
 
     def folder(self, name, mode=0o755):
         path = self.sandbox.folder / name
@@ -165,6 +166,11 @@ class Node:
             os.kill(job.pid, number)
         job.wait()
         linux.wait_for(lambda: not linux.is_running(keeper), "the keeper to die")
+
+    def start_collector(self):
+        """What it has started dies only after it, so the test's last look may have to wait."""
+        self.may_be_late = True
+        return self.start("collect")
 
     def assert_clean(self):
         leaks = self.observer.leaks()

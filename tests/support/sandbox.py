@@ -83,9 +83,10 @@ class Sandbox(contextlib.ExitStack):
                     os.kill(process.pid, signal.SIGKILL)
                     os.waitpid(process.pid, os.WNOHANG)
             if "freezer" in self.cgroups:
-                for state in self.cgroups["freezer"].rglob("freezer.state"):
+                top = self.cgroups["freezer"]
+                for cgroup in [top, *linux.folders_beneath(top)]:
                     with contextlib.suppress(OSError):
-                        state.write_text("THAWED")
+                        (cgroup / "freezer.state").write_text("THAWED")
             return not found
 
         linux.wait_for(none_left, "the test's processes to die")
