@@ -169,9 +169,10 @@ def test_where_no_type_is_known_any_will_do_with_a_warning(node, queue):
 
 def test_a_gpu_that_an_outsider_has_open_is_passed_over_and_shown(node, queue):
     first, second = node.add_gpus()
-    queue.start("--cpus", 4)
     shell = node.spawn("sh", "-c", f"exec 3<{first}; echo ready; read line")
     shell.expect("ready")
+    # Only now: on a busy machine the daemon rests between its searches for outsiders.
+    queue.start("--cpus", 4)
     queue.await_up(queue.gated("--gpus", 1, then="echo $JOBCELL_GPUS"))
     queue.submit("echo $JOBCELL_GPUS", "--gpus", 1)
     assert f"outside the queue: sh of root (pid {shell.pid})" in node.jobcell("status").out
@@ -185,9 +186,9 @@ def test_a_gpu_that_an_outsider_has_open_is_passed_over_and_shown(node, queue):
 
 def test_a_job_that_waits_for_an_outsider_keeps_no_gpu_idle(node, queue):
     first, _ = node.add_gpus()
-    queue.start("--cpus", 4)
     shell = node.spawn("sh", "-c", f"exec 3<{first}; echo ready; read line")
     shell.expect("ready")
+    queue.start("--cpus", 4)
     queue.submit("true", "--gpus", 2)
     queue.wait(queue.submit("true", "--gpus", 1))
     shell.release()
@@ -197,9 +198,9 @@ def test_a_job_that_waits_for_an_outsider_keeps_no_gpu_idle(node, queue):
 def test_a_program_that_only_watches_takes_no_gpu(node, queue):
     node.settings.append("GpuWatchers=lookout")
     first, _ = node.add_gpus()
-    queue.start()
     watcher = node.spawn(node.script("lookout", f"exec 3<{first}; echo up; read a"))
     watcher.expect("up")
+    queue.start()
     queue.wait(queue.submit("true", "--gpus", 2))
     watcher.release()
 

@@ -6,6 +6,8 @@ from support.cluster import CUT_OFF, MODES, RECONNECT
 
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 
+# Where a job has no cell, nobody removes the cgroups that Slurm leaves now and then.
+CELLS_OFF = "NodeName=n1 BasePath=none"
 WRITE = "srun sh -c 'echo $SLURMD_NODENAME >/tmp/file'"
 READ = "srun cat /tmp/file | sort"
 
@@ -44,7 +46,7 @@ def test_a_new_state_folder_waits_until_the_old_one_is_empty(start_cluster, mode
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_job_that_began_while_cells_were_off_stays_outside(start_cluster, mode):
-    cluster = start_cluster(mode, "NodeName=n1 BasePath=none")
+    cluster = start_cluster(mode, CELLS_OFF, may_leak=True)
     job = cluster.start_job(WRITE, f"{READ}; rm /tmp/file")
     cluster.root("sed -i /none/d $BED/job_container.conf")
     assert cluster.user("srun -w n1 ls /tmp") == ""
@@ -53,7 +55,7 @@ def test_a_job_that_began_while_cells_were_off_stays_outside(start_cluster, mode
 
 
 def test_options_are_refused_where_cells_are_off(start_cluster):
-    cluster = start_cluster("spank", "NodeName=n1 BasePath=none")
+    cluster = start_cluster("spank", CELLS_OFF, may_leak=True)
     job = cluster.submit("touch ran", "--stage-out=/tmp/file:result")
     assert "cells are turned off on this node" in cluster.output(job)
     assert cluster.root("! ls ran 2>/dev/null") == "" and cluster.states() == {job: "FAILED"}
@@ -63,7 +65,7 @@ def test_options_are_refused_where_cells_are_off(start_cluster):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_srun_without_an_allocation_gets_no_cell_as_under_slurms_plugin(start_cluster, mode):
-    cluster = start_cluster(mode)
+    cluster = start_cluster(mode, may_leak=True)
     said = cluster.root("touch /tmp/hosts; srun -Z -w n1 sh -c 'pwd; rm -v /tmp/hosts'")
     assert said.splitlines()[-2:] == ["/run/bed/work", "removed '/tmp/hosts'"]
     assert cluster.root("ls /run/jobcell/n1 2>/dev/null", None) == ""

@@ -65,7 +65,8 @@ def test_the_helper_is_asked_once_after_the_record_has_changed(start_cluster, mo
 
 @each_plugin
 def test_a_cell_that_is_ending_takes_no_more_tasks(start_cluster, mode):
-    cluster = start_cluster(mode)
+    """Closed by hand, it adopts no cgroups, and so those that Slurm leaves stay."""
+    cluster = start_cluster(mode, may_leak=True)
     job = cluster.start_job()
     cluster.root(f"""echo 'state="stopping"' >>/run/jobcell/n1/{job}""")
     said = cluster.user(f"! srun --jobid {job} --overlap touch entered")
