@@ -229,6 +229,8 @@ static int converse(const struct call *call, struct verdict *verdict)
     /* Slurm would drain the node and hold the job. Its first task does the work instead. */
     if (was_killed && text_equal(call->verb, "start"))
         return 0;
+    if (is_unwanted)
+        pass_on(call, log, false);
     if (is_unwanted || (result < 0 && call->is_optional))
         return -1;
     if ((!pass_on(call, log, result < 0 || verdict->message == MESSAGE_REFUSED) && result < 0) ||

@@ -206,20 +206,6 @@ int controller_add_comment(const struct controller *controller, const char *job,
                           NULL);
 }
 
-char *controller_error_file(const struct controller *controller, const char *job)
-{
-    AUTO_STRINGS struct strings lines = {0};
-
-    if (controller_ask(controller, (const char *[]){"scontrol", "show", "job", job, NULL}, &lines) <
-        0)
-        return NULL;
-    STRINGS_EACH (line, &lines)
-        if (text_after(line, "   StdErr=/"))
-            return text_copy(strchr(line, '/'));
-    error_set(0, "the job has no output file");
-    return NULL;
-}
-
 int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,
                                     const char *nodes, const struct user *user,
                                     struct strings *lines)

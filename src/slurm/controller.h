@@ -43,8 +43,6 @@ int controller_owner(const struct controller *controller, const char *job, int64
 int64_t controller_node_index(const struct controller *controller, const char *nodes);
 /* After what is there, unless that has it. Slurm refuses this for a job that is over. */
 int controller_add_comment(const struct controller *controller, const char *job, const char *text);
-/* Where a batch job's errors go, or NULL. */
-char *controller_error_file(const struct controller *controller, const char *job);
 /* Runs a step that asks each of the job's nodes to deliver (protocol.h). Returns srun's exit
  * status, and what it has said. */
 int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,

@@ -1,58 +1,21 @@
 #include "slurm/delivery.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "cell/life.h"
 #include "cell/results/hold.h"
 #include "cell/results/staging.h"
-#include "linux/errand.h"
 #include "linux/event.h"
 #include "record/record.h"
 #include "slurm/exemption.h"
 #include "slurm/job.h"
 #include "slurm/stepd.h"
+#include "slurm/tell.h"
 #include "slurm/ties.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* Its plain id would stand for the whole array, if it is the array's own. */
-static char *job_name(const struct cell *cell)
-{
-    char *task = staging_task_name(&cell->staging);
-
-    return task ? task : text_copy(cell->id);
-}
-
-static void comment(const struct cell *cell)
-{
-    const struct controller controller = ties_of(cell).controller;
-    AUTO_FREE char *job = job_name(cell);
-    AUTO_FREE char *address = hold_address(cell);
-    const char *run =
-        ties_of(cell).run ? ties_of(cell).run : items_text(&cell->staging.values, "r", "0");
-    /* The comment outlives a requeue. */
-    AUTO_FREE char *what = text_format("jobcell: the stage-out of run %s failed", run);
-    AUTO_FREE char *text =
-        cell->hold.since ? text_format("%s, see: jobcell fetch %s held-%s", what, address, cell->id)
-                         : text_format("%s on %s", what, cell->node);
-
-    if (controller_add_comment(&controller, job, text) < 0)
-        log_trace("cell %s: %s", cell->id, error_text());
-}
-
-static char *describe(const struct cell *cell)
-{
-    if (cell->hold.since)
-        return hold_describe(cell);
-    return text_format("cell %s: its stage-out failed on %s, and its files could not be kept",
-                       cell->id, cell->node);
-}
 
 /* When in doubt: yes. */
 static bool has_running_steps(const struct slurm_job *job, const char *node)
@@ -66,22 +29,6 @@ static bool has_running_steps(const struct slurm_job *job, const char *node)
         if (stepd->kind == STEP_OF_TASKS && stepd->has_tasks && stepd->process.pid != job->stepd)
             return true;
     return false;
-}
-
-static void tell_of_failure(struct cell *cell)
-{
-    bool is_decided = cell->hold.since || cell->staging.has_failed;
-    AUTO_FREE char *description =
-        is_decided ? describe(cell)
-                   : text_format("cell %s: %s; see `jobcell held` once the job is over", cell->id,
-                                 error_text());
-
-    if (ties_of(cell).told)
-        return;
-    log_line("%s", description);
-    comment(cell);
-    if (is_decided)
-        ties_mark(cell, TIE_TOLD, true);
 }
 
 /* With `gives_up`, the stage-out counts as failed whatever has been copied. */
@@ -98,7 +45,7 @@ static int deliver_here(const struct slurm_job *job, struct cell *cell, bool giv
     if (!cell_is_closed(cell))
         result = cell_stage_out(cell, !has_running_steps(job, cell->node));
     if (result < 0)
-        tell_of_failure(cell);
+        tell_at_once(cell);
     record_unlock(cell);
     return result;
 }
@@ -193,7 +140,7 @@ enum message delivery_make(const struct slurm_job *job, const struct config *con
     if (!cell->staging.outs.count || (moment == AFTER_FIRST_STEP && !ties_of(cell).is_one_step))
         return MESSAGE_DONE;
     /* The first node has delivered before it asked. */
-    if (moment == WHEN_ASKED && ties_of(cell).told)
+    if (moment == WHEN_ASKED && ties_of(cell).is_logged)
         return MESSAGE_UNDELIVERED_HERE;
 
     if (job_has_failed)
@@ -212,49 +159,4 @@ enum message delivery_make(const struct slurm_job *job, const struct config *con
     if (!failed)
         return MESSAGE_DONE;
     return moment == AFTER_SCRIPT || !spans_nodes ? MESSAGE_UNDELIVERED : MESSAGE_UNDELIVERED_HERE;
-}
-
-struct postscript {
-    const struct user *user;
-    const char *path;
-    const char *text;
-};
-
-static int append(const void *context)
-{
-    const struct postscript *postscript = context;
-    AUTO_CLOSE int fd =
-        open(postscript->path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct stat status;
-
-    if (fd < 0 || fstat(fd, &status) < 0)
-        return fail_errno("cannot open %s", postscript->path);
-    return S_ISREG(status.st_mode) ? file_write_all(fd, postscript->text, strlen(postscript->text))
-                                   : 0;
-}
-
-static int append_as_user(const void *context, progress_count *progress)
-{
-    (void)progress;
-    return user_act_as(((const struct postscript *)context)->user, append, context);
-}
-
-void delivery_tell_late(struct cell *cell)
-{
-    const struct controller controller = ties_of(cell).controller;
-
-    if (ties_of(cell).told)
-        return;
-
-    AUTO_FREE char *job = job_name(cell);
-    AUTO_FREE char *description = describe(cell);
-    AUTO_FREE char *text = text_format("jobcell: %s\n", description);
-    AUTO_FREE char *path = controller_error_file(&controller, job);
-    const struct postscript postscript = {&cell->user, path, text};
-
-    if (!path || errand_run(&(struct errand){"writing to the job's output", append_as_user,
-                                             &postscript, cell->kill_timeout}) < 0)
-        log_line("cell %s: cannot tell its user: %s", cell->id, error_text());
-    else
-        ties_mark(cell, TIE_TOLD, true);
 }

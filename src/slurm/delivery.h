@@ -15,5 +15,3 @@ enum delivery_moment {
 /* What it logs is for the job's user. Returns the verdict. */
 enum message delivery_make(const struct slurm_job *job, const struct config *config,
                            enum delivery_moment moment, bool job_has_failed);
-/* For a teardown whose stage-out has failed: tells the user, if that has not been done yet. */
-void delivery_tell_late(struct cell *cell);

@@ -3,11 +3,11 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "slurm/delivery.h"
 #include "slurm/drain.h"
 #include "slurm/job.h"
 #include "slurm/job_cgroup.h"
 #include "slurm/standing.h"
+#include "slurm/tell.h"
 #include "slurm/ties.h"
 #include "slurm/watch.h"
 
@@ -59,5 +59,5 @@ const struct overseer slurm_overseer = {
     .on_destroy = end_its_job,
     .on_stuck = drain_if_due,
     .on_clean = drain_lift,
-    .on_undelivered = delivery_tell_late,
+    .on_undelivered = tell_in_output,
 };

@@ -40,10 +40,13 @@ struct ties ties_of(const struct cell *cell)
         .stepds_inside = items_number(items, TIE_STEPDS_INSIDE, 0),
         .drain_after = items_number(items, "slurm.drain_after", 0),
         .used = items_number(items, TIE_USED, 0),
-        .told = items_number(items, TIE_TOLD, 0),
         .knows_of_memory = items_number(items, TIE_KNOWS_OF_MEMORY, 0),
         .refusal = text_of(items, TIE_REFUSAL),
         .drained = items_number(items, TIE_DRAINED, 0),
+        .is_logged = items_number(items, TIE_LOGGED, 0),
+        .is_told = items_number(items, TIE_TOLD, 0),
+        .output = text_of(items, TIE_OUTPUT),
+        .retried_at = items_number(items, TIE_RETRIED_AT, 0),
     };
 }
 

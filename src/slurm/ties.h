@@ -14,7 +14,10 @@
 #define TIE_ONE_STEP "slurm.one_step"
 /* The annotations that change while the job runs. */
 #define TIE_USED "slurm.used"
-#define TIE_TOLD "slurm.told"
+#define TIE_LOGGED "slurm.told"
+#define TIE_TOLD "slurm.is_in_output"
+#define TIE_OUTPUT "slurm.output"
+#define TIE_RETRIED_AT "slurm.retried_at"
 #define TIE_REFUSAL "slurm.refusal"
 #define TIE_DRAINED "slurm.drained"
 #define TIE_KNOWS_OF_MEMORY "slurm.knows_of_memory"
@@ -34,10 +37,15 @@ struct ties {
     int64_t drain_after;
 
     bool used;            /* a slurmstepd has come to it */
-    bool told;            /* its user, that the stage-out has failed */
     bool knows_of_memory; /* its user, that the scratch is in it */
     const char *refusal;  /* why its tasks may not start */
     bool drained;         /* the node, for this cell's sake */
+
+    /* Of a failed stage-out: see tell.h. */
+    bool is_logged;
+    bool is_told;
+    const char *output; /* the job's file, once it has been looked for */
+    int64_t retried_at; /* clock_calendar */
 };
 
 /* For a cell that is not recorded yet. `run` may be NULL. */
