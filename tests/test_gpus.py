@@ -1,7 +1,9 @@
 """Finding GPUs, closing them, and what their makers' software is told."""
 
+import contextlib
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -167,12 +169,16 @@ def test_where_no_type_is_known_any_will_do_with_a_warning(node, queue):
     assert "any will do for 'a100'" in queue.sh("sbatch -W -G a100:1 --wrap true").err
 
 
+def open_gpu(node, path):
+    shell = node.spawn("sh", "-c", f"exec 3<{path}; echo ready; read line")
+    shell.expect("ready")
+    return shell
+
+
 def test_a_gpu_that_an_outsider_has_open_is_passed_over_and_shown(node, queue):
     first, second = node.add_gpus()
-    shell = node.spawn("sh", "-c", f"exec 3<{first}; echo ready; read line")
-    shell.expect("ready")
-    # Only now: on a busy machine the daemon rests between its searches for outsiders.
     queue.start("--cpus", 4)
+    shell = open_gpu(node, first)
     queue.await_up(queue.gated("--gpus", 1, then="echo $JOBCELL_GPUS"))
     queue.submit("echo $JOBCELL_GPUS", "--gpus", 1)
     assert f"outside the queue: sh of root (pid {shell.pid})" in node.jobcell("status").out
@@ -184,11 +190,48 @@ def test_a_gpu_that_an_outsider_has_open_is_passed_over_and_shown(node, queue):
     assert (queue.logs(1), queue.logs(2)) == (f"{second}\n", f"{first}\n")
 
 
+@contextlib.contextmanager
+def slow_search(node, queue, seconds):
+    """The daemon takes so long over the open files of one process."""
+    bystander = open_gpu(node, "/dev/null")
+    delay = f"inject=readlink,readlinkat:delay_enter={int(seconds * 1e6)}"
+    words = ["-o", "/dev/null", "-P", f"/proc/{bystander.pid}/fd/3", "-e", delay]
+    tracer = node.spawn("strace", *words, "-p", queue.daemon.pid)
+    status = Path(f"/proc/{queue.daemon.pid}/status")
+    linux.wait_for(lambda: "TracerPid:\t0" not in status.read_text(), "strace")
+    try:
+        yield
+    finally:
+        tracer.terminate()
+        tracer.finish(None)
+        bystander.release()
+
+
+def test_a_gpu_that_was_opened_after_a_slow_search_is_not_given_out(node, queue):
+    first, second = node.add_gpus()
+    queue.start("--cpus", 4)
+    with slow_search(node, queue, 0.5):
+        node.jobcell("status")
+        shell = open_gpu(node, first)
+        queue.wait(queue.submit("echo $JOBCELL_GPUS", "--gpus", 1))
+    shell.release()
+    assert queue.logs(1) == f"{second}\n"
+
+
+def test_a_search_misses_no_process_however_long_it_takes(node, queue):
+    first, second = node.add_gpus()
+    queue.start("--cpus", 4)
+    with slow_search(node, queue, 1.1):
+        shell = open_gpu(node, first)
+        queue.wait(queue.submit("echo $JOBCELL_GPUS", "--gpus", 1))
+    shell.release()
+    assert queue.logs(1) == f"{second}\n"
+
+
 def test_a_job_that_waits_for_an_outsider_keeps_no_gpu_idle(node, queue):
     first, _ = node.add_gpus()
-    shell = node.spawn("sh", "-c", f"exec 3<{first}; echo ready; read line")
-    shell.expect("ready")
     queue.start("--cpus", 4)
+    shell = open_gpu(node, first)
     queue.submit("true", "--gpus", 2)
     queue.wait(queue.submit("true", "--gpus", 1))
     shell.release()
@@ -198,9 +241,9 @@ def test_a_job_that_waits_for_an_outsider_keeps_no_gpu_idle(node, queue):
 def test_a_program_that_only_watches_takes_no_gpu(node, queue):
     node.settings.append("GpuWatchers=lookout")
     first, _ = node.add_gpus()
+    queue.start()
     watcher = node.spawn(node.script("lookout", f"exec 3<{first}; echo up; read a"))
     watcher.expect("up")
-    queue.start()
     queue.wait(queue.submit("true", "--gpus", 2))
     watcher.release()
 

@@ -181,7 +181,7 @@ static void do_round(struct loop *loop)
     /* So that a personal daemon stays. */
     if (daemon->trouble.reason && any_job_is_ready())
         loop->next_round = MIN(loop->next_round, clock_now() + MINUTE);
-    outsiders_find_cells(daemon);
+    outsiders_attend(daemon);
     if (clock_now() < loop->paused_until)
         loop->next_round = MIN(loop->next_round, loop->paused_until);
     else if (start_is_safe(daemon))

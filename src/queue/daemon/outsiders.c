@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,7 +26,9 @@
 /* A search that takes longer is followed by a rest, so that it gets a twentieth of our time. */
 #define QUICK_SEARCH (SECOND / 50)
 #define REST_FACTOR 20
-#define LONGEST_SEARCH SECOND
+#define LONGEST_REST (20 * SECOND)
+/* A search goes on in the next round after this long, so that clients are answered meanwhile. */
+#define SLICE (SECOND / 10)
 
 /* By its name alone, since reading every job's record would slow each round. */
 static bool is_ours(const struct daemon *daemon, const char *name)
@@ -112,48 +115,105 @@ static char *describe_process(const struct daemon *daemon, pid_t pid)
 }
 
 /* By the names of its files: to ask for their device numbers could hang on a user's file. */
-static void search_process(struct daemon *daemon, pid_t pid, const struct strings *idle)
+static void search_process(const struct daemon *daemon, pid_t pid, struct search *search)
 {
     AUTO_STRINGS struct strings files = process_open_files(pid);
-    struct strings *found = &daemon->outsiders.processes;
 
-    STRINGS_EACH (path, idle) {
-        if (!strings_contain(&files, path) || items_text(found, path, NULL))
+    STRINGS_EACH (path, &search->gpus) {
+        if (!strings_contain(&files, path) || items_text(&search->found, path, NULL))
             continue;
 
         AUTO_FREE char *who = describe_process(daemon, pid);
 
-        items_add(found, path, who);
+        items_add(&search->found, path, who);
     }
+}
+
+static struct strings idle_gpus(const struct daemon *daemon)
+{
+    struct strings idle = {0};
+
+    STRINGS_EACH (path, &daemon->gpus.paths)
+        if (!is_any_jobs(daemon, path) && !items_text(&daemon->outsiders.cells, path, NULL))
+            strings_add(&idle, text_copy(path));
+    return idle;
+}
+
+static void search_free(struct search *search)
+{
+    strings_free(&search->gpus);
+    strings_free(&search->found);
+    pids_free(&search->pids);
+    *search = (struct search){0};
+}
+
+void outsiders_begin_search(struct daemon *daemon)
+{
+    struct search *search = &daemon->outsiders.search;
+
+    if (search->is_under_way)
+        return;
+    search->is_under_way = true;
+    search->gpus = idle_gpus(daemon);
+}
+
+static void end_search(struct daemon *daemon)
+{
+    struct outsiders *outsiders = &daemon->outsiders;
+    struct search *search = &outsiders->search;
+    AUTO_STRINGS struct strings idle = idle_gpus(daemon);
+    int64_t rest = search->took > QUICK_SEARCH ? REST_FACTOR * search->took : 0;
+
+    /* A job may have left one since the search began. */
+    outsiders->are_all_known = true;
+    STRINGS_EACH (path, &idle)
+        outsiders->are_all_known &= strings_contain(&search->gpus, path);
+    strings_free(&outsiders->processes);
+    outsiders->processes = strings_copy(&search->found);
+    outsiders->next_search = clock_now() + MIN(rest, LONGEST_REST);
+    search_free(search);
+}
+
+static void search_for_a_slice(struct daemon *daemon)
+{
+    struct search *search = &daemon->outsiders.search;
+    int64_t begun = clock_now();
+
+    if (!search->done && search->gpus.count)
+        process_list_all(&search->pids);
+    while (search->done < search->pids.count) {
+        search_process(daemon, search->pids.items[search->done++], search);
+        if (clock_now() >= begun + SLICE)
+            break;
+    }
+    search->took += clock_now() - begun;
+    if (search->done < search->pids.count)
+        daemon->has_news = true;
+    else
+        end_search(daemon);
+}
+
+void outsiders_attend(struct daemon *daemon)
+{
+    outsiders_find_cells(daemon);
+    daemon->outsiders.are_all_known = false;
+    if (daemon->outsiders.search.is_under_way)
+        search_for_a_slice(daemon);
 }
 
 void outsiders_find_processes(struct daemon *daemon)
 {
-    struct outsiders *outsiders = &daemon->outsiders;
-    AUTO_STRINGS struct strings idle = {0};
-    AUTO_PIDS struct pids all = {0};
-    int64_t begun = clock_now();
-
-    if (begun < outsiders->next_search)
+    if (daemon->outsiders.search.is_under_way || clock_now() < daemon->outsiders.next_search)
         return;
-    strings_free(&outsiders->processes);
-    STRINGS_EACH (path, &daemon->gpus.paths)
-        if (!is_any_jobs(daemon, path) && !items_text(&outsiders->cells, path, NULL))
-            strings_add(&idle, text_copy(path));
-    if (idle.count)
-        process_list_all(&all);
-    for (size_t i = 0; i < all.count && clock_now() < begun + LONGEST_SEARCH; i++)
-        search_process(daemon, all.items[i], &idle);
-
-    int64_t took = clock_now() - begun;
-
-    outsiders->next_search = took > QUICK_SEARCH ? begun + REST_FACTOR * took : 0;
+    outsiders_begin_search(daemon);
+    search_for_a_slice(daemon);
 }
 
 void outsiders_free(struct outsiders *outsiders)
 {
     strings_free(&outsiders->cells);
     strings_free(&outsiders->processes);
+    search_free(&outsiders->search);
 }
 
 const char *outsiders_on_gpu(const struct outsiders *outsiders, const char *path)

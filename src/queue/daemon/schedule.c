@@ -104,6 +104,25 @@ static bool wants_gpus(const struct snapshot *snapshot)
     return false;
 }
 
+static bool gives_gpus(const struct decision *decision)
+{
+    return decision->action == ACTION_START && decision->share.of[GPUS];
+}
+
+/* Returns whether all of it was carried out. The rest waits for a search for outsiders. */
+static bool carry_out_plan(struct daemon *daemon, const struct plan *plan)
+{
+    bool is_whole = true;
+
+    for (size_t i = 0; i < plan->count; i++) {
+        if (gives_gpus(&plan->decisions[i]) && !daemon->outsiders.are_all_known)
+            is_whole = false;
+        else
+            carry_out(daemon, &plan->decisions[i]);
+    }
+    return is_whole;
+}
+
 /* Returns whether another plan might do more. */
 static bool plan_once(struct daemon *daemon)
 {
@@ -119,8 +138,10 @@ static bool plan_once(struct daemon *daemon)
 
     struct plan plan = plan_make(&snapshot);
 
-    for (size_t i = 0; i < plan.count; i++)
-        carry_out(daemon, &plan.decisions[i]);
+    if (!carry_out_plan(daemon, &plan)) {
+        outsiders_begin_search(daemon);
+        return true;
+    }
     keep_standings(daemon, &snapshot);
     EACH_BOOKING (booking, &snapshot)
         if (booking->is_leaving)
