@@ -234,6 +234,7 @@ plugin_core_sources = files(
   'config/site.c',
   'config/state_note.c',
   'linux/ioctl_filter.c',
+  'linux/lock.c',
   'linux/machine.c',
   'linux/mount.c',
   'linux/mountinfo.c',

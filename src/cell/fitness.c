@@ -114,7 +114,7 @@ int fitness_check(const struct config *config)
 {
     if (config->is_broken)
         return fail("%s", config->complaints.items[0]);
-    if (text_equal(config->base_path, "none"))
+    if (config_turns_cells_off(config))
         return 0;
     if (errand_run(&(struct errand){"looking at the hooks", check_scripts, config,
                                     config->kill_timeout}) < 0)
@@ -186,7 +186,7 @@ static int try_with_hooks(const struct config *config)
 
     if (config->prolog || config->epilog)
         patience += 2 * config->hook_timeout;
-    if (text_equal(config->base_path, "none") ||
+    if (config_turns_cells_off(config) ||
         errand_run(&(struct errand){"building it", try_plain, config, patience}) == 0)
         return 0;
     return fail_in("no cell can be built");

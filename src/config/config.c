@@ -422,6 +422,11 @@ bool config_sets(const struct config *config, const char *key)
     return items_text(&config->assignments, key, NULL);
 }
 
+bool config_turns_cells_off(const struct config *config)
+{
+    return text_equal(config->base_path, "none");
+}
+
 void config_free(struct config *config)
 {
     settings_free(config_keys, config);

@@ -111,6 +111,7 @@ int config_load_for_scheduler(struct config *config, const char *node, const str
                               enum scrutiny scrutiny);
 /* Whether the files give this key a value. */
 bool config_sets(const struct config *config, const char *key);
+bool config_turns_cells_off(const struct config *config);
 void config_free(struct config *config);
 
 int config_check_backend(const char *name);

@@ -19,6 +19,30 @@ char *site_path(const char *name)
     return path_join(state && *state ? state : "/run/jobcell", name);
 }
 
+struct strings site_note_read(const char *name, int version)
+{
+    AUTO_FREE char *path = site_path(name);
+    AUTO_FREE char *text = file_read(path);
+    struct strings items = strings_split(text ? text : "", "\n");
+
+    if (items_number(&items, "version", 0) != version || trust_path(path) < 0)
+        strings_free(&items);
+    return items;
+}
+
+int site_note_write(const char *name, int version, const struct strings *items)
+{
+    AUTO_FREE char *path = site_path(name);
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *lines = strings_join(items, "\n");
+    AUTO_FREE char *old = file_read(path);
+    AUTO_FREE char *new = text_format("version=%d\n%s\n", version, lines);
+
+    if (text_equal(old, new))
+        return 0;
+    return trust_make_folder(folder, 0755) < 0 ? -1 : file_replace(path, new);
+}
+
 static char *copy_of(const struct strings *items, const char *key)
 {
     return text_copy_or_null(items_text(items, key, NULL));
@@ -26,11 +50,12 @@ static char *copy_of(const struct strings *items, const char *key)
 
 bool site_read(struct site *site)
 {
-    AUTO_FREE char *path = site_path(NOTE);
-    AUTO_FREE char *text = geteuid() == 0 ? file_read(path) : NULL;
-    AUTO_STRINGS struct strings items = strings_split(text ? text : "", "\n");
+    if (geteuid() != 0)
+        return false;
 
-    if (items_number(&items, "version", 0) != VERSION || trust_path(path) < 0)
+    AUTO_STRINGS struct strings items = site_note_read(NOTE, VERSION);
+
+    if (!items.count)
         return false;
     *site = (struct site){
         .node = copy_of(&items, "node"),
@@ -47,11 +72,10 @@ bool site_read(struct site *site)
     return true;
 }
 
-static char *format(const struct site *site)
+int site_write(const struct site *site)
 {
     AUTO_STRINGS struct strings items = {0};
 
-    items_add_number(&items, "version", VERSION);
     items_add(&items, "node", site->node);
     items_add(&items, "settings", site->settings);
     items_add_number(&items, "user", site->trusted.users[0]);
@@ -62,20 +86,7 @@ static char *format(const struct site *site)
     items_add(&items, "conf", site->scheduler_conf);
     items_add(&items, "bin_dir", site->scheduler_bin_dir);
     items_add(&items, "steps_inside_need", site->steps_inside_need);
-    strings_add(&items, text_copy(""));
-    return strings_join(&items, "\n");
-}
-
-int site_write(const struct site *site)
-{
-    AUTO_FREE char *path = site_path(NOTE);
-    AUTO_FREE char *folder = path_parent(path);
-    AUTO_FREE char *old = file_read(path);
-    AUTO_FREE char *new = format(site);
-
-    if (text_equal(old, new))
-        return 0;
-    return trust_make_folder(folder, 0755) < 0 ? -1 : file_replace(path, new);
+    return site_note_write(NOTE, VERSION, &items);
 }
 
 void site_free(struct site *site)

@@ -2,6 +2,7 @@
  * and timers work on the same node name and folders without being told. */
 #pragma once
 
+#include "base/text.h"
 #include "linux/trust.h"
 
 #include <stdbool.h>
@@ -22,6 +23,11 @@ struct site {
 
 /* A path beside the note, for other files that last as long. */
 char *site_path(const char *name);
+/* The items of such a file; none if it has another version, or cannot be trusted. */
+struct strings site_note_read(const char *name, int version);
+/* Does nothing if it says so already. */
+int site_note_write(const char *name, int version, const struct strings *items);
+
 /* Returns whether there is a note. Only root has one. */
 bool site_read(struct site *site);
 /* Does nothing if the note says so already. */

@@ -5,26 +5,23 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "config/site.h"
+#include "linux/lock.h"
 
 #include <fcntl.h>
 
 #define VERSION 1
+#define RESERVATION_BYTE 0
 
-static char *path_of(const char *node)
+static char *name_of(const char *node)
 {
-    AUTO_FREE char *name = text_format(".state-%s", node);
-
-    return site_path(name);
+    return text_format(".state-%s", node);
 }
 
 char *state_note_read(const char *node)
 {
-    AUTO_FREE char *path = path_of(node);
-    AUTO_FREE char *text = file_read(path);
-    AUTO_STRINGS struct strings items = strings_split(text ? text : "", "\n");
+    AUTO_FREE char *name = name_of(node);
+    AUTO_STRINGS struct strings items = site_note_read(name, VERSION);
 
-    if (items_number(&items, "version", 0) != VERSION || trust_path(path) < 0)
-        return NULL;
     return text_copy_or_null(items_text(&items, "folder", NULL));
 }
 
@@ -42,7 +39,8 @@ static bool has_records(const char *state_dir, const char *node)
 
 static int open_note(const char *node)
 {
-    AUTO_FREE char *path = path_of(node);
+    AUTO_FREE char *name = name_of(node);
+    AUTO_FREE char *path = site_path(name);
 
     return open(path, O_RDONLY | O_CLOEXEC);
 }
@@ -50,9 +48,8 @@ static int open_note(const char *node)
 static bool is_reserved(const char *node)
 {
     AUTO_CLOSE int fd = open_note(node);
-    struct flock lock = {.l_type = F_WRLCK};
 
-    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return fd >= 0 && lock_is_taken(fd, RESERVATION_BYTE);
 }
 
 /* In this order, since a reservation ends only after its record is there. */
@@ -63,16 +60,16 @@ bool state_note_is_in_use(const char *node, const char *folder)
 
 int state_note_write(const char *node, const char *folder)
 {
-    AUTO_FREE char *path = path_of(node);
-    AUTO_FREE char *old = file_read(path);
-    AUTO_FREE char *new = text_format("version=%d\nfolder=%s\n", VERSION, folder);
+    AUTO_FREE char *name = name_of(node);
+    AUTO_STRINGS struct strings items = {0};
 
-    return text_equal(old, new) ? 0 : file_replace(path, new);
+    items_add(&items, "folder", folder);
+    return site_note_write(name, VERSION, &items);
 }
 
 int state_note_reserve(const char *node)
 {
     AUTO_CLOSE int fd = open_note(node);
 
-    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK}) < 0 ? -1 : TAKE_FD(fd);
+    return lock_try_shared(fd, RESERVATION_BYTE) < 0 ? -1 : TAKE_FD(fd);
 }

@@ -142,7 +142,7 @@ int config_check_sizes(const struct config *config)
 
 void config_validate(const struct config *config, struct strings *problems)
 {
-    if (text_equal(config->base_path, "none"))
+    if (config_turns_cells_off(config))
         return;
     validate_folders(config, problems);
     config_validate_scripts(config, problems);

@@ -10,11 +10,19 @@ static struct flock range(short type, int byte)
     return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
 }
 
+static int take(int fd, struct flock lock)
+{
+    return TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLK, &lock)) < 0 ? fail_errno("cannot lock") : 0;
+}
+
 int lock_try(int fd, int byte)
 {
-    struct flock lock = range(F_WRLCK, byte);
+    return take(fd, range(F_WRLCK, byte));
+}
 
-    return TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLK, &lock)) < 0 ? fail_errno("cannot lock") : 0;
+int lock_try_shared(int fd, int byte)
+{
+    return take(fd, range(F_RDLCK, byte));
 }
 
 void lock_drop(int fd, int byte)

@@ -6,6 +6,8 @@
 
 /* Fails with EAGAIN if somebody else has it. */
 int lock_try(int fd, int byte);
+/* One that others can have at the same time, in this way. */
+int lock_try_shared(int fd, int byte);
 void lock_drop(int fd, int byte);
 /* Whether another open file has it. Without an answer from the kernel: yes. */
 bool lock_is_taken(int fd, int byte);

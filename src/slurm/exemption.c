@@ -11,11 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static bool cells_are_off(const struct config *config)
-{
-    return text_equal(config->base_path, "none");
-}
-
 bool exemption_is_unallocated(const struct slurm_job *job)
 {
     return strtoul(job->id, NULL, 10) >= FIRST_UNALLOCATED_ID;
@@ -23,7 +18,7 @@ bool exemption_is_unallocated(const struct slurm_job *job)
 
 void exemption_note_use(const struct config *config)
 {
-    if (!cells_are_off(config) || !machine_boot_id())
+    if (!config_turns_cells_off(config) || !machine_boot_id())
         return;
 
     AUTO_FREE char *moment = text_format("%s %" PRId64, machine_boot_id(), clock_now());
@@ -50,7 +45,7 @@ const char *exemption_of(const struct slurm_job *job, const struct config *confi
 {
     if (exemption_is_unallocated(job))
         return "srun --no-allocate gets no cell";
-    if (cells_are_off(config))
+    if (config_turns_cells_off(config))
         return "cells are turned off on this node";
     if (began_while_cells_were_off(job, config))
         return "cells were turned off on this node when the job began";

@@ -152,7 +152,7 @@ static int load_and_build(struct attempt *attempt)
     if (config->complaints.count)
         log_line("%s%s", config->complaints.items[0],
                  config->is_last_good ? "; the last good settings are in force" : "");
-    return text_equal(config->base_path, "none")
+    return config_turns_cells_off(config)
                ? 0
                : build(attempt->job, config, building->parts, &attempt->shortfall);
 }

@@ -21,8 +21,9 @@ def start_cluster():
     with contextlib.ExitStack() as stack:
         clusters = []
 
-        def start(*arguments, may_leak=False, **options):
+        def start(*arguments, may_leak=False, has_bare_jobs=False, **options):
             cluster = stack.enter_context(Cluster(*arguments, **options))
+            cluster.has_bare_jobs = has_bare_jobs
             if not may_leak:
                 clusters.append(cluster)
             return cluster

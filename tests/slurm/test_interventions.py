@@ -6,7 +6,6 @@ from support.cluster import CUT_OFF, MODES, RECONNECT
 
 each_plugin = pytest.mark.parametrize("mode", ["container", "spank"])
 
-# Where a job has no cell, nobody removes the cgroups that Slurm leaves now and then.
 CELLS_OFF = "NodeName=n1 BasePath=none"
 WRITE = "srun sh -c 'echo $SLURMD_NODENAME >/tmp/file'"
 READ = "srun cat /tmp/file | sort"
@@ -23,6 +22,38 @@ def test_destroying_the_cell_of_a_running_job_cancels_it_and_keeps_its_results(s
     assert "its cell on n2 was destroyed" in cluster.root("squeue -t all -o %k")
     cluster.assert_clean()
     assert cluster.root("cat result-n1 result-n2") == "n1\nn2\n"
+
+
+def test_destroying_the_cell_of_an_earlier_run_leaves_the_job_running(start_cluster):
+    cluster = start_cluster("spank", has_bare_jobs=True)
+    for change in ('slurm.run="7"', 'uid="1"'):
+        job = cluster.start_job()
+        cluster.root(f"echo '{change}' >>/run/jobcell/n1/{job}")
+        assert "cancelled" not in cluster.root(f"jobcell destroy {job}")
+        assert "was destroyed" not in cluster.root(f"squeue -t all -j {job} -o %k")
+        cluster.release(job)
+        assert cluster.await_states()[job] != "CANCELLED"
+
+
+def test_a_new_state_folder_waits_for_a_cell_that_has_no_record_yet(start_cluster):
+    settings = ["StateDir=/run/old", "TmpAsScratch=yes", "SlurmBinDir=/run/slow"]
+    cluster = start_cluster("spank", *settings)
+    cluster.root("""
+        mkdir /run/slow; ln -s $(dirname $(which squeue))/s{info,control,run} /run/slow
+        echo '#!/bin/sh
+            case "$*" in *%d*)
+                touch /run/bed/work/building
+                until [ -e /run/bed/work/go ]; do sleep 0.05; done
+            esac
+            exec '$(which squeue)' "$@"' >/run/slow/squeue
+        chmod +x /run/slow/squeue
+    """)
+    job = cluster.submit(f"{WRITE}; {READ}")
+    cluster.wait("ls building 2>/dev/null")
+    cluster.root("sed -i s,/run/old,/run/new, $BED/job_container.conf")
+    assert "StateDir=/run/new takes effect" in cluster.root("jobcell config --check --slurm")
+    cluster.root("touch go")
+    assert cluster.output(job) == "n1\n"
 
 
 @each_plugin
@@ -46,7 +77,7 @@ def test_a_new_state_folder_waits_until_the_old_one_is_empty(start_cluster, mode
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_job_that_began_while_cells_were_off_stays_outside(start_cluster, mode):
-    cluster = start_cluster(mode, CELLS_OFF, may_leak=True)
+    cluster = start_cluster(mode, CELLS_OFF, has_bare_jobs=True)
     job = cluster.start_job(WRITE, f"{READ}; rm /tmp/file")
     cluster.root("sed -i /none/d $BED/job_container.conf")
     assert cluster.user("srun -w n1 ls /tmp") == ""
@@ -55,7 +86,7 @@ def test_a_job_that_began_while_cells_were_off_stays_outside(start_cluster, mode
 
 
 def test_options_are_refused_where_cells_are_off(start_cluster):
-    cluster = start_cluster("spank", CELLS_OFF, may_leak=True)
+    cluster = start_cluster("spank", CELLS_OFF, has_bare_jobs=True)
     job = cluster.submit("touch ran", "--stage-out=/tmp/file:result")
     assert "cells are turned off on this node" in cluster.output(job)
     assert cluster.root("! ls ran 2>/dev/null") == "" and cluster.states() == {job: "FAILED"}
@@ -65,7 +96,7 @@ def test_options_are_refused_where_cells_are_off(start_cluster):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_srun_without_an_allocation_gets_no_cell_as_under_slurms_plugin(start_cluster, mode):
-    cluster = start_cluster(mode, may_leak=True)
+    cluster = start_cluster(mode, has_bare_jobs=True)
     said = cluster.root("touch /tmp/hosts; srun -Z -w n1 sh -c 'pwd; rm -v /tmp/hosts'")
     assert said.splitlines()[-2:] == ["/run/bed/work", "removed '/tmp/hosts'"]
     assert cluster.root("ls /run/jobcell/n1 2>/dev/null", None) == ""

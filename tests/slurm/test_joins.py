@@ -66,7 +66,7 @@ def test_the_helper_is_asked_once_after_the_record_has_changed(start_cluster, mo
 @each_plugin
 def test_a_cell_that_is_ending_takes_no_more_tasks(start_cluster, mode):
     """Closed by hand, it adopts no cgroups, and so those that Slurm leaves stay."""
-    cluster = start_cluster(mode, may_leak=True)
+    cluster = start_cluster(mode, has_bare_jobs=True)
     job = cluster.start_job()
     cluster.root(f"""echo 'state="stopping"' >>/run/jobcell/n1/{job}""")
     said = cluster.user(f"! srun --jobid {job} --overlap touch entered")
@@ -117,8 +117,9 @@ def test_a_job_whose_pin_has_been_unmounted_delivers_and_succeeds(start_cluster,
 
 
 def test_a_result_in_memory_that_went_with_the_pin_fails_its_job(start_cluster):
-    cluster = start_cluster("spank", may_leak=True)
+    cluster = start_cluster("spank")
     job = cluster.start_job(FILL, options="--stage-out=/dev/shm:result")
     cluster.root(f"umount -l {PINS}")
     cluster.release(job)
     assert cluster.await_states() == {job: "FAILED"}
+    assert "could not be kept" in cluster.output(job)

@@ -118,9 +118,8 @@ YAML_SITES = [
 
 
 def output_under(start_cluster, mode, site):
-    # On a node without cells nobody removes the cgroups that Slurm leaves now and then.
-    may_leak = mode in STOCK or OFF_ON_N2 in site.settings
-    cluster = start_cluster(mode, *site.settings, **site.cluster, may_leak=may_leak)
+    excuses = dict(may_leak=mode in STOCK, has_bare_jobs=OFF_ON_N2 in site.settings)
+    cluster = start_cluster(mode, *site.settings, **site.cluster, **excuses)
     if site.first == FETCHING:
         cluster.stop_slurmd()
     cluster.root(site.first)

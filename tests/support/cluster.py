@@ -108,6 +108,8 @@ class Cluster(contextlib.ExitStack):
     def __init__(self, mode, *settings, slurm=(), contain=True, **more):
         super().__init__()
         self.mode = mode
+        # Where a job has no cell, nobody removes the cgroups that Slurm leaves now and then.
+        self.has_bare_jobs = False
         self.yaml, self.before = more.pop("yaml", None), more.pop("before", "")
         self.cgroup_conf, installed = more.pop("cgroup_conf", []), more.pop("installed", None)
         self.gres, self.n1 = more.pop("gres", []), more.pop("n1", "")
@@ -261,7 +263,9 @@ class Cluster(contextlib.ExitStack):
         return self.node_state().startswith(("idle", "mixed", "completing", "planned"))
 
     def leaks(self):
-        return self.root(f"({LOOK}) 2>/dev/null", None).splitlines()
+        found = self.root(f"({LOOK}) 2>/dev/null", None).splitlines()
+        slurms = re.compile(r"cgroup (?!.*/jobcell)")
+        return [leak for leak in found if not (self.has_bare_jobs and slurms.match(leak))]
 
     def assert_clean(self):
         with contextlib.suppress(AssertionError):

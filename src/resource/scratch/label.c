@@ -247,7 +247,7 @@ static int find_orphans(const void *context, progress_count *progress)
 int label_each_orphan(const struct config *config, void (*visit)(struct cell *cell, void *context),
                       void *context)
 {
-    if (text_equal(config->base_path, "none"))
+    if (config_turns_cells_off(config))
         return 0;
 
     AUTO_FREE char *what = text_format("reading %s", config->base_path);

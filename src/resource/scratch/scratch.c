@@ -67,7 +67,7 @@ int scratch_prepare_base(const struct config *config)
     AUTO_FREE char *node = path_join(config->base_path, config->node);
     unsigned mode = geteuid() == 0 ? 0711 : 0700;
 
-    if (text_equal(config->base_path, "none"))
+    if (config_turns_cells_off(config))
         return fail("BasePath=none turns cells off on node %s", config->node);
     if (!config->auto_base_path && access(config->base_path, F_OK) < 0)
         return fail_errno("AutoBasePath is off, and BasePath %s", config->base_path);
