@@ -191,9 +191,8 @@ static int wind_up(struct cell *cell, struct teardown *teardown)
                       cell->staging.out == STAGE_OUT_DUE || may_spill;
     bool memory_is_lost = may_spill && (cell->rebooted || namespace_open(cell) < 0);
 
-    /* What would be copied out is a new, empty scratch. */
-    if (cell->staging.out == STAGE_OUT_DUE && memory_is_lost &&
-        scratch_is_in_memory(&cell->scratch)) {
+    /* What would be copied out is a new, empty folder. */
+    if (cell->staging.out == STAGE_OUT_DUE && memory_is_lost && spill_has_results_in_memory(cell)) {
         cell->staging.out = STAGE_OUT_FAILED;
         record_note(cell, &cell->staging.out);
     }

@@ -122,4 +122,5 @@ def test_a_result_in_memory_that_went_with_the_pin_fails_its_job(start_cluster):
     cluster.root(f"umount -l {PINS}")
     cluster.release(job)
     assert cluster.await_states() == {job: "FAILED"}
-    assert "could not be kept" in cluster.output(job)
+    destroy = cluster.wait(f"grep -o 'jobcell destroy [^`]*' {job}.out")
+    cluster.user(f"[ ! -e result ] && {destroy}")

@@ -19,12 +19,25 @@ static bool must_move(const struct cell *cell, const char *dir)
     return folder_home(cell, dir) != HOME_SCRATCH || scratch_is_in_memory(&cell->scratch);
 }
 
+static bool is_in_memory(const struct cell *cell, const char *dir)
+{
+    return must_move(cell, dir) && folder_home(cell, dir) != HOME_ANNEX;
+}
+
 bool spill_is_needed(const struct cell *cell)
 {
     STRINGS_EACH (dir, &cell->namespaces.dirs)
         if (must_move(cell, dir))
             return true;
     return false;
+}
+
+bool spill_has_results_in_memory(const struct cell *cell)
+{
+    STRINGS_EACH (dir, &cell->namespaces.dirs)
+        if (is_in_memory(cell, dir) && staging_takes_from(cell, dir))
+            return true;
+    return scratch_is_in_memory(&cell->scratch);
 }
 
 static int make_subfolders(const void *context, progress_count *progress)
@@ -78,7 +91,7 @@ int spill(struct cell *cell, bool memory_is_lost)
 
         if (!must_move(cell, dir))
             continue;
-        if (memory_is_lost && folder_home(cell, dir) != HOME_ANNEX)
+        if (memory_is_lost && is_in_memory(cell, dir))
             log_line("cell %s: what it had in %s is lost", cell->id, dir);
         else if ((has_volume ? spill_into_volume : spill_to_host)(cell, dir, contents) < 0)
             return fail_in("cannot keep its files");
