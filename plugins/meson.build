@@ -67,7 +67,7 @@ foreach name, sources : plugins
     name_prefix: '',
     c_args: plugin_args,
     link_with: common,
-    dependencies: compiler.find_library('dl', required: false),
+    dependencies: [compiler.find_library('dl', required: false), dependency('threads')],
     install: true,
     install_dir: get_option('libdir') / 'jobcell',
     kwargs: settings,

@@ -14,6 +14,7 @@
 #include <sched.h>
 #include <slurm/slurm_version.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -132,10 +133,31 @@ static void pass_options_to_container(spank_t spank)
         putenv(text_copy(variable));
 }
 
+static struct script script;
+
+static void look_at_script(spank_t spank)
+{
+    AUTO_STRINGS struct strings variables = {0};
+
+    add_from_step(spank, PARTS_VARIABLE, &variables);
+    add_from_step(spank, "SLURM_HET_SIZE", &variables);
+
+    /* Under --export, Slurm does not pass the options themselves on to the node. */
+    AUTO_FREE char *lines = text_format("\n%s", items_text(&variables, PARTS_VARIABLE, ""));
+
+    script.has_stage_out = spank_options_stage_out() || strstr(lines, "\nstage-out=");
+    /* On any other cluster, sbatch refuses to give them options. */
+    script.has_other_parts = items_number(&variables, "SLURM_HET_SIZE", 1) > 1 &&
+                             (node_conf()->prolog_flags & PROLOG_FLAG_ALLOC) &&
+                             !node_skips_spank_prolog(node_conf());
+}
+
 HOOK(init_post_opt)
 {
     if (spank_context() != S_CTX_REMOTE)
         return spank_options_send(spank);
+    if (spank_results_is_script(spank))
+        look_at_script(spank);
     if (node_has_our_container())
         pass_options_to_container(spank);
     return node_skips_spank_prolog(node_conf()) ? stand_in_for_prolog(spank) : 0;
@@ -221,7 +243,7 @@ HOOK(task_exit)
     struct call call = {.stepd = node_stepd()};
 
     if (spank_results_note_exit(spank) && spank_options_stage_out() && prepare(spank, &call) == 0)
-        spank_results_deliver(&call, "step");
+        spank_results_deliver_after_step(&call);
     return 0;
 }
 
@@ -249,15 +271,14 @@ HOOK(exit)
             finish(spank, node_stepd());
         return 0;
     }
+    if ((script.has_stage_out || script.has_other_parts) && prepare(spank, &call) == 0)
+        spank_results_deliver_after_script(&call, script);
     if (!spank_options_stage_out())
         return 0;
     if (spank_context() != S_CTX_REMOTE && submitted.job)
         spank_results_await(submitted.job, submitted.nodes == 1);
     else if (spank_context() == S_CTX_ALLOCATOR && job_of_salloc())
         spank_results_await(job_of_salloc(), false);
-    else if (spank_context() == S_CTX_REMOTE && spank_results_is_script(spank) &&
-             prepare(spank, &call) == 0)
-        spank_results_deliver(&call, "script");
     return 0;
 }
 

@@ -62,7 +62,7 @@ static bool may_go_on_copying(uint32_t job)
 
 static int ask(const struct call *call, const char *verb, const char *request, int *fds)
 {
-    AUTO_STRINGS struct strings variables = {0};
+    AUTO_STRINGS struct strings variables = strings_copy(&call->variables);
     struct call asking = *call;
 
     items_add(&variables, REQUEST_VARIABLE, request);
@@ -73,23 +73,58 @@ static int ask(const struct call *call, const char *verb, const char *request, i
     return helper_ask(&asking, fds);
 }
 
-void spank_results_deliver(struct call *call, const char *moment)
+/* A job that has failed by itself keeps its own exit code. */
+static void fail_job(uint32_t job)
+{
+    if (!a_task_failed)
+        outcome_set_undelivered(job);
+}
+
+/* Returns the verdict; or if the job is being ended, 0. */
+static int deliver(struct call *call, const char *moment, bool has_stage_out)
 {
     call->is_still_wanted = may_go_on_copying;
 
     int verdict = ask(call, "deliver", moment, NULL);
-    bool is_script = text_equal(moment, "script");
 
     if (verdict < 0 && error_code() == ECANCELED)
-        return;
-    if (verdict < 0)
+        return 0;
+    if (verdict < 0 && has_stage_out)
         slurm_error("jobcell: cell %u: its stage-out is tried again as it ends; see `jobcell held`",
                     call->job);
-    /* A job that has failed by itself keeps its own exit code. After a step, only the helper knows
-     * whether the job is over. */
-    if (!a_task_failed &&
-        (verdict == MESSAGE_UNDELIVERED || (is_script && verdict != MESSAGE_DONE)))
-        outcome_set_undelivered(call->job);
+    return verdict;
+}
+
+void spank_results_deliver_after_step(struct call *call)
+{
+    /* Only the helper knows whether the job is over. */
+    if (deliver(call, "step", true) == MESSAGE_UNDELIVERED)
+        fail_job(call->job);
+}
+
+void spank_results_deliver_after_script(struct call *call, struct script script)
+{
+    AUTO_STRINGS struct strings variables = {0};
+
+    items_add(&variables, OTHER_PARTS_VARIABLE, script.has_other_parts ? "1" : NULL);
+    items_add(&variables, IF_ANY_VARIABLE, script.has_stage_out ? NULL : "1");
+    call->variables = variables;
+
+    int verdict = deliver(call, "script", script.has_stage_out);
+
+    if (verdict == MESSAGE_UNDELIVERED ||
+        (script.has_stage_out && verdict && verdict != MESSAGE_DONE))
+        fail_job(call->job);
+}
+
+static int status_of_delivery(const struct call *call, const char *request)
+{
+    int verdict = ask(call, "deliver", request, NULL);
+
+    /* A fault of ours must not fail a job that may have no stage-out. This is asked again. */
+    if (verdict < 0 && text_equal(request, "deliver if-any"))
+        return 1;
+    return verdict == MESSAGE_DONE ? 0 : UNDELIVERED_STATUS;
 }
 
 static int set_number(spank_t spank, const char *name, int number)
@@ -106,11 +141,8 @@ int spank_results_serve(spank_t spank, struct call *call)
 
     if (spank_getenv(spank, REQUEST_VARIABLE, request, sizeof request) != ESPANK_SUCCESS)
         return 0;
-    if (text_equal(request, "deliver")) {
-        int status = ask(call, "deliver", request, NULL) == MESSAGE_DONE ? 0 : UNDELIVERED_STATUS;
-
-        return set_number(spank, STATUS_VARIABLE, status) < 0 ? -1 : 1;
-    }
+    if (text_after(request, "deliver"))
+        return set_number(spank, STATUS_VARIABLE, status_of_delivery(call, request)) < 0 ? -1 : 1;
     /* The copies outlive the exec. */
     if (ask(call, "held", request, fds) < 0 || set_number(spank, DATA_VARIABLE, dup(fds[0])) < 0 ||
         set_number(spank, STATUS_VARIABLE, dup(fds[1])) < 0)

@@ -237,8 +237,6 @@ static bool hand_over(struct cell *cell, const struct teardown *teardown)
 /* Only the record is left, and the scratch if that is to be held. */
 static int conclude(struct cell *cell, const struct teardown *teardown)
 {
-    if (teardown->stage_out_failed || cell->staging.out == STAGE_OUT_FAILED)
-        overseer_tell_undelivered(cell);
     if (cell->hold.since) {
         log_trace("cell %s: held", cell->id);
         return hold_begin(cell, !teardown->unattended);
@@ -279,6 +277,8 @@ int cell_teardown(struct cell *cell, struct teardown *teardown)
     if (wind_up(cell, teardown) < 0 || slots_resource.release(cell, teardown) < 0 ||
         record_retire(cell) < 0)
         return cell_mark_stuck(cell);
+    if (staging_has_failed(&cell->staging) && !hold_is_over(cell))
+        overseer_tell_undelivered(cell);
     if (hand_over(cell, teardown))
         return 0;
     /* If we claimed the cell before its warden could, that still has the mount namespace open. */

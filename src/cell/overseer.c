@@ -62,3 +62,11 @@ void overseer_tell_undelivered(struct cell *cell)
     if (overseer)
         overseer->on_undelivered(cell);
 }
+
+void overseer_tell_held(struct cell *cell)
+{
+    const struct overseer *overseer = overseer_of(&cell->policies);
+
+    if (overseer)
+        overseer->on_held(cell);
+}

@@ -25,8 +25,10 @@ struct overseer {
     void (*on_stuck)(struct cell *cell);
     /* When all of a cell has been released. A failure leaves it stuck. */
     int (*on_clean)(struct cell *cell);
-    /* After that, if its stage-out has failed, so that its user can be told. */
+    /* In a teardown whose stage-out has failed, once it is known whether the files are kept. */
     void (*on_undelivered)(struct cell *cell);
+    /* For a held cell, if a sweep has time left. */
+    void (*on_held)(struct cell *cell);
 };
 
 /* The table ends with NULL, and must last. */
@@ -40,3 +42,4 @@ int overseer_tell_destroy(struct cell *cell);
 void overseer_tell_stuck(struct cell *cell);
 int overseer_tell_clean(struct cell *cell);
 void overseer_tell_undelivered(struct cell *cell);
+void overseer_tell_held(struct cell *cell);

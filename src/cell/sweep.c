@@ -26,6 +26,7 @@ struct sweep {
     void (*cleaned)(const struct cell *cell);
     const char *victim; /* the id to destroy, if any */
     bool spares_held;   /* they are earlier runs of that id */
+    bool has_overseers_held;
     int adopted;
     int remaining;
 };
@@ -122,6 +123,7 @@ static void finish_if_dead(struct cell *cell, enum cell_state state, void *conte
 
     bool needs_mount = state == CELL_HELD && cell->file.reboot_is_unnoted;
 
+    sweep->has_overseers_held |= state == CELL_HELD && cell->policies.overseer;
     if (abandoned && cell->life.deleting && !sweep->cleaned)
         return;
     if (state != CELL_DEAD && state != CELL_STUCK && !abandoned && !expired && !needs_mount)
@@ -141,6 +143,25 @@ static void count_problem(const char *id, const char *problem, void *context)
     ((struct sweep *)context)->remaining++;
 }
 
+static void attend_if_held(struct cell *cell, enum cell_state state, void *context)
+{
+    const int64_t *deadline = context;
+
+    if (state == CELL_HELD && clock_now() < *deadline)
+        overseer_tell_held(cell);
+}
+
+/* Last, and not for long: each may wait for a file server or a scheduler. */
+static void attend_held(const struct config *config)
+{
+    int64_t deadline = clock_now() + SECOND;
+
+    survey_cells(config, &(struct survey){.quiet = true,
+                                          .only_retired = true,
+                                          .visit = attend_if_held,
+                                          .context = &deadline});
+}
+
 int sweep_all(const struct config *config, void (*cleaned)(const struct cell *cell))
 {
     struct sweep sweep = {.config = config, .cleaned = cleaned};
@@ -154,6 +175,8 @@ int sweep_all(const struct config *config, void (*cleaned)(const struct cell *ce
     int unreadable =
         survey_cells(config, &(struct survey){.visit = finish_if_dead, .context = &sweep});
 
+    if (sweep.has_overseers_held)
+        attend_held(config);
     return unreadable < 0 ? -1 : unreadable + sweep.remaining;
 }
 

@@ -195,8 +195,10 @@ struct staging {
     enum stage_out out;
     bool lacks_only_sources; /* the last try failed for no other reason */
     bool has_failed;         /* once, although the files may have been let go since */
-    struct strings
-        found; /* in a job of several nodes: the numbers of those whose source was here */
+    char *problem;           /* of a copy that has failed */
+    char *job_output;        /* where to tell the user, if nobody is there to hear it */
+    /* In a job of several nodes: the numbers of those whose source was here. */
+    struct strings found;
 };
 
 /* Scratch that is kept for its user: cell/results/hold.h. */
@@ -209,7 +211,8 @@ struct hold {
     int64_t since;      /* clock_calendar; set once the scratch is to be kept */
     int64_t since_boot; /* the same moment by clock_now, or 0 after a reboot */
     int64_t bytes;
-    bool untold; /* a persistent cell, held while its user was not there to hear of it */
+    bool lacks_memory; /* what the cell had in memory was lost before it could be kept */
+    bool untold;       /* a persistent cell, held while its user was not there to hear of it */
 };
 
 /* What the history keeps of a cell: cell/accounting/account.h. Times are clock_calendar. */

@@ -191,13 +191,20 @@ static int start_step(struct call *call)
 static int deliver(struct call *call)
 {
     const char *request = getenv(REQUEST_VARIABLE);
-    enum delivery_moment moment = WHEN_ASKED;
+    struct delivery delivery = {
+        .moment = WHEN_ASKED,
+        .job_has_failed = getenv(FAILED_VARIABLE),
+        .has_other_parts = getenv(OTHER_PARTS_VARIABLE),
+        .may_have_none = getenv(IF_ANY_VARIABLE) || text_equal(request, "deliver if-any"),
+    };
 
     if (text_equal(request, "script"))
-        moment = AFTER_SCRIPT;
+        delivery.moment = AFTER_SCRIPT;
     else if (text_equal(request, "step"))
-        moment = AFTER_FIRST_STEP;
-    call->verdict.message = delivery_make(call->job, call->config, moment, getenv(FAILED_VARIABLE));
+        delivery.moment = AFTER_FIRST_STEP;
+    else if (text_equal(request, "deliver hold"))
+        delivery.moment = WHEN_ASKED_TO_HOLD;
+    call->verdict.message = delivery_make(call->job, call->config, &delivery);
     return 0;
 }
 

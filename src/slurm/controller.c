@@ -1,18 +1,15 @@
 #include "slurm/controller.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "config/site.h"
 #include "linux/tool.h"
-#include "slurm/protocol.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define PATIENCE (20 * SECOND)
@@ -204,54 +201,4 @@ int controller_add_comment(const struct controller *controller, const char *job,
 
     return controller_ask(controller, (const char *[]){"scontrol", "update", id, setting, NULL},
                           NULL);
-}
-
-int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,
-                                    const char *nodes, const struct user *user,
-                                    struct strings *lines)
-{
-    static const char script[] = "exit ${" STATUS_VARIABLE ":-1}";
-    AUTO_FREE char *srun = controller_program(controller, "srun");
-    AUTO_FREE char *conf = text_format("SLURM_CONF=%s", controller->conf);
-    AUTO_CLOSE int said = memfd_create("said", MFD_CLOEXEC);
-    /* It takes nothing that the job's own steps could still have. */
-    const struct tool tool = {
-        .argv = (const char *const[]){srun,
-                                      "--jobid",
-                                      job,
-                                      "--nodelist",
-                                      nodes,
-                                      "--job-name=stage-out",
-                                      "--overlap",
-                                      "--ntasks-per-node=1",
-                                      "--cpus-per-task=1",
-                                      "--mem=0",
-                                      "--gres=none",
-                                      "--mpi=none",
-                                      "--cpu-bind=none",
-                                      "--kill-on-bad-exit=0",
-                                      "--wait=0",
-                                      "--input=none",
-                                      "--chdir=/",
-                                      "/bin/sh",
-                                      "-c",
-                                      script,
-                                      NULL},
-        .patience = NEVER, /* each node gives up on a copy that stalls */
-        .environment = (const char *const[]){conf, REQUEST_VARIABLE "=deliver", NULL},
-        .user = user,
-        .folder = "/",
-        .error_fd = said,
-    };
-    struct tool_process process;
-
-    if (!srun || said < 0 || tool_start(&tool, &process) < 0)
-        return -1;
-    tool_finish(&tool, &process);
-
-    AUTO_FREE char *text =
-        lseek(said, 0, SEEK_SET) == 0 ? file_read_fd(said, "srun's output", 64 * MIB, NULL) : NULL;
-
-    *lines = strings_split(text ? text : "", "\n");
-    return child_exit_code(&process.child);
 }

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "config/config.h"
-#include "linux/user.h"
 
 #include <stdint.h>
 
@@ -43,8 +42,3 @@ int controller_owner(const struct controller *controller, const char *job, int64
 int64_t controller_node_index(const struct controller *controller, const char *nodes);
 /* After what is there, unless that has it. Slurm refuses this for a job that is over. */
 int controller_add_comment(const struct controller *controller, const char *job, const char *text);
-/* Runs a step that asks each of the job's nodes to deliver (protocol.h). Returns srun's exit
- * status, and what it has said. */
-int controller_ask_nodes_to_deliver(const struct controller *controller, const char *job,
-                                    const char *nodes, const struct user *user,
-                                    struct strings *lines);

@@ -6,16 +6,15 @@
 #include "cell/life.h"
 #include "cell/results/hold.h"
 #include "cell/results/staging.h"
-#include "linux/event.h"
 #include "record/record.h"
 #include "slurm/exemption.h"
 #include "slurm/job.h"
+#include "slurm/other_nodes.h"
 #include "slurm/stepd.h"
 #include "slurm/tell.h"
 #include "slurm/ties.h"
 
 #include <errno.h>
-#include <string.h>
 
 /* When in doubt: yes. */
 static bool has_running_steps(const struct slurm_job *job, const char *node)
@@ -50,71 +49,91 @@ static int deliver_here(const struct slurm_job *job, struct cell *cell, bool giv
     return result;
 }
 
-/* Returns srun's status, and adds to what the cell has `found`. */
-static int ask_other_nodes(struct cell *cell)
+static bool has_source(const struct cell *cell, size_t index)
 {
-    const struct ties ties = ties_of(cell);
-    AUTO_STRINGS struct strings lines = {0};
-    int status = controller_ask_nodes_to_deliver(&ties.controller, cell->id, ties.nodes,
-                                                 &cell->user, &lines);
+    AUTO_FREE char *number = text_format("%zu", index);
 
-    STRINGS_EACH (line, &lines) {
-        const char *ours =
-            text_after(strstr(line, "jobcell: ") ? strstr(line, "jobcell: ") : "", "jobcell: ");
-        const char *number = ours ? text_after(ours, FOUND_MARK) : NULL;
-
-        if (number && !strings_contain(&cell->staging.found, number))
-            strings_add(&cell->staging.found, text_copy(number));
-        else if (ours && !number)
-            log_line("%s", ours);
-    }
-    return status;
+    return strings_contain(&cell->staging.found, number);
 }
 
-/* Returns how many of the sources have not been found. */
-static int tell_of_missing_sources(const struct cell *cell, const char *where)
+static void report_sources(const struct cell *cell)
 {
-    const struct staging *staging = &cell->staging;
-    int missing = 0;
+    const struct strings *outs = &cell->staging.outs;
 
-    for (size_t i = 0; i < staging->outs.count; i += 2) {
-        AUTO_FREE char *number = text_format("%zu", i / 2);
-
-        if (strings_contain(&staging->found, number))
-            continue;
-        log_line("cell %s: --stage-out: there is no %s on %s", cell->id, staging->outs.items[i],
-                 where);
-        missing++;
-    }
-    return missing;
+    for (size_t i = 0; i < outs->count / 2; i++)
+        if (has_source(cell, i))
+            log_line(FOUND_MARK "%zu", i);
+        else
+            log_line(LACKS_MARK "%zu %s", i, outs->items[2 * i]);
 }
 
-/* A step that is refused or killed says nothing of the nodes, so it is tried again. */
-static int deliver_elsewhere(const struct slurm_job *job, struct cell *cell)
-{
-    for (int tries = 0; tries < 3 && !event_interrupted(); tries++) {
-        int status = ask_other_nodes(cell);
-
-        if (status == UNDELIVERED_STATUS)
-            return -1;
-        if (status == 0)
-            return tell_of_missing_sources(cell, "any of the job's nodes")
-                       ? deliver_here(job, cell, true)
-                       : 0;
-    }
-    log_line("cell %s: the job's other nodes take no more steps, and stage out as it completes",
-             cell->id);
-    return 0;
-}
-
-/* No node of an srun hears from the others, but a mistyped source is missing on the first too. */
+/* Where nothing is heard from the other nodes: a mistyped source is missing on the first too. */
 static void hint_at_missing_sources(const struct cell *cell)
 {
+    const struct strings *outs = &cell->staging.outs;
+
+    for (size_t i = 0; i < outs->count / 2; i++)
+        if (!has_source(cell, i))
+            log_line("cell %s: --stage-out: there is no %s on %s", cell->id, outs->items[2 * i],
+                     cell->node);
+}
+
+static int deliver_elsewhere(const struct slurm_job *job, struct cell *cell, bool failed_here)
+{
+    enum answer answer = other_nodes_deliver(cell);
+
+    if (answer == ANSWER_NO_SOURCE)
+        return deliver_here(job, cell, true);
+    if (answer == ANSWER_NONE) {
+        if (!failed_here)
+            hint_at_missing_sources(cell);
+        log_line("cell %s: the job's other nodes take no more steps, and stage out as it completes",
+                 cell->id);
+    }
+    return answer == ANSWER_UNDELIVERED ? -1 : 0;
+}
+
+static enum message after_script(const struct slurm_job *job, struct cell *cell,
+                                 const struct delivery *delivery)
+{
+    bool failed = false;
+
+    if (cell->staging.outs.count) {
+        failed = deliver_here(job, cell, false) < 0;
+        if (ties_of(cell).nodes)
+            failed |= deliver_elsewhere(job, cell, failed) < 0;
+    }
+    if (delivery->has_other_parts)
+        failed |= other_parts_fail_to_deliver(cell);
+    return failed ? MESSAGE_UNDELIVERED : MESSAGE_DONE;
+}
+
+static enum message after_only_step(const struct slurm_job *job, struct cell *cell)
+{
+    if (deliver_here(job, cell, false) < 0)
+        return ties_of(cell).nodes ? MESSAGE_UNDELIVERED_HERE : MESSAGE_UNDELIVERED;
+
     const struct ties ties = ties_of(cell);
 
-    if (cell->staging.found.count * 2 < cell->staging.outs.count &&
+    if (ties.nodes && cell->staging.found.count * 2 < cell->staging.outs.count &&
         controller_node_index(&ties.controller, ties.nodes) == 0)
-        tell_of_missing_sources(cell, cell->node);
+        hint_at_missing_sources(cell);
+    return MESSAGE_DONE;
+}
+
+static enum message when_asked(const struct slurm_job *job, struct cell *cell, bool to_hold)
+{
+    /* The first node has delivered before it asked. */
+    if (ties_of(cell).is_logged)
+        return MESSAGE_UNDELIVERED_HERE;
+
+    /* A node that has run no task has nothing to hold. */
+    int result = deliver_here(job, cell, to_hold && cell->staging.is_in);
+
+    /* One that is all of its part has failed already if it lacks a source. */
+    if (ties_of(cell).nodes || !cell->staging.is_in)
+        report_sources(cell);
+    return result < 0 ? MESSAGE_UNDELIVERED_HERE : MESSAGE_DONE;
 }
 
 /* After the failure to open it. Whoever has ended the cell has staged out too. */
@@ -131,32 +150,21 @@ static enum message answer_without_cell(const struct slurm_job *job, const struc
 }
 
 enum message delivery_make(const struct slurm_job *job, const struct config *config,
-                           enum delivery_moment moment, bool job_has_failed)
+                           const struct delivery *delivery)
 {
     AUTO_CELL struct cell *cell = NULL;
 
     if (slurm_job_open(job, config, &cell) < 0)
-        return answer_without_cell(job, config);
-    if (!cell->staging.outs.count || (moment == AFTER_FIRST_STEP && !ties_of(cell).is_one_step))
+        return delivery->may_have_none ? MESSAGE_DONE : answer_without_cell(job, config);
+    if (delivery->moment == AFTER_FIRST_STEP && !ties_of(cell).is_one_step)
         return MESSAGE_DONE;
-    /* The first node has delivered before it asked. */
-    if (moment == WHEN_ASKED && ties_of(cell).is_logged)
-        return MESSAGE_UNDELIVERED_HERE;
-
-    if (job_has_failed)
+    if (cell->staging.outs.count && delivery->job_has_failed)
         hold_note_failure(cell);
-
-    bool spans_nodes = ties_of(cell).nodes;
-    bool failed = deliver_here(job, cell, false) < 0;
-
-    if (moment == WHEN_ASKED)
-        STRINGS_EACH (number, &cell->staging.found)
-            log_line(FOUND_MARK "%s", number);
-    if (moment == AFTER_SCRIPT && spans_nodes)
-        failed |= deliver_elsewhere(job, cell) < 0;
-    if (moment == AFTER_FIRST_STEP && spans_nodes && !failed)
-        hint_at_missing_sources(cell);
-    if (!failed)
+    if (delivery->moment == AFTER_SCRIPT)
+        return after_script(job, cell, delivery);
+    if (!cell->staging.outs.count)
         return MESSAGE_DONE;
-    return moment == AFTER_SCRIPT || !spans_nodes ? MESSAGE_UNDELIVERED : MESSAGE_UNDELIVERED_HERE;
+    if (delivery->moment == AFTER_FIRST_STEP)
+        return after_only_step(job, cell);
+    return when_asked(job, cell, delivery->moment == WHEN_ASKED_TO_HOLD);
 }

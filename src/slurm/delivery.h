@@ -10,8 +10,16 @@ enum delivery_moment {
     AFTER_SCRIPT,     /* the batch step has ended; the job's other nodes are asked too */
     AFTER_FIRST_STEP, /* on this node, which matters if that step is all of the job */
     WHEN_ASKED,       /* by the first node */
+    WHEN_ASKED_TO_HOLD,
+};
+
+struct delivery {
+    enum delivery_moment moment;
+    bool job_has_failed;
+    bool has_other_parts; /* the script is that of a heterogeneous job */
+    bool may_have_none;   /* no stage-out is known of, so the lack of a cell is no failure */
 };
 
 /* What it logs is for the job's user. Returns the verdict. */
 enum message delivery_make(const struct slurm_job *job, const struct config *config,
-                           enum delivery_moment moment, bool job_has_failed);
+                           const struct delivery *delivery);

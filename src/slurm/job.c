@@ -20,6 +20,7 @@
 #include "slurm/setback.h"
 #include "slurm/shortcut.h"
 #include "slurm/stepd.h"
+#include "slurm/tell.h"
 #include "slurm/ties.h"
 #include "slurm/turns.h"
 
@@ -101,6 +102,8 @@ static int prepare_under_lock(const struct slurm_job *job, struct cell *cell)
         return 0;
     if (slurm_request_name_files(job, cell) < 0)
         return fail_blaming(BLAME_NODE);
+    if (cell->staging.outs.count && tell_find_output(cell) < 0)
+        log_trace("cell %s: %s", cell->id, error_text());
     if (cell_stage_in(cell) == 0)
         return 0;
 

@@ -1,28 +1,35 @@
 #include "slurm/output_file.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/pattern.h"
 #include "base/units.h"
 #include "job/variables.h"
 #include "linux/errand.h"
+#include "linux/event.h"
+#include "linux/machine.h"
+#include "slurm/release.h"
 #include "slurm/ties.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Between squeue's fields, since names and paths may have any letter that can be typed. */
-#define BREAK "\037"
 /* How much of the file's end is searched. */
 #define TAIL MIB
 
 enum column {
     ID,
+    USER,
+    LEADER,
     BATCH_FLAG,
     BATCH_HOST,
     ARRAY_JOB,
@@ -34,36 +41,51 @@ enum column {
     COLUMNS
 };
 
-/* Keeps the empty ones. */
-static struct strings split_row(char *line)
-{
-    struct strings row = {0};
+/* Patterns, and not scontrol's paths: each release fills in other letters, and some wrongly. */
+#define FIELDS                                                                                     \
+    "JobID UserID HetJobID BatchFlag BatchHost ArrayJobID ArrayTaskID Name WorkDir StdErr StdOut"
 
-    while (line)
-        strings_add(&row, text_copy(strsep(&line, BREAK)));
-    return row;
-}
-
-/* For the patterns, and not scontrol's paths: each release fills in other letters, some wrongly. */
-static int ask_row(const struct controller *controller, const char *job, struct strings *row)
+/* The fields of all the rows. Names and paths can hold anything but what their user cannot guess,
+ * so each field ends with a random word. */
+static int ask_fields(const struct controller *controller, const char *job, struct strings *fields)
 {
-    static const char format[] =
-        "--Format=JobID:" BREAK ",BatchFlag:" BREAK ",BatchHost:" BREAK ",ArrayJobID:" BREAK
-        ",ArrayTaskID:" BREAK ",Name:" BREAK ",WorkDir:" BREAK ",StdErr:" BREAK ",StdOut:";
+    AUTO_FREE char *end = text_format("|%08" PRIx32 "|", machine_random());
+    AUTO_FREE char *between = text_format(":%s,", end);
+    AUTO_STRINGS struct strings names = strings_split(FIELDS, " ");
+    AUTO_FREE char *list = strings_join(&names, between);
+    AUTO_FREE char *format = text_format("--Format=%s:%s", list, end);
     const char *argv[] = {"squeue", "--noheader", "--all", "--states=all",
                           format,   "--jobs",     job,     NULL};
     AUTO_STRINGS struct strings lines = {0};
 
     if (controller_ask(controller, argv, &lines) < 0)
         return -1;
-    /* The id of an array lists all its tasks. */
-    for (size_t i = 0; i < lines.count; i++) {
-        *row = split_row(lines.items[i]);
-        if (row->count == COLUMNS && text_equal(row->items[ID], job))
-            return 0;
-        strings_free(row);
+
+    AUTO_FREE char *text = strings_join(&lines, "\n");
+
+    for (const char *at = text, *stop; (stop = strstr(at, end)); at = stop + strlen(end)) {
+        at += fields->count % COLUMNS == ID && *at == '\n';
+        strings_add(fields, text_copy_part(at, (size_t)(stop - at)));
     }
-    return fail("the controller does not list the job");
+    return 0;
+}
+
+/* It points into `fields`. NULL on failure. */
+static char *const *ask_row(const struct cell *cell, const char *job, struct strings *fields)
+{
+    const struct controller controller = ties_of(cell).controller;
+
+    if (ask_fields(&controller, job, fields) < 0)
+        return NULL;
+    /* The id of an array lists all its tasks. */
+    for (size_t first = 0; first + COLUMNS <= fields->count; first += COLUMNS) {
+        char *const *row = fields->items + first;
+
+        if (text_equal(row[ID], job) && number_read(row[USER], NULL) == cell->user.uid)
+            return row;
+    }
+    error_set(0, "the controller does not list the job");
+    return NULL;
 }
 
 static bool is_set(const char *field)
@@ -84,13 +106,16 @@ static const char *pattern_in(char *const *row)
     return text_after(pattern, folder) ? text_after(pattern, folder) : pattern;
 }
 
-/* For %N, slurmstepd takes the short name of its host, which need not be that of its node. */
+/* What %N stands for. A node's name need not be that of its host. */
 static char *ask_host_name(const struct controller *controller, const char *node)
 {
+    AUTO_FREE char *version = controller_version(controller);
     const char *argv[] = {"sinfo", "--noheader", "--all", "--format=%n", "--nodes", node, NULL};
     AUTO_STRINGS struct strings lines = {0};
 
-    if (controller_ask(controller, argv, &lines) < 0)
+    if (release_has(version, "NAMES_NODE"))
+        return text_copy(node);
+    if (!version || controller_ask(controller, argv, &lines) < 0)
         return NULL;
     if (lines.count)
         return text_copy_part(lines.items[0], strcspn(lines.items[0], "."));
@@ -98,17 +123,18 @@ static char *ask_host_name(const struct controller *controller, const char *node
     return NULL;
 }
 
-static char *path_in(char *const *row, const struct cell *cell)
+static int make_path(char *const *row, const struct cell *cell, char **path)
 {
     const struct ties ties = ties_of(cell);
     const char *pattern = pattern_in(row);
-    bool may_name_host = strchr(pattern, 'N');
-    AUTO_FREE char *host = may_name_host ? ask_host_name(&ties.controller, row[BATCH_HOST]) : NULL;
+    AUTO_STRINGS struct strings any_host = strings_split("N=host", " ");
+    bool names_host = pattern_varies_with(pattern, &any_host, "N");
+    AUTO_FREE char *host = names_host ? ask_host_name(&ties.controller, row[BATCH_HOST]) : NULL;
     AUTO_STRINGS struct strings variables = {0};
 
-    if (may_name_host && !host)
-        return NULL;
-    items_add(&variables, "SLURM_JOB_ID", cell->id);
+    if (names_host && !host)
+        return -1;
+    items_add(&variables, "SLURM_JOB_ID", row[ID]);
     items_add(&variables, "SLURM_JOB_USER", cell->user.name);
     items_add(&variables, "SLURM_JOB_NAME", row[NAME]);
     items_add(&variables, "SLURM_JOB_SLUID", items_text(&cell->staging.values, "S", NULL));
@@ -121,17 +147,22 @@ static char *path_in(char *const *row, const struct cell *cell)
 
     AUTO_FREE char *name = job_file_name(pattern, &variables);
 
-    return *name == '/' ? TAKE(name) : path_join(row[FOLDER], name);
+    *path = *name == '/' ? TAKE(name) : path_join(row[FOLDER], name);
+    return 0;
 }
 
-char *output_file_find(const struct cell *cell)
+int output_file_find(const struct cell *cell, char **path)
 {
-    const struct controller controller = ties_of(cell).controller;
-    AUTO_STRINGS struct strings row = {0};
+    AUTO_STRINGS struct strings own = {0};
+    AUTO_STRINGS struct strings leaders = {0};
+    char *const *row = ask_row(cell, cell->id, &own);
 
-    if (ask_row(&controller, cell->id, &row) < 0)
-        return NULL;
-    return text_equal(row.items[BATCH_FLAG], "0") ? text_copy("") : path_in(row.items, cell);
+    /* Only the first part of a heterogeneous job runs the script. */
+    if (row && is_set(row[LEADER]) && !text_equal(row[LEADER], row[ID]))
+        row = ask_row(cell, row[LEADER], &leaders);
+    if (!row)
+        return -1;
+    return text_equal(row[BATCH_FLAG], "0") ? 0 : make_path(row, cell, path);
 }
 
 struct postscript {
@@ -149,6 +180,23 @@ static bool has_near_end(int fd, const char *mark)
     return length > 0 && memmem(tail, (size_t)length, mark, strlen(mark));
 }
 
+static bool ends_in_mid_line(int fd)
+{
+    char last = '\n';
+
+    return pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n';
+}
+
+/* Over NFS, only a lock keeps nodes from appending at one offset. But some file systems have none,
+ * and anybody who can read the file can keep it locked. */
+static void lock_if_possible(int fd)
+{
+    struct retry retry = retry_until(clock_now() + 2 * SECOND);
+
+    while (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK && retry_wait(&retry))
+        continue;
+}
+
 static int append(const void *context)
 {
     const struct postscript *postscript = context;
@@ -160,13 +208,14 @@ static int append(const void *context)
         return fail_errno("cannot open %s", postscript->path);
     if (!S_ISREG(status.st_mode))
         return 0;
-    /* Over NFS, only a lock keeps nodes from appending at one offset. Some file systems have none.
-     */
-    flock(fd, LOCK_EX);
+    lock_if_possible(fd);
     if (has_near_end(fd, postscript->mark))
         return 0;
+
+    AUTO_FREE char *text = text_format("%s%s", ends_in_mid_line(fd) ? "\n" : "", postscript->text);
+
     /* A file server may refuse only when it is sent the data. */
-    if (file_write_all(fd, postscript->text, strlen(postscript->text)) < 0 || fsync(fd) < 0)
+    if (file_write_all(fd, text, strlen(text)) < 0 || fsync(fd) < 0)
         return fail_errno("cannot write to %s", postscript->path);
     return 0;
 }

@@ -3,7 +3,7 @@
 
 #include "record/cell.h"
 
-/* Asks the controller. The path is empty for a job that has no such file, and NULL on failure. */
-char *output_file_find(const struct cell *cell);
+/* Asks the controller. Leaves `path` as it is for a job that has no such file. */
+int output_file_find(const struct cell *cell, char **path);
 /* Appends `text` as the job's user, unless `mark` is near the file's end already. */
 int output_file_add(const struct cell *cell, const char *path, const char *text, const char *mark);

@@ -60,4 +60,5 @@ const struct overseer slurm_overseer = {
     .on_stuck = drain_if_due,
     .on_clean = drain_lift,
     .on_undelivered = tell_in_output,
+    .on_held = tell_again_if_due,
 };

@@ -59,6 +59,8 @@ enum {
  * The plugin does it before the task starts, and gives it the answer in the two other variables.
  *
  *   deliver                           the stage-out; the status is the task's exit code
+ *   deliver if-any                    the same, for a job that may have none
+ *   deliver hold                      counts it as failed, since no node has one of its sources
  *   list, fetch NAME, destroy NAME    held scratch; `held` passes two pipes, as the namespaces are
  *                                     passed: the data, and then "done" or an error */
 #define REQUEST_VARIABLE "JOBCELL_REQUEST"
@@ -66,6 +68,11 @@ enum {
 #define STATUS_VARIABLE "JOBCELL_STATUS"
 /* With `deliver` at a step's end, the helper has this if a task has failed. */
 #define FAILED_VARIABLE "JOBCELL_TASK_FAILED"
-/* After `deliver`, such a task's errors have this and a number for each stage-out whose source the
- * node has. */
+/* After a batch script, it has this if the job's other parts are to be asked too, */
+#define OTHER_PARTS_VARIABLE "JOBCELL_OTHER_PARTS"
+/* and this if the script's own part has no stage-out. */
+#define IF_ANY_VARIABLE "JOBCELL_IF_ANY"
+/* After `deliver`, such a task's errors have a line for each stage-out: the first of these and its
+ * number if the node has its source, and otherwise the second, its number and the source. */
 #define FOUND_MARK "found stage-out "
+#define LACKS_MARK "lacks stage-out "

@@ -8,6 +8,7 @@
 #include "cell/results/hold.h"
 #include "cell/results/staging.h"
 #include "record/record.h"
+#include "resource/scratch/label.h"
 #include "slurm/output_file.h"
 #include "slurm/ties.h"
 
@@ -32,7 +33,8 @@ static void comment(const struct cell *cell)
     AUTO_FREE char *what = text_format("jobcell: the stage-out of run %s failed", run);
     AUTO_FREE char *text =
         cell->hold.since ? text_format("%s, see: jobcell fetch %s held-%s", what, address, cell->id)
-                         : text_format("%s on %s", what, cell->node);
+                         : text_format("%s on %s%s", what, cell->node,
+                                       hold_is_wanted(cell) ? ", see: jobcell held" : "");
 
     if (controller_add_comment(&controller, job, text) < 0)
         log_trace("cell %s: %s", cell->id, error_text());
@@ -62,29 +64,46 @@ void tell_at_once(struct cell *cell)
         ties_mark(cell, TIE_LOGGED, true);
 }
 
-/* The path is noted, since the controller forgets a job minutes after its end. */
-static int put_in_output(struct cell *cell)
+int tell_find_output(struct cell *cell)
 {
-    const char *noted = ties_of(cell).output;
-    AUTO_FREE char *path = noted ? text_copy(noted) : output_file_find(cell);
+    char **path = &cell->staging.job_output;
+
+    if (*path || ties_of(cell).is_one_step)
+        return 0;
+    if (output_file_find(cell, path) < 0)
+        return -1;
+    if (*path) {
+        label_note(cell, path);
+        record_note(cell, path);
+    }
+    return 0;
+}
+
+static int write_to_output(const struct cell *cell)
+{
+    const struct staging *staging = &cell->staging;
     AUTO_FREE char *description = describe(cell);
-    AUTO_FREE char *text = text_format("jobcell: %s\n", description);
+    AUTO_FREE char *problem = staging->problem ? text_printable(staging->problem) : NULL;
+    AUTO_FREE char *text =
+        problem ? text_format("jobcell: cell %s: %s\njobcell: %s\n", cell->id, problem, description)
+                : text_format("jobcell: %s\n", description);
     /* The rest of a hold's description may have changed since it was logged. */
     AUTO_FREE char *mark = cell->hold.since ? hold_address(cell) : text_copy(description);
 
-    if (!path)
+    return output_file_add(cell, staging->job_output, text, mark);
+}
+
+static int put_in_output(struct cell *cell)
+{
+    if (tell_find_output(cell) < 0 || (cell->staging.job_output && write_to_output(cell) < 0))
         return -1;
-    if (!noted)
-        record_annotate(cell, TIE_OUTPUT, path);
-    if (*path && output_file_add(cell, path, text, mark) < 0)
-        return -1;
-    ties_mark(cell, TIE_TOLD, true);
+    ties_mark(cell, TIE_IN_OUTPUT, true);
     return 0;
 }
 
 void tell_in_output(struct cell *cell)
 {
-    if (ties_of(cell).is_told)
+    if (ties_of(cell).is_in_output)
         return;
     /* A job that has been requeued still takes one. */
     if (!ties_of(cell).is_logged)
@@ -97,9 +116,15 @@ void tell_in_output(struct cell *cell)
 static bool is_retry_due(const struct cell *cell)
 {
     const struct ties ties = ties_of(cell);
+    int64_t age = clock_calendar() - cell->hold.since;
 
-    return cell->state == CELL_HELD && cell->staging.out != STAGE_OUT_NONE && !ties.is_told &&
-           clock_calendar() - ties.retried_at >= ties.retried_at - cell->hold.since;
+    if (cell->state != CELL_HELD || cell->staging.out == STAGE_OUT_NONE || ties.is_in_output)
+        return false;
+    /* The controller has forgotten the job by then, and says so just as if it were down. */
+    if (!cell->staging.job_output && age > DAY)
+        return false;
+    /* Each try comes when the hold is twice as old as at the last. */
+    return age >= 2 * (ties.retried_at - cell->hold.since);
 }
 
 void tell_again_if_due(struct cell *cell)

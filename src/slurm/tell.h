@@ -7,6 +7,9 @@
 
 #include "record/cell.h"
 
+/* Notes the job's output file, at its start: it may be renamed, and the controller forgets it
+ * minutes after its end. After a failure, that is tried again when the file is needed. */
+int tell_find_output(struct cell *cell);
 /* Logs it, and puts it in the job's comment. The present error is the cause. */
 void tell_at_once(struct cell *cell);
 /* For a teardown: sees to it that the job's output has it. */

@@ -44,8 +44,7 @@ struct ties ties_of(const struct cell *cell)
         .refusal = text_of(items, TIE_REFUSAL),
         .drained = items_number(items, TIE_DRAINED, 0),
         .is_logged = items_number(items, TIE_LOGGED, 0),
-        .is_told = items_number(items, TIE_TOLD, 0),
-        .output = text_of(items, TIE_OUTPUT),
+        .is_in_output = items_number(items, TIE_IN_OUTPUT, 0),
         .retried_at = items_number(items, TIE_RETRIED_AT, 0),
     };
 }

@@ -15,8 +15,7 @@
 /* The annotations that change while the job runs. */
 #define TIE_USED "slurm.used"
 #define TIE_LOGGED "slurm.told"
-#define TIE_TOLD "slurm.is_in_output"
-#define TIE_OUTPUT "slurm.output"
+#define TIE_IN_OUTPUT "slurm.is_in_output"
 #define TIE_RETRIED_AT "slurm.retried_at"
 #define TIE_REFUSAL "slurm.refusal"
 #define TIE_DRAINED "slurm.drained"
@@ -43,8 +42,7 @@ struct ties {
 
     /* Of a failed stage-out: see tell.h. */
     bool is_logged;
-    bool is_told;
-    const char *output; /* the job's file, once it has been looked for */
+    bool is_in_output;  /* or the job has no such file */
     int64_t retried_at; /* clock_calendar */
 };
 

@@ -16,7 +16,6 @@
 #include "slurm/settings.h"
 #include "slurm/standing.h"
 #include "slurm/suspects.h"
-#include "slurm/tell.h"
 #include "slurm/ties.h"
 #include "slurm/vitals.h"
 
@@ -249,25 +248,6 @@ static void attend_cell(struct cell *cell, enum cell_state state, void *context)
         cell_close(cell, ENDING_NONE);
 }
 
-static void remind_user(struct cell *cell, enum cell_state state, void *context)
-{
-    const int64_t *deadline = context;
-
-    if (state == CELL_HELD && clock_now() < *deadline && ties_of(cell).is_job)
-        tell_again_if_due(cell);
-}
-
-/* Each may wait for a file server or the controller, and the sweep has more urgent work. */
-static void remind_users(const struct config *config)
-{
-    int64_t deadline = clock_now() + 5 * SECOND;
-
-    survey_cells(config, &(struct survey){.quiet = true,
-                                          .only_retired = true,
-                                          .visit = remind_user,
-                                          .context = &deadline});
-}
-
 static void notice_job(struct cell *cell, enum cell_state state, void *context)
 {
     (void)state;
@@ -304,8 +284,6 @@ void watch_slurm_jobs(const struct config *config, const struct watch *watch)
                          &(struct survey){.quiet = true, .visit = attend_cell, .context = &known});
         if (known.ended.count)
             lift_slurms_drain(&known);
-        if (watch->acts)
-            remind_users(config);
     }
     stepds_free(&known.stepds);
     strings_free(&known.runs);

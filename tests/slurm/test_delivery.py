@@ -9,6 +9,13 @@ pytestmark = pytest.mark.parametrize("mode", ["spank", "both"])
 NOWHERE = "--stage-out=/tmp/r:/no/such/"
 
 
+def destroy_all(cluster, job, count):
+    """With the commands in its output."""
+    destroys = re.findall(r"`(jobcell destroy .*?)`", cluster.output(job))
+    assert len(destroys) == count
+    cluster.user("; ".join(destroys))
+
+
 def test_tasks_and_nodes_keep_each_others_results(start_cluster, mode):
     cluster = start_cluster(mode)
     task = "--wrap 'echo $SLURM_ARRAY_TASK_ID >/tmp/o'"
@@ -54,6 +61,36 @@ def test_a_failed_stage_out_fails_the_job_and_its_output_says_what_to_do(start_c
     assert f"{job}@" not in cluster.user(f"unset JOBCELL_NODE; {destroy} && jobcell held")
 
 
+@pytest.mark.parametrize("export", ["NONE", "A=1"])
+def test_a_job_that_exports_little_fails_too(start_cluster, mode, export):
+    cluster = start_cluster(mode)
+    job = cluster.submit("echo precious >/tmp/r", f"--export={export} {NOWHERE}")
+    assert cluster.await_states() == {job: "FAILED"}
+    destroy_all(cluster, job, 1)
+
+
+def test_a_heterogeneous_job_is_over_only_when_all_its_parts_have_delivered(start_cluster, mode):
+    cluster = start_cluster(mode)
+    script = "srun --het-group=1 sh -c 'mkdir /tmp/o; cd /tmp/o; seq 9999 | split -a5 -l1'"
+    job = cluster.submit(script, ": -w n2 --stage-out=/tmp/o:big")
+    after = cluster.submit("ls big | wc -l", f"-d afterok:{job}")
+    assert cluster.output(after) == "9999\n" and cluster.output(job) == ""
+    plain = cluster.submit("true", ": -w n2")
+    assert set(cluster.await_states().values()) == {"COMPLETED"} and cluster.output(plain) == ""
+
+
+@pytest.mark.parametrize("script, held", [("srun --het-group=1 touch /tmp/r", 1), ("true", 0)])
+def test_a_heterogeneous_job_fails_if_a_later_parts_stage_out_does(
+    start_cluster, mode, script, held
+):
+    cluster = start_cluster(mode)
+    job = cluster.submit(script, f": -w n2 {NOWHERE}")
+    after = cluster.submit("touch ran", f"-d afterok:{job} --kill-on-invalid-dep=yes")
+    states = cluster.await_states()
+    assert (states[job], states[after]) == ("FAILED", "CANCELLED")
+    destroy_all(cluster, job, held)
+
+
 @pytest.mark.parametrize("submit", ["srun", "srun -N2"])
 def test_srun_fails_if_its_stage_out_does(start_cluster, mode, submit):
     cluster = start_cluster(mode)
@@ -66,10 +103,12 @@ def test_srun_fails_if_its_stage_out_does(start_cluster, mode, submit):
 def test_a_source_that_no_node_has_fails_the_job(start_cluster, mode):
     cluster = start_cluster(mode)
     options = "-N2 --stage-out=/tmp/r:res --stage-out=/tmp/typo:other"
-    job = cluster.submit("srun -N1 -w n2 touch /tmp/r", options)
+    job = cluster.submit("srun -N1 -w n2 touch /tmp/r /tmp/work", options)
     assert "no /tmp/typo on any of the job's nodes" in cluster.output(job)
     assert "no /tmp/r" not in cluster.output(job)
-    assert cluster.user(f"squeue -h -t all -j {job} -o %T; jobcell destroy {job}") == "FAILED\n"
+    assert cluster.states() == {job: "FAILED"}
+    assert cluster.user(f"jobcell fetch {job} all; cd all; ls */tmp/work").count("work") == 1
+    destroy_all(cluster, job, 2)
     assert "no /tmp/typo on n1" in cluster.user("srun -N2 --stage-out=/tmp/typo:other true")
 
 

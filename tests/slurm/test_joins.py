@@ -123,4 +123,5 @@ def test_a_result_in_memory_that_went_with_the_pin_fails_its_job(start_cluster):
     cluster.release(job)
     assert cluster.await_states() == {job: "FAILED"}
     destroy = cluster.wait(f"grep -o 'jobcell destroy [^`]*' {job}.out")
+    assert "what it had in memory is lost" in cluster.output(job)
     cluster.user(f"[ ! -e result ] && {destroy}")

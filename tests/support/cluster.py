@@ -270,7 +270,8 @@ class Cluster(contextlib.ExitStack):
     def assert_clean(self):
         with contextlib.suppress(AssertionError):
             linux.wait_for(lambda: not self.leaks())
-        assert self.leaks() == []
+        leaks = self.leaks()
+        assert not leaks, "\n".join(leaks)
 
     def logs(self):
         logs = "$BED/log/{n?,slurmctld,sweep}.log"

@@ -164,6 +164,10 @@ int hold_decide(struct cell *cell, bool memory_is_lost)
         return give_up(cell, "they were in memory");
     if (spill(cell, memory_is_lost) < 0)
         return -1;
+    if (memory_is_lost && spill_has_results_in_memory(cell)) {
+        cell->hold.lacks_memory = true;
+        record_note(cell, &cell->hold.lacks_memory);
+    }
     if ((scratch_is_visible(cell) || in_memory ? measure(cell) : measure_volume(cell)) < 0)
         return -1;
     return cell->hold.bytes == GONE ? give_up(cell, "its scratch folder has been removed")
@@ -198,10 +202,14 @@ char *hold_describe(const struct cell *cell)
                              ? "; the job failed with no result, so they are the first to go if "
                                "the node is short of space"
                              : "";
+    const char *files = cell->hold.lacks_memory
+                            ? "what it had in memory is lost, but its other files"
+                            : "its files";
 
-    return text_format("cell %s is held because %s: its files are in %s and `jobcell fetch %s "
-                       "held-%s` gets them, until `jobcell destroy %s`%s%s",
-                       cell->id, hold_reason(cell), path, address, cell->id, address, end, caveat);
+    return text_format("cell %s is held because %s: %s are in %s and `jobcell fetch %s held-%s` "
+                       "gets them, until `jobcell destroy %s`%s%s",
+                       cell->id, hold_reason(cell), files, path, address, cell->id, address, end,
+                       caveat);
 }
 
 int hold_begin(struct cell *cell, bool user_is_listening)
@@ -222,6 +230,11 @@ bool hold_has_expired(const struct hold *hold)
 {
     return hold->since && hold->expiry && clock_calendar() >= hold->since + hold->expiry &&
            (!hold->since_boot || clock_now() >= hold->since_boot + hold->expiry);
+}
+
+bool hold_is_over(const struct cell *cell)
+{
+    return !cell->hold.since && (cell->hold.since_boot || cell->hold.untold);
 }
 
 int hold_release(struct cell *cell)

@@ -196,6 +196,19 @@ static void note_found(struct cell *cell, size_t index)
         strings_add(found, TAKE(number));
 }
 
+/* It is noted too, since the log may not be one that the user reads. */
+static void tell_problem(struct cell *cell, const char *destination)
+{
+    struct staging *staging = &cell->staging;
+    bool is_first = !staging->problem;
+
+    text_replace(&staging->problem,
+                 text_format("--stage-out to %s: %s", destination, error_text()));
+    log_line("cell %s: %s", cell->id, staging->problem);
+    if (is_first)
+        record_note(cell, &staging->problem);
+}
+
 bool staging_try_out(struct cell *cell)
 {
     struct staging *staging = &cell->staging;
@@ -221,7 +234,7 @@ bool staging_try_out(struct cell *cell)
         if (spans_nodes && result != TRANSFER_SKIPPED)
             note_found(cell, i / 2);
         if (result < 0) {
-            log_line("cell %s: --stage-out to %s: %s", cell->id, copy.destination, error_text());
+            tell_problem(cell, copy.destination);
             succeeded = false;
             has_undelivered |= result != TRANSFER_NO_SOURCE;
         }

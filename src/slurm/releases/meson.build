@@ -7,6 +7,7 @@
 #   SLURMD_ENDS_JOB    slurmd calls the plugin after the job's last step
 #   JOINS_STEPD        join takes a step's id, and slurmd calls it before it starts a slurmstepd
 #   SLUID              squeue shows a job's SLUID
+#   NAMES_NODE         %N in an output's name is the node's name, and not its host's
 #   COMPLETE_TAKES_ID  slurm_complete_job takes a step's id
 #   LOAD_TAKES_ID      so does slurm_load_job
 slurm_releases = [
@@ -17,8 +18,11 @@ slurm_releases = [
   ['24.11.0', []],
   ['24.11.1', ['JOINS_STEPD']],
   ['25.05.0', ['JOINS_STEPD']],
-  ['25.11.0', ['NAMESPACE', 'JOINS_STEPD', 'SLUID', 'COMPLETE_TAKES_ID']],
-  ['26.05.0', ['NAMESPACE', 'JOINS_STEPD', 'SLUID', 'COMPLETE_TAKES_ID', 'LOAD_TAKES_ID']],
+  ['25.11.0', ['NAMESPACE', 'JOINS_STEPD', 'SLUID', 'NAMES_NODE', 'COMPLETE_TAKES_ID']],
+  [
+    '26.05.0',
+    ['NAMESPACE', 'JOINS_STEPD', 'SLUID', 'NAMES_NODE', 'COMPLETE_TAKES_ID', 'LOAD_TAKES_ID'],
+  ],
 ]
 
 rows = []

@@ -1,0 +1,187 @@
+#include "slurm/other_nodes.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "linux/event.h"
+#include "linux/tool.h"
+#include "slurm/protocol.h"
+#include "slurm/ties.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A job, or one part of a heterogeneous one. */
+struct part {
+    const struct cell *cell; /* ours */
+    const char *nodes;
+    const char *number; /* NULL for the first */
+};
+
+/* The step takes nothing that the job's own steps could still have. */
+#define STEP_OPTIONS                                                                               \
+    "--job-name=stage-out --overlap --ntasks-per-node=1 --cpus-per-task=1 --mem=0 --gres=none "    \
+    "--mpi=none --cpu-bind=none --kill-on-bad-exit=0 --wait=0 --input=none --chdir=/"
+
+static struct strings make_command(const struct part *part, const char *srun)
+{
+    AUTO_STRINGS struct strings options = strings_split(STEP_OPTIONS, " ");
+    struct strings words = {0};
+
+    strings_add(&words, text_copy(srun));
+    strings_add(&words, text_format("--jobid=%s", part->cell->id));
+    if (part->number)
+        strings_add(&words, text_format("--het-group=%s", part->number));
+    strings_add(&words, text_format("--nodelist=%s", part->nodes));
+    STRINGS_EACH (option, &options)
+        strings_add(&words, text_copy(option));
+    strings_add(&words, text_copy("/bin/sh"));
+    strings_add(&words, text_copy("-c"));
+    strings_add(&words, text_copy("exit ${" STATUS_VARIABLE ":-1}"));
+    strings_add(&words, NULL);
+    return words;
+}
+
+/* Returns srun's exit status, and what it has said. */
+static int run_step(const struct part *part, const char *request, struct strings *lines)
+{
+    const struct controller controller = ties_of(part->cell).controller;
+    AUTO_FREE char *srun = controller_program(&controller, "srun");
+    AUTO_CLOSE int said = memfd_create("said", MFD_CLOEXEC);
+
+    if (!srun || said < 0)
+        return -1;
+
+    AUTO_STRINGS struct strings command = make_command(part, srun);
+    AUTO_FREE char *conf = text_format("SLURM_CONF=%s", controller.conf);
+    AUTO_FREE char *asking = text_format(REQUEST_VARIABLE "=%s", request);
+    const struct tool tool = {
+        .argv = (const void *)command.items,
+        .patience = NEVER, /* each node gives up on a copy that stalls */
+        .environment = (const char *const[]){conf, asking, NULL},
+        .user = &part->cell->user,
+        .folder = "/",
+        .error_fd = said,
+    };
+    struct tool_process process;
+
+    if (tool_start(&tool, &process) < 0)
+        return -1;
+    tool_finish(&tool, &process);
+
+    AUTO_FREE char *text =
+        lseek(said, 0, SEEK_SET) == 0 ? file_read_fd(said, "srun's output", 64 * MIB, NULL) : NULL;
+
+    *lines = strings_split(text ? text : "", "\n");
+    return child_exit_code(&process.child);
+}
+
+/* What the nodes have said of the stage-outs' sources. */
+struct sources {
+    struct strings found;   /* numbers */
+    struct strings lacking; /* each a number, a space and the source */
+};
+
+static void sources_free(struct sources *sources)
+{
+    strings_free(&sources->found);
+    strings_free(&sources->lacking);
+}
+
+static void add_once(struct strings *list, const char *text)
+{
+    if (!strings_contain(list, text))
+        strings_add(list, text_copy(text));
+}
+
+/* Returns srun's status. */
+static int ask(const struct part *part, const char *request, struct sources *sources)
+{
+    AUTO_STRINGS struct strings lines = {0};
+    int status = run_step(part, request, &lines);
+
+    STRINGS_EACH (line, &lines) {
+        const char *start = strstr(line, "jobcell: ");
+        const char *ours = start ? text_after(start, "jobcell: ") : NULL;
+
+        if (!ours)
+            continue;
+        if (text_after(ours, FOUND_MARK))
+            add_once(&sources->found, text_after(ours, FOUND_MARK));
+        else if (text_after(ours, LACKS_MARK))
+            add_once(&sources->lacking, text_after(ours, LACKS_MARK));
+        else
+            log_line("%s", ours);
+    }
+    return status;
+}
+
+/* Returns whether there is one. */
+static bool tell_of_missing_sources(const struct part *part, const struct sources *sources)
+{
+    bool is_any_missing = false;
+
+    STRINGS_EACH (lack, &sources->lacking) {
+        AUTO_FREE char *number = text_copy_part(lack, strcspn(lack, " "));
+
+        if (strings_contain(&sources->found, number))
+            continue;
+        log_line("cell %s: --stage-out: there is no%s on any of the job's nodes", part->cell->id,
+                 lack + strlen(number));
+        is_any_missing = true;
+    }
+    return is_any_missing;
+}
+
+/* A step that is refused or killed says nothing of the nodes, so it is tried again. */
+static enum answer deliver_part(const struct part *part, const char *request)
+{
+    __attribute__((cleanup(sources_free))) struct sources sources = {0};
+
+    for (int tries = 0; tries < 3 && !event_interrupted(); tries++) {
+        int status = ask(part, request, &sources);
+
+        if (status == UNDELIVERED_STATUS)
+            return ANSWER_UNDELIVERED;
+        if (status != 0)
+            continue;
+        if (!tell_of_missing_sources(part, &sources))
+            return ANSWER_DELIVERED;
+        /* It may be a typing mistake, and the work is there under another name. */
+        ask(part, "deliver hold", &sources);
+        return ANSWER_NO_SOURCE;
+    }
+    return ANSWER_NONE;
+}
+
+enum answer other_nodes_deliver(const struct cell *cell)
+{
+    return deliver_part(&(struct part){cell, ties_of(cell).nodes}, "deliver");
+}
+
+bool other_parts_fail_to_deliver(const struct cell *cell)
+{
+    const struct controller controller = ties_of(cell).controller;
+    const char *argv[] = {"squeue", "--noheader", "--all", "--Format=HetJobOffset:|,NodeList:",
+                          "--jobs", cell->id,     NULL};
+    AUTO_STRINGS struct strings lines = {0};
+    bool has_failed = false;
+
+    if (controller_ask(&controller, argv, &lines) < 0)
+        log_trace("cell %s: %s", cell->id, error_text());
+    STRINGS_EACH (line, &lines) {
+        AUTO_STRINGS struct strings row = strings_split(line, "|");
+
+        if (row.count != 2 || number_read(row.items[0], NULL) <= 0)
+            continue;
+
+        enum answer answer =
+            deliver_part(&(struct part){cell, row.items[1], row.items[0]}, "deliver if-any");
+
+        has_failed |= answer == ANSWER_UNDELIVERED || answer == ANSWER_NO_SOURCE;
+    }
+    return has_failed;
+}

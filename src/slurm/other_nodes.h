@@ -1,0 +1,18 @@
+/* A batch job's first node has the others deliver too, through a step whose tasks bring them a
+ * request (protocol.h). What they say is logged, for the job's user. */
+#pragma once
+
+#include "record/cell.h"
+
+enum answer {
+    ANSWER_DELIVERED,
+    ANSWER_UNDELIVERED,
+    ANSWER_NO_SOURCE, /* on any of them; they have been asked to hold their files */
+    ANSWER_NONE,      /* they take no steps, as when the job has been cancelled */
+};
+
+/* Those of the cell's own job, its own node too. */
+enum answer other_nodes_deliver(const struct cell *cell);
+/* Those of the later parts of a heterogeneous job. Only they know whether they have a stage-out.
+ * Returns whether one has failed. */
+bool other_parts_fail_to_deliver(const struct cell *cell);
