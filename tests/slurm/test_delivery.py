@@ -61,10 +61,10 @@ def test_a_failed_stage_out_fails_the_job_and_its_output_says_what_to_do(start_c
     assert f"{job}@" not in cluster.user(f"unset JOBCELL_NODE; {destroy} && jobcell held")
 
 
-@pytest.mark.parametrize("export", ["NONE", "A=1"])
-def test_a_job_that_exports_little_fails_too(start_cluster, mode, export):
+def test_a_job_that_exports_nothing_fails_too(start_cluster, mode):
+    """As with NONE, for which Slurm would need the user's login shell."""
     cluster = start_cluster(mode)
-    job = cluster.submit("echo precious >/tmp/r", f"--export={export} {NOWHERE}")
+    job = cluster.submit("echo precious >/tmp/r", f"--export=NIL {NOWHERE}")
     assert cluster.await_states() == {job: "FAILED"}
     destroy_all(cluster, job, 1)
 

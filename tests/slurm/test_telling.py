@@ -85,12 +85,14 @@ def test_an_output_that_was_full_is_told_once_there_is_room(start_cluster, mode)
 
 def test_a_node_that_could_not_reach_the_controller_tells_later(start_cluster, mode):
     cluster = start_cluster(mode, "SlurmBinDir=/run/bed/bin")
-    cluster.root("mkdir $BED/bin")
+    cluster.root("ln -s $(dirname $(which squeue)) $BED/bin")
+    cluster.assert_clean()
+    cluster.root("mv $BED/bin $BED/away")
     job = cluster.start_job(ON_N2, options=f"-N2 {NOWHERE}")
     cluster.root(f"scancel {job}")
     await_held(cluster, 1)
     assert "is held" not in cluster.output(job)
-    cluster.root("ln -s $(which squeue) $BED/bin")
+    cluster.root("mv $BED/away $BED/bin")
     assert "No such file" in cluster.wait(f"JOBCELL_NODE=n2 jobcell sweep; grep /no/such {job}.out")
     destroy_as_told(cluster, f"{job}.out", 1)
 
