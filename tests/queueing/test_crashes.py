@@ -83,7 +83,7 @@ def test_a_database_from_a_later_release_is_left_alone(node, queue):
     assert "another daemon" in node.jobcell("daemon", status=1).err
     queue.stop()
     database = sqlite3.connect(queue.data / "n1/queue.db")
-    assert database.execute("PRAGMA user_version").fetchone() == (3,)
+    assert database.execute("PRAGMA user_version").fetchone() == (4,)
     database.execute("PRAGMA user_version = 99")
     database.close()
     assert "from a later jobcell" in node.jobcell("daemon", status=1).err

@@ -1,6 +1,8 @@
 """Fair shares, limits, defaults and preemption."""
 
+import contextlib
 import signal
+import sqlite3
 import time
 
 import pytest
@@ -211,3 +213,53 @@ def test_a_job_can_keep_other_users_out(node, queue):
     assert "keeps others out" in queue.jobs()[3]["why"]
     queue.let_go(2)
     queue.wait(2, 3)
+
+
+def promise_to_bob(queue):
+    """Alice's first job runs, Bob's waits for it, and her second has given way to his."""
+    queue.start("--cpus", 2)
+    queue.await_up(queue.gated("--time", "1h", **ALICE))
+    queue.gated("--cpus", 2, **BOB)
+    queue.submit("true", "--time", "2h", **ALICE)
+
+
+def test_a_job_that_has_passed_another_is_not_extended_into_its_way(node, queue):
+    promise_to_bob(queue)
+    short = queue.gated("--time", "10m", **ALICE)
+    queue.await_up(short)
+    node.jobcell("update", short, "--time", "+10m", **ALICE)
+    for longer in ("+1h", "unlimited"):
+        refusal = node.jobcell("update", short, "--time", longer, status=1, **ALICE)
+        assert "it has passed job 2" in refusal.err
+    node.jobcell("update", 1, "--time", "+10m", **ALICE)
+    node.jobcell("update", short, "--time", "+1h")
+    queue.let_go(1, 2, short)
+    queue.wait(1, 2, 3, short)
+
+
+def test_a_promise_outlives_a_crash(node, queue):
+    promise_to_bob(queue)
+    assert queue.states()[3] == "PENDING"
+    node.jobcell("update", 2, "--nice", 10000, **BOB)
+    queue.stop(signal.SIGKILL)
+    queue.start()
+    queue.let_go(1, 2)
+    queue.wait(1, 2, 3)
+    assert queue.order_of_starts() == [1, 2, 3]
+
+
+def test_a_wait_for_a_turn_still_counts_after_a_restart(node, queue):
+    queue.start("--cpus", 2)
+    queue.await_up(queue.gated())
+    queue.submit("true", "--cpus", 2, "--nice", 10000, **ALICE)
+    queue.states()
+    queue.stop()
+    database = sqlite3.connect(queue.data / "n1/queue.db")
+    with contextlib.closing(database), database:
+        month = "UPDATE standings SET waiting_since = waiting_since - 30 * 86400000"
+        assert database.execute(f"{month} WHERE waiting_since").rowcount == 1
+    queue.start()
+    queue.submit("true", "--cpus", 2, **BOB)
+    queue.let_go(1)
+    queue.wait(1, 2, 3)
+    assert queue.order_of_starts() == [1, 2, 3]

@@ -9,6 +9,7 @@
 #include "queue/daemon/dependencies.h"
 #include "queue/daemon/runs.h"
 #include "queue/daemon/throttle.h"
+#include "queue/daemon/turns.h"
 #include "queue/policy/downtime.h"
 #include "queue/policy/share.h"
 #include "queue/policy/snapshot.h"
@@ -94,6 +95,9 @@ static int check_time_of_run(const struct change *change, const struct job *job,
     if (is_longer && !change->is_by_administrator &&
         !downtime_allows(downtime, now, latest_end(start, limit)))
         return fail("it would run into the downtime at %s", clock_format(downtime.start).text);
+    if (is_longer && !change->is_by_administrator &&
+        turns_check_extension(change->daemon, job, limit ? limit - job->time_limit : NEVER) < 0)
+        return fail_advising("root can give it more");
     return changes_check_timing(change->daemon, job->id);
 }
 
@@ -234,8 +238,8 @@ static int move_to_front(struct change *change)
     else if (change->job.nice > 0 && !asks_for(change, "nice"))
         for_each_job(change, WORK_SET_NICE, 0);
     if (change->is_by_administrator ||
-        (jobs_read(daemon->reserved, &reserved) && reserved.uid == change->job.uid))
-        daemon->is_promised = false;
+        (jobs_read(daemon->turns.reserved, &reserved) && reserved.uid == change->job.uid))
+        turns_break_promise(daemon);
     return 0;
 }
 

@@ -21,6 +21,7 @@
 #include "queue/daemon/runs.h"
 #include "queue/daemon/schedule.h"
 #include "queue/daemon/steps.h"
+#include "queue/daemon/turns.h"
 #include "queue/daemon/work.h"
 #include "queue/policy/limits.h"
 #include "queue/store/database.h"
@@ -224,6 +225,8 @@ static int load(struct loop *loop)
 
     database_begin();
     runs_load(daemon);
+    free(daemon->turns.standings);
+    daemon->turns = marks_read_turns();
     work_reconsider(WAIT_TOO_LARGE | WAIT_RETRY);
     if (database_commit() < 0 || folder_list(folder, false, &names) < 0)
         return -1;
@@ -250,6 +253,7 @@ static void do_upkeep(struct loop *loop)
     if (clock_now() >= loop->began + MINUTE)
         requests_cancel_abandoned(&loop->service);
     charges_settle_all(&loop->service.daemon);
+    turns_save(&loop->service.daemon);
     usage_forget(clock_calendar() - USAGE_RETENTION);
     if (work_forget(clock_calendar() - RETENTION))
         loop->next_upkeep = clock_now() + SECOND;
@@ -343,6 +347,14 @@ static void serve(struct loop *loop, int64_t idle_exit)
     }
 }
 
+static void save_for_the_next(struct daemon *daemon)
+{
+    database_begin();
+    turns_save(daemon);
+    if (database_commit() < 0)
+        log_error();
+}
+
 void daemon_free(struct daemon *daemon)
 {
     runs_free(daemon);
@@ -354,7 +366,7 @@ void daemon_free(struct daemon *daemon)
     gpus_free(daemon);
     settings_free_latest(&daemon->settings);
     free_pointer(&daemon->machine.unfenced);
-    free_pointer(&daemon->standings);
+    free_pointer(&daemon->turns.standings);
     free_pointer(&daemon->topology);
 }
 
@@ -379,6 +391,7 @@ int daemon_serve(const struct config *config, const char *jobcell, struct amount
         if (loop.service.daemon.run_count)
             launch_sweep(&loop.service.daemon);
         serve(&loop, idle_exit);
+        save_for_the_next(&loop.service.daemon);
     }
     server_close(&loop.service.server);
     daemon_free(&loop.service.daemon);

@@ -12,6 +12,7 @@
 #include "queue/daemon/trouble.h"
 #include "queue/model/job.h"
 #include "queue/model/machine.h"
+#include "queue/model/turns.h"
 
 /* A job that has its share of the machine. */
 struct run {
@@ -27,14 +28,6 @@ struct run {
     bool is_requeued;     /* the same, and it is pending again */
 };
 #define NO_WARNING (-1)
-
-/* What the policy keeps of a user from one round to the next: see struct line. */
-struct standing {
-    int64_t uid;
-    bool is_preemptible;
-    int64_t last_turn;
-    int64_t waiting_since;
-};
 
 struct daemon {
     const struct config *config;
@@ -55,11 +48,9 @@ struct daemon {
 
     struct run *runs;
     size_t run_count;
-    int64_t reserved; /* see struct snapshot; or 0 */
-    bool is_promised;
+    struct turns turns;
+    bool turns_are_unsaved;
     int64_t last_front; /* so that of two jobs that are moved there at once, the later is first */
-    struct standing *standings;
-    size_t standing_count;
     struct outlook outlook;
     struct postman postman;
     struct figures figures;

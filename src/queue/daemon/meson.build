@@ -34,5 +34,6 @@ queue_sources += files(
   'steps.c',
   'throttle.c',
   'trouble.c',
+  'turns.c',
   'work.c',
 )

@@ -69,7 +69,7 @@ struct snapshot picture_of_runs(const struct daemon *daemon)
         .outside = picture_of_outsiders(daemon),
         .limits = limits_of_config(daemon->config),
         .preemption_grace = daemon->config->preemption_grace,
-        .is_promised = daemon->is_promised,
+        .is_promised = daemon->turns.is_promised,
     };
 
     snapshot.downtime = marks_read_downtime(snapshot.now, NULL);
@@ -86,8 +86,8 @@ struct snapshot picture_of_runs(const struct daemon *daemon)
         if (run->job.suspended && !booking.is_preemptible)
             amounts_add(&snapshot.suspended, booking.share);
     }
-    if (daemon->reserved && jobs_read(daemon->reserved, &reserved) && job_is_ready(&reserved) &&
-        !reserved.is_preemptible)
+    if (daemon->turns.reserved && jobs_read(daemon->turns.reserved, &reserved) &&
+        job_is_ready(&reserved) && !reserved.is_preemptible)
         snapshot.reserved = picture_of_job(daemon, &reserved);
     return snapshot;
 }
@@ -162,8 +162,8 @@ static void add_line(const struct daemon *daemon, struct snapshot *snapshot, int
         return;
     }
     picture_past_use(daemon, uid, line->past);
-    for (size_t i = 0; i < daemon->standing_count; i++) {
-        const struct standing *standing = &daemon->standings[i];
+    for (size_t i = 0; i < daemon->turns.count; i++) {
+        const struct standing *standing = &daemon->turns.standings[i];
 
         if (standing->uid == uid && standing->is_preemptible == is_preemptible) {
             line->last_turn = standing->last_turn;
@@ -176,8 +176,8 @@ void picture_add_lines(const struct daemon *daemon, struct snapshot *snapshot)
 {
     AUTO_IDS struct ids uids = jobs_list_ready_users();
 
-    for (size_t i = 0; i < daemon->standing_count; i++)
-        snapshot->latest_turn = MAX(snapshot->latest_turn, daemon->standings[i].last_turn);
+    for (size_t i = 0; i < daemon->turns.count; i++)
+        snapshot->latest_turn = MAX(snapshot->latest_turn, daemon->turns.standings[i].last_turn);
     for (size_t i = 0; i < uids.count; i++) {
         add_line(daemon, snapshot, uids.items[i], false);
         add_line(daemon, snapshot, uids.items[i], true);

@@ -6,37 +6,11 @@
 #include "queue/daemon/events.h"
 #include "queue/daemon/picture.h"
 #include "queue/daemon/runs.h"
+#include "queue/daemon/turns.h"
 #include "queue/policy/placement.h"
 #include "queue/policy/plan.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
-
-static struct standing *standing_of(struct daemon *daemon, const struct line *line)
-{
-    for (size_t i = 0; i < daemon->standing_count; i++)
-        if (daemon->standings[i].uid == line->uid &&
-            daemon->standings[i].is_preemptible == line->is_preemptible)
-            return &daemon->standings[i];
-    daemon->standings =
-        memory_grow(daemon->standings, daemon->standing_count, sizeof *daemon->standings);
-    return &daemon->standings[daemon->standing_count++];
-}
-
-static void keep_standings(struct daemon *daemon, const struct snapshot *snapshot)
-{
-    for (size_t i = 0; i < daemon->standing_count; i++)
-        daemon->standings[i].waiting_since = 0;
-    EACH_LINE (line, snapshot) {
-        /* From now, which is after the starts of this plan: those have not passed anything. */
-        int64_t since =
-            line->waiting_since == snapshot->now ? clock_calendar() : line->waiting_since;
-
-        *standing_of(daemon, line) =
-            (struct standing){line->uid, line->is_preemptible, line->last_turn, since};
-    }
-    daemon->reserved = snapshot->reserved.id;
-    daemon->is_promised = snapshot->is_promised;
-}
 
 /* A queue that hands out more CPUs than the machine has binds no job. */
 static void place(const struct daemon *daemon, struct amounts share, struct job *job)
@@ -142,7 +116,7 @@ static bool plan_once(struct daemon *daemon)
         outsiders_begin_search(daemon);
         return true;
     }
-    keep_standings(daemon, &snapshot);
+    turns_keep(daemon, &snapshot);
     EACH_BOOKING (booking, &snapshot)
         if (booking->is_leaving)
             preempt(daemon, booking->id);

@@ -19,9 +19,12 @@ static const char schema_2[] = {
 static const char schema_3[] = {
 #include "schema-3.sql.inc"
 };
+static const char schema_4[] = {
+#include "schema-4.sql.inc"
+};
 
 /* Each takes the database from one version to the next. */
-static const char *const migrations[] = {schema_1, schema_2, schema_3};
+static const char *const migrations[] = {schema_1, schema_2, schema_3, schema_4};
 
 /* A checkpoint is due at 4 MiB. The rest is for cancelling and ending jobs on a full disk. */
 #define LOG_ROOM (8 * MIB)

@@ -1,5 +1,6 @@
 #include "queue/store/marks.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "queue/store/statement.h"
 
@@ -46,4 +47,43 @@ int64_t marks_read_waited(int64_t uid)
 void marks_write_waited(int64_t uid, int64_t id)
 {
     SQL("REPLACE INTO waits VALUES (:uid, :id)", NUMBER(":uid", uid), NUMBER(":id", id));
+}
+
+struct turns marks_read_turns(void)
+{
+    AUTO_ROW struct row reservation = QUERY("SELECT * FROM reservation");
+    AUTO_ROW struct row row = QUERY("SELECT * FROM standings");
+    struct turns turns = {0};
+
+    if (row_next(&reservation)) {
+        turns.reserved = row_number(&reservation, "job", 0);
+        turns.reserved_at = row_number(&reservation, "since", 0);
+        turns.is_promised = row_number(&reservation, "promised", 0);
+    }
+    while (row_next(&row)) {
+        turns.standings = memory_grow(turns.standings, turns.count, sizeof *turns.standings);
+        turns.standings[turns.count++] = (struct standing){
+            .uid = row_number(&row, "uid", 0),
+            .is_preemptible = row_number(&row, "preemptible", 0),
+            .last_turn = row_number(&row, "last_turn", 0),
+            .waiting_since = row_number(&row, "waiting_since", 0),
+        };
+    }
+    return turns;
+}
+
+void marks_write_turns(const struct turns *turns)
+{
+    SQL("DELETE FROM reservation");
+    SQL("INSERT INTO reservation VALUES (:job, :since, :promised)", NUMBER(":job", turns->reserved),
+        NUMBER(":since", turns->reserved_at), NUMBER(":promised", turns->is_promised));
+    SQL("DELETE FROM standings");
+    for (size_t i = 0; i < turns->count; i++) {
+        const struct standing *standing = &turns->standings[i];
+
+        SQL("INSERT INTO standings VALUES (:uid, :preemptible, :last_turn, :waiting_since)",
+            NUMBER(":uid", standing->uid), NUMBER(":preemptible", standing->is_preemptible),
+            NUMBER(":last_turn", standing->last_turn),
+            NUMBER(":waiting_since", standing->waiting_since));
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "queue/model/downtime.h"
+#include "queue/model/turns.h"
 
 /* Why the queue starts no job, or NULL if it is not paused. Users know this as a drain. */
 char *marks_read_pause(void);
@@ -16,3 +17,7 @@ void marks_write_downtime(struct downtime downtime, const char *name);
 /* The last job that there was when a user last waited for all of theirs, or 0. */
 int64_t marks_read_waited(int64_t uid);
 void marks_write_waited(int64_t uid, int64_t id);
+
+/* The caller frees the standings. */
+struct turns marks_read_turns(void);
+void marks_write_turns(const struct turns *turns);

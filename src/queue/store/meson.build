@@ -13,7 +13,7 @@ queue_sources += files(
 )
 
 # Each schema becomes the initializer of an array of bytes.
-foreach schema : ['schema-1.sql', 'schema-2.sql', 'schema-3.sql']
+foreach schema : ['schema-1.sql', 'schema-2.sql', 'schema-3.sql', 'schema-4.sql']
   configure_file(
     input: schema,
     output: '@PLAINNAME@.inc',
