@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static int lent[MOST_FDS] = {-1, -1, -1};
@@ -35,9 +36,13 @@ static void share_ending_with_children(void)
     pthread_mutexattr_destroy(&attributes);
 }
 
+/* A child that Slurm has made with clone alone keeps the lock if it dies. Unlocking then fails, and
+ * does no harm. */
 static void lock_ending(void)
 {
-    if (pthread_mutex_lock(&ending->lock) == EOWNERDEAD)
+    const struct timespec deadline = {time(NULL) + 10};
+
+    if (pthread_mutex_timedlock(&ending->lock, &deadline) == EOWNERDEAD)
         pthread_mutex_consistent(&ending->lock);
 }
 

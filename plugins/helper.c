@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "plugins/node.h"
 #include "slurm/protocol.h"
 
@@ -18,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -185,12 +187,12 @@ static bool reap(pid_t pid, bool hangs)
 /* Returns whether there was anything. */
 static bool pass_on(const struct call *call, int log, bool failed)
 {
-    char text[8192] = "";
+    /* The reason for a failure comes last. A user hears of each stage-out, of thousands. */
     off_t size = lseek(log, 0, SEEK_END);
-    /* The reason for a failure comes last. */
-    off_t start = size >= (off_t)sizeof text ? size - (off_t)sizeof text + 1 : 0;
+    size_t length = (size_t)MIN(MAX(size, 0), call->speaks_to_user ? 64 * MIB : 8 * KIB);
+    AUTO_FREE char *text = memory_zeroed(length + 1);
 
-    if (pread(log, text, sizeof text - 1, start) <= 0)
+    if (pread(log, text, length, size - (off_t)length) <= 0)
         return false;
 
     AUTO_STRINGS struct strings lines = strings_split(text, "\n");

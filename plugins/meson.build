@@ -51,7 +51,7 @@ common = static_library(
   kwargs: settings,
 )
 
-plugins = {'spank_jobcell': ['spank.c', 'spank_options.c', 'spank_results.c']}
+plugins = {'spank_jobcell': ['spank.c', 'spank_options.c', 'spank_results.c', 'spank_script.c']}
 if not is_known
   warning('jobcell does not know Slurm @0@, so it gets only the SPANK plugin.'.format(version))
 elif 'NAMESPACE' in traits

@@ -14,7 +14,6 @@
 #include <sched.h>
 #include <slurm/slurm_version.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -87,18 +86,9 @@ HOOK(init)
         remember_stepds_namespaces();
     if (spank_context() == S_CTX_SLURMD && !node_has_our_container())
         helper_call(&(struct call){"restore", 0, NO_USER});
+    if (spank_context() == S_CTX_ALLOCATOR)
+        spank_script_look_ahead();
     return spank_options_register(spank);
-}
-
-static void add_from_step(spank_t spank, const char *name, struct strings *variables)
-{
-    enum {
-        LONGEST = 32 << 10
-    };
-    AUTO_FREE char *value = memory_zeroed(LONGEST);
-
-    if (spank_getenv(spank, name, value, LONGEST) == ESPANK_SUCCESS)
-        items_add(variables, name, value);
 }
 
 /* The extern step comes first, but only the others have the job's environment. */
@@ -113,8 +103,8 @@ static int stand_in_for_prolog(spank_t spank)
         call.user = NO_USER;
         return node_has_our_container() ? 0 : helper_call(&call);
     }
-    add_from_step(spank, PARTS_VARIABLE, &variables);
-    add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
+    spank_options_add_from_step(spank, PARTS_VARIABLE, &variables);
+    spank_options_add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
     call.variables = variables;
     call.verb = "step";
     /* Its tasks will find no cell, or the reason. To fail here would drain the node. */
@@ -127,37 +117,20 @@ static void pass_options_to_container(spank_t spank)
 {
     AUTO_STRINGS struct strings variables = {0};
 
-    add_from_step(spank, PARTS_VARIABLE, &variables);
-    add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
+    spank_options_add_from_step(spank, PARTS_VARIABLE, &variables);
+    spank_options_add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
     STRINGS_EACH (variable, &variables)
         putenv(text_copy(variable));
 }
 
 static struct script script;
 
-static void look_at_script(spank_t spank)
-{
-    AUTO_STRINGS struct strings variables = {0};
-
-    add_from_step(spank, PARTS_VARIABLE, &variables);
-    add_from_step(spank, "SLURM_HET_SIZE", &variables);
-
-    /* Under --export, Slurm does not pass the options themselves on to the node. */
-    AUTO_FREE char *lines = text_format("\n%s", items_text(&variables, PARTS_VARIABLE, ""));
-
-    script.has_stage_out = spank_options_stage_out() || strstr(lines, "\nstage-out=");
-    /* On any other cluster, sbatch refuses to give them options. */
-    script.has_other_parts = items_number(&variables, "SLURM_HET_SIZE", 1) > 1 &&
-                             (node_conf()->prolog_flags & PROLOG_FLAG_ALLOC) &&
-                             !node_skips_spank_prolog(node_conf());
-}
-
 HOOK(init_post_opt)
 {
     if (spank_context() != S_CTX_REMOTE)
         return spank_options_send(spank);
     if (spank_results_is_script(spank))
-        look_at_script(spank);
+        script = spank_script_examine(spank);
     if (node_has_our_container())
         pass_options_to_container(spank);
     return node_skips_spank_prolog(node_conf()) ? stand_in_for_prolog(spank) : 0;
@@ -207,10 +180,10 @@ static struct strings variables_of_task(spank_t spank)
     spank_get_item(spank, S_JOB_ARRAY_ID, &array);
     spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &task);
     spank_get_item(spank, S_SLURM_RESTART_COUNT, &restarts);
-    add_from_step(spank, "SLURM_JOB_NAME", &variables);
-    add_from_step(spank, "SLURM_JOB_SLUID", &variables);
-    add_from_step(spank, PARTS_VARIABLE, &variables);
-    add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
+    spank_options_add_from_step(spank, "SLURM_JOB_NAME", &variables);
+    spank_options_add_from_step(spank, "SLURM_JOB_SLUID", &variables);
+    spank_options_add_from_step(spank, PARTS_VARIABLE, &variables);
+    spank_options_add_from_step(spank, LATE_SUBMISSION_VARIABLE, &variables);
     items_add_number(&variables, "SLURM_JOB_RESTART_COUNT", restarts);
     if (task != NOT_A_TASK) {
         items_add_number(&variables, "SLURM_ARRAY_JOB_ID", array);
@@ -260,19 +233,25 @@ static void finish(spank_t spank, pid_t stepd)
         outcome_set_undelivered_from_epilog(call.job);
 }
 
+static void end_script(spank_t spank)
+{
+    struct call call = {.stepd = node_stepd()};
+
+    if (prepare(spank, &call) == 0 && spank_script_may_have_results(&script, call.job))
+        spank_results_deliver_after_script(&call, &script);
+}
+
 /* In srun and salloc, the job is over by now. After a batch script, what it left running is gone,
  * and the controller has not heard yet. */
 HOOK(exit)
 {
-    struct call call = {.stepd = node_stepd()};
-
     if (spank_context() == S_CTX_REMOTE && spank_results_is_extern(spank)) {
         if (node_skips_spank_prolog(node_conf()))
             finish(spank, node_stepd());
         return 0;
     }
-    if ((script.has_stage_out || script.has_other_parts) && prepare(spank, &call) == 0)
-        spank_results_deliver_after_script(&call, script);
+    if (spank_context() == S_CTX_REMOTE && spank_results_is_script(spank))
+        end_script(spank);
     if (!spank_options_stage_out())
         return 0;
     if (spank_context() != S_CTX_REMOTE && submitted.job)

@@ -236,3 +236,14 @@ bool spank_options_made_job(void)
 {
     return made_job;
 }
+
+void spank_options_add_from_step(spank_t spank, const char *name, struct strings *variables)
+{
+    enum {
+        LONGEST = 32 << 10
+    };
+    AUTO_FREE char *value = memory_zeroed(LONGEST);
+
+    if (spank_getenv(spank, name, value, LONGEST) == ESPANK_SUCCESS)
+        items_add(variables, name, value);
+}

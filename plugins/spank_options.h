@@ -2,6 +2,8 @@
  * job's prolog. */
 #pragma once
 
+#include "base/text.h"
+
 #include <slurm/spank.h>
 #include <stdbool.h>
 
@@ -13,3 +15,5 @@ int spank_options_send(spank_t spank);
 bool spank_options_stage_out(void);
 /* Whether this command has sent them for a new job, and is not a step of one. */
 bool spank_options_made_job(void);
+/* On a node: adds a variable of the step's environment to these items, if it is there. */
+void spank_options_add_from_step(spank_t spank, const char *name, struct strings *variables);

@@ -84,6 +84,7 @@ static void fail_job(uint32_t job)
 static int deliver(struct call *call, const char *moment, bool has_stage_out)
 {
     call->is_still_wanted = may_go_on_copying;
+    call->is_optional = !has_stage_out;
 
     int verdict = ask(call, "deliver", moment, NULL);
 
@@ -102,18 +103,18 @@ void spank_results_deliver_after_step(struct call *call)
         fail_job(call->job);
 }
 
-void spank_results_deliver_after_script(struct call *call, struct script script)
+void spank_results_deliver_after_script(struct call *call, const struct script *script)
 {
     AUTO_STRINGS struct strings variables = {0};
 
-    items_add(&variables, OTHER_PARTS_VARIABLE, script.has_other_parts ? "1" : NULL);
-    items_add(&variables, IF_ANY_VARIABLE, script.has_stage_out ? NULL : "1");
+    items_add(&variables, OTHER_PARTS_VARIABLE, script->has_other_parts ? "1" : NULL);
+    items_add(&variables, IF_ANY_VARIABLE, script->has_stage_out ? NULL : "1");
     call->variables = variables;
 
-    int verdict = deliver(call, "script", script.has_stage_out);
+    int verdict = deliver(call, "script", script->has_stage_out);
 
     if (verdict == MESSAGE_UNDELIVERED ||
-        (script.has_stage_out && verdict && verdict != MESSAGE_DONE))
+        (script->has_stage_out && verdict && verdict != MESSAGE_DONE))
         fail_job(call->job);
 }
 
@@ -121,9 +122,8 @@ static int status_of_delivery(const struct call *call, const char *request)
 {
     int verdict = ask(call, "deliver", request, NULL);
 
-    /* A fault of ours must not fail a job that may have no stage-out. This is asked again. */
-    if (verdict < 0 && text_equal(request, "deliver if-any"))
-        return 1;
+    if (verdict < 0 && text_equal(request, REQUEST_DELIVER_IF_ANY))
+        return ASK_AGAIN_STATUS;
     return verdict == MESSAGE_DONE ? 0 : UNDELIVERED_STATUS;
 }
 
@@ -141,7 +141,7 @@ int spank_results_serve(spank_t spank, struct call *call)
 
     if (spank_getenv(spank, REQUEST_VARIABLE, request, sizeof request) != ESPANK_SUCCESS)
         return 0;
-    if (text_after(request, "deliver"))
+    if (text_after(request, REQUEST_DELIVER))
         return set_number(spank, STATUS_VARIABLE, status_of_delivery(call, request)) < 0 ? -1 : 1;
     /* The copies outlive the exec. */
     if (ask(call, "held", request, fds) < 0 || set_number(spank, DATA_VARIABLE, dup(fds[0])) < 0 ||

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugins/helper.h"
+#include "plugins/spank_script.h"
 
 #include <slurm/spank.h>
 
@@ -11,13 +12,7 @@
 bool spank_results_note_exit(spank_t spank);
 bool spank_results_is_script(spank_t spank);
 bool spank_results_is_extern(spank_t spank);
-
-struct script {
-    bool has_stage_out;
-    bool has_other_parts; /* of a heterogeneous job, which may have one */
-};
-
-void spank_results_deliver_after_script(struct call *call, struct script script);
+void spank_results_deliver_after_script(struct call *call, const struct script *script);
 void spank_results_deliver_after_step(struct call *call);
 /* For a task that is about to start: does what its environment asks for, if anything. Returns 1 if
  * it has asked, and so is none of the job's own. */

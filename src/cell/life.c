@@ -277,7 +277,7 @@ int cell_teardown(struct cell *cell, struct teardown *teardown)
     if (wind_up(cell, teardown) < 0 || slots_resource.release(cell, teardown) < 0 ||
         record_retire(cell) < 0)
         return cell_mark_stuck(cell);
-    if (staging_has_failed(&cell->staging) && !hold_is_over(cell))
+    if (staging_has_failed(&cell->staging) && !cell->hold.is_over)
         overseer_tell_undelivered(cell);
     if (hand_over(cell, teardown))
         return 0;

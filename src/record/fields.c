@@ -141,6 +141,7 @@ const struct field fields[] = {
     {FIELD("held_since", TIME, hold.since)},
     {FIELD("held_since_boot", TIME, hold.since_boot), .per_boot = true},
     {FIELD("held_bytes", NUMBER, hold.bytes)},
+    {FIELD("hold_is_over", FLAG, hold.is_over)},
     {FIELD("hold_lacks_memory", FLAG, hold.lacks_memory)},
     {FIELD("hold_untold", FLAG, hold.untold)},
     {FIELD("deleting", FLAG, life.deleting)},

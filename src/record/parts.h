@@ -211,6 +211,7 @@ struct hold {
     int64_t since;      /* clock_calendar; set once the scratch is to be kept */
     int64_t since_boot; /* the same moment by clock_now, or 0 after a reboot */
     int64_t bytes;
+    bool is_over;      /* it was held, and its files have been let go */
     bool lacks_memory; /* what the cell had in memory was lost before it could be kept */
     bool untold;       /* a persistent cell, held while its user was not there to hear of it */
 };

@@ -195,14 +195,14 @@ static int deliver(struct call *call)
         .moment = WHEN_ASKED,
         .job_has_failed = getenv(FAILED_VARIABLE),
         .has_other_parts = getenv(OTHER_PARTS_VARIABLE),
-        .may_have_none = getenv(IF_ANY_VARIABLE) || text_equal(request, "deliver if-any"),
+        .if_any = getenv(IF_ANY_VARIABLE) || text_equal(request, REQUEST_DELIVER_IF_ANY),
     };
 
     if (text_equal(request, "script"))
         delivery.moment = AFTER_SCRIPT;
     else if (text_equal(request, "step"))
         delivery.moment = AFTER_FIRST_STEP;
-    else if (text_equal(request, "deliver hold"))
+    else if (text_equal(request, REQUEST_HOLD))
         delivery.moment = WHEN_ASKED_TO_HOLD;
     call->verdict.message = delivery_make(call->job, call->config, &delivery);
     return 0;

@@ -30,14 +30,18 @@ static bool has_running_steps(const struct slurm_job *job, const char *node)
     return false;
 }
 
-/* With `gives_up`, the stage-out counts as failed whatever has been copied. */
-static int deliver_here(const struct slurm_job *job, struct cell *cell, bool gives_up)
+enum effort {
+    TRY,
+    GIVE_UP, /* the stage-out counts as failed, whatever has been copied */
+};
+
+static int deliver_here(const struct slurm_job *job, struct cell *cell, enum effort effort)
 {
     int result = 0;
 
     if (cell_claim(cell, clock_now() + cell_teardown_patience(cell)) < 0)
         return -1;
-    if (gives_up && !cell_is_closed(cell)) {
+    if (effort == GIVE_UP && !cell_is_closed(cell)) {
         cell->staging.out = STAGE_OUT_FAILED;
         record_note(cell, &cell->staging.out);
     }
@@ -78,39 +82,21 @@ static void hint_at_missing_sources(const struct cell *cell)
                      cell->node);
 }
 
-static int deliver_elsewhere(const struct slurm_job *job, struct cell *cell, bool failed_here)
+static int deliver_on_all_nodes(const struct slurm_job *job, struct cell *cell)
 {
-    enum answer answer = other_nodes_deliver(cell);
+    int result = deliver_here(job, cell, TRY);
+    enum answer answer = ties_of(cell).nodes ? other_nodes_deliver(cell) : ANSWER_DELIVERED;
 
     if (answer == ANSWER_NO_SOURCE)
-        return deliver_here(job, cell, true);
-    if (answer == ANSWER_NONE) {
-        if (!failed_here)
-            hint_at_missing_sources(cell);
-        log_line("cell %s: the job's other nodes take no more steps, and stage out as it completes",
-                 cell->id);
-    }
-    return answer == ANSWER_UNDELIVERED ? -1 : 0;
-}
-
-static enum message after_script(const struct slurm_job *job, struct cell *cell,
-                                 const struct delivery *delivery)
-{
-    bool failed = false;
-
-    if (cell->staging.outs.count) {
-        failed = deliver_here(job, cell, false) < 0;
-        if (ties_of(cell).nodes)
-            failed |= deliver_elsewhere(job, cell, failed) < 0;
-    }
-    if (delivery->has_other_parts)
-        failed |= other_parts_fail_to_deliver(cell);
-    return failed ? MESSAGE_UNDELIVERED : MESSAGE_DONE;
+        return deliver_here(job, cell, GIVE_UP);
+    if (answer == ANSWER_NONE && result == 0)
+        hint_at_missing_sources(cell);
+    return answer == ANSWER_UNDELIVERED ? -1 : result;
 }
 
 static enum message after_only_step(const struct slurm_job *job, struct cell *cell)
 {
-    if (deliver_here(job, cell, false) < 0)
+    if (deliver_here(job, cell, TRY) < 0)
         return ties_of(cell).nodes ? MESSAGE_UNDELIVERED_HERE : MESSAGE_UNDELIVERED;
 
     const struct ties ties = ties_of(cell);
@@ -123,12 +109,10 @@ static enum message after_only_step(const struct slurm_job *job, struct cell *ce
 
 static enum message when_asked(const struct slurm_job *job, struct cell *cell, bool to_hold)
 {
-    /* The first node has delivered before it asked. */
-    if (ties_of(cell).is_logged)
-        return MESSAGE_UNDELIVERED_HERE;
-
     /* A node that has run no task has nothing to hold. */
-    int result = deliver_here(job, cell, to_hold && cell->staging.is_in);
+    enum effort effort = to_hold && cell->staging.is_in ? GIVE_UP : TRY;
+    /* The first node has delivered before it asked. */
+    int result = ties_of(cell).is_logged ? -1 : deliver_here(job, cell, effort);
 
     /* One that is all of its part has failed already if it lacks a source. */
     if (ties_of(cell).nodes || !cell->staging.is_in)
@@ -149,22 +133,31 @@ static enum message answer_without_cell(const struct slurm_job *job, const struc
     return MESSAGE_UNDELIVERED_HERE;
 }
 
-enum message delivery_make(const struct slurm_job *job, const struct config *config,
-                           const struct delivery *delivery)
+static enum message deliver_own_part(const struct slurm_job *job, const struct config *config,
+                                     const struct delivery *delivery)
 {
     AUTO_CELL struct cell *cell = NULL;
 
     if (slurm_job_open(job, config, &cell) < 0)
-        return delivery->may_have_none ? MESSAGE_DONE : answer_without_cell(job, config);
-    if (delivery->moment == AFTER_FIRST_STEP && !ties_of(cell).is_one_step)
+        return delivery->if_any ? MESSAGE_DONE : answer_without_cell(job, config);
+    if (!cell->staging.outs.count ||
+        (delivery->moment == AFTER_FIRST_STEP && !ties_of(cell).is_one_step))
         return MESSAGE_DONE;
-    if (cell->staging.outs.count && delivery->job_has_failed)
+    if (delivery->job_has_failed)
         hold_note_failure(cell);
     if (delivery->moment == AFTER_SCRIPT)
-        return after_script(job, cell, delivery);
-    if (!cell->staging.outs.count)
-        return MESSAGE_DONE;
+        return deliver_on_all_nodes(job, cell) < 0 ? MESSAGE_UNDELIVERED : MESSAGE_DONE;
     if (delivery->moment == AFTER_FIRST_STEP)
         return after_only_step(job, cell);
     return when_asked(job, cell, delivery->moment == WHEN_ASKED_TO_HOLD);
+}
+
+enum message delivery_make(const struct slurm_job *job, const struct config *config,
+                           const struct delivery *delivery)
+{
+    enum message verdict = deliver_own_part(job, config, delivery);
+
+    if (delivery->has_other_parts && other_parts_deliver(job, config) < 0)
+        return MESSAGE_UNDELIVERED;
+    return verdict;
 }

@@ -16,8 +16,8 @@ enum delivery_moment {
 struct delivery {
     enum delivery_moment moment;
     bool job_has_failed;
-    bool has_other_parts; /* the script is that of a heterogeneous job */
-    bool may_have_none;   /* no stage-out is known of, so the lack of a cell is no failure */
+    bool has_other_parts; /* of a heterogeneous job, which may have stage-outs */
+    bool if_any;          /* no stage-out is known of, so the lack of a cell is no failure */
 };
 
 /* What it logs is for the job's user. Returns the verdict. */

@@ -14,9 +14,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define TRIES 3
+
 /* A job, or one part of a heterogeneous one. */
 struct part {
-    const struct cell *cell; /* ours */
+    struct controller controller;
+    const struct user *user;
+    const char *job; /* the id of the first */
     const char *nodes;
     const char *number; /* NULL for the first */
 };
@@ -32,7 +36,7 @@ static struct strings make_command(const struct part *part, const char *srun)
     struct strings words = {0};
 
     strings_add(&words, text_copy(srun));
-    strings_add(&words, text_format("--jobid=%s", part->cell->id));
+    strings_add(&words, text_format("--jobid=%s", part->job));
     if (part->number)
         strings_add(&words, text_format("--het-group=%s", part->number));
     strings_add(&words, text_format("--nodelist=%s", part->nodes));
@@ -48,21 +52,20 @@ static struct strings make_command(const struct part *part, const char *srun)
 /* Returns srun's exit status, and what it has said. */
 static int run_step(const struct part *part, const char *request, struct strings *lines)
 {
-    const struct controller controller = ties_of(part->cell).controller;
-    AUTO_FREE char *srun = controller_program(&controller, "srun");
+    AUTO_FREE char *srun = controller_program(&part->controller, "srun");
     AUTO_CLOSE int said = memfd_create("said", MFD_CLOEXEC);
 
     if (!srun || said < 0)
         return -1;
 
     AUTO_STRINGS struct strings command = make_command(part, srun);
-    AUTO_FREE char *conf = text_format("SLURM_CONF=%s", controller.conf);
+    AUTO_FREE char *conf = text_format("SLURM_CONF=%s", part->controller.conf);
     AUTO_FREE char *asking = text_format(REQUEST_VARIABLE "=%s", request);
     const struct tool tool = {
         .argv = (const void *)command.items,
         .patience = NEVER, /* each node gives up on a copy that stalls */
         .environment = (const char *const[]){conf, asking, NULL},
-        .user = &part->cell->user,
+        .user = part->user,
         .folder = "/",
         .error_fd = said,
     };
@@ -126,62 +129,89 @@ static bool tell_of_missing_sources(const struct part *part, const struct source
 
     STRINGS_EACH (lack, &sources->lacking) {
         AUTO_FREE char *number = text_copy_part(lack, strcspn(lack, " "));
+        const char *source = text_after(lack + strlen(number), " ");
 
-        if (strings_contain(&sources->found, number))
+        if (!source || strings_contain(&sources->found, number))
             continue;
-        log_line("cell %s: --stage-out: there is no%s on any of the job's nodes", part->cell->id,
-                 lack + strlen(number));
+        log_line("cell %s: --stage-out: there is no %s on any of the job's nodes", part->job,
+                 source);
         is_any_missing = true;
     }
     return is_any_missing;
 }
 
-/* A step that is refused or killed says nothing of the nodes, so it is tried again. */
-static enum answer deliver_part(const struct part *part, const char *request)
+static void tell_of_silence(const char *job)
 {
-    __attribute__((cleanup(sources_free))) struct sources sources = {0};
+    log_line("cell %s: the job's other nodes take no more steps, and stage out as it completes",
+             job);
+}
 
-    for (int tries = 0; tries < 3 && !event_interrupted(); tries++) {
-        int status = ask(part, request, &sources);
+/* A step that is refused or killed says nothing of the nodes, so it is tried again. */
+static enum answer insist(const struct part *part, const char *request, struct sources *sources)
+{
+    for (int tries = 0; tries < TRIES && !event_interrupted(); tries++) {
+        int status = ask(part, request, sources);
 
-        if (status == UNDELIVERED_STATUS)
-            return ANSWER_UNDELIVERED;
-        if (status != 0)
-            continue;
-        if (!tell_of_missing_sources(part, &sources))
-            return ANSWER_DELIVERED;
-        /* It may be a typing mistake, and the work is there under another name. */
-        ask(part, "deliver hold", &sources);
-        return ANSWER_NO_SOURCE;
+        if (status == 0 || status == UNDELIVERED_STATUS)
+            return status == 0 ? ANSWER_DELIVERED : ANSWER_UNDELIVERED;
     }
     return ANSWER_NONE;
 }
 
-enum answer other_nodes_deliver(const struct cell *cell)
+static enum answer deliver_part(const struct part *part, const char *request)
 {
-    return deliver_part(&(struct part){cell, ties_of(cell).nodes}, "deliver");
+    __attribute__((cleanup(sources_free))) struct sources sources = {0};
+    enum answer answer = insist(part, request, &sources);
+
+    if (answer == ANSWER_NONE)
+        tell_of_silence(part->job);
+    if (answer == ANSWER_NONE || !tell_of_missing_sources(part, &sources))
+        return answer;
+    /* It may be a typing mistake, and the work is there under another name. */
+    insist(part, REQUEST_HOLD, &sources);
+    return ANSWER_NO_SOURCE;
 }
 
-bool other_parts_fail_to_deliver(const struct cell *cell)
+enum answer other_nodes_deliver(const struct cell *cell)
 {
-    const struct controller controller = ties_of(cell).controller;
-    const char *argv[] = {"squeue", "--noheader", "--all", "--Format=HetJobOffset:|,NodeList:",
-                          "--jobs", cell->id,     NULL};
+    const struct ties ties = ties_of(cell);
+
+    return deliver_part(&(struct part){ties.controller, &cell->user, cell->id, ties.nodes},
+                        REQUEST_DELIVER);
+}
+
+/* Lines of NUMBER|NODES. */
+static int list_parts(const struct controller *controller, const char *job, struct strings *lines)
+{
+    for (int tries = 0; tries < TRIES && !event_interrupted(); tries++) {
+        const char *argv[] = {"squeue", "--noheader", "--all", "--Format=HetJobOffset:|,NodeList:",
+                              "--jobs", job,          NULL};
+
+        if (controller_ask(controller, argv, lines) == 0)
+            return 0;
+    }
+    return -1;
+}
+
+int other_parts_deliver(const struct slurm_job *job, const struct config *config)
+{
+    const struct controller controller = controller_of(config);
+    AUTO_USER struct user user = {0};
     AUTO_STRINGS struct strings lines = {0};
     bool has_failed = false;
 
-    if (controller_ask(&controller, argv, &lines) < 0)
-        log_trace("cell %s: %s", cell->id, error_text());
+    if (user_of_uid(job->uid, &user) < 0 || list_parts(&controller, job->id, &lines) < 0)
+        tell_of_silence(job->id);
     STRINGS_EACH (line, &lines) {
         AUTO_STRINGS struct strings row = strings_split(line, "|");
 
         if (row.count != 2 || number_read(row.items[0], NULL) <= 0)
             continue;
 
-        enum answer answer =
-            deliver_part(&(struct part){cell, row.items[1], row.items[0]}, "deliver if-any");
+        const struct part part = {controller, &user, job->id, row.items[1], row.items[0]};
+        enum answer answer = deliver_part(&part, REQUEST_DELIVER_IF_ANY);
 
         has_failed |= answer == ANSWER_UNDELIVERED || answer == ANSWER_NO_SOURCE;
     }
-    return has_failed;
+    return has_failed ? fail("the stage-out of one of its parts failed") : 0;
 }

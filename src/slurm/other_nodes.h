@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/cell.h"
+#include "slurm/request.h"
 
 enum answer {
     ANSWER_DELIVERED,
@@ -13,6 +14,6 @@ enum answer {
 
 /* Those of the cell's own job, its own node too. */
 enum answer other_nodes_deliver(const struct cell *cell);
-/* Those of the later parts of a heterogeneous job. Only they know whether they have a stage-out.
- * Returns whether one has failed. */
-bool other_parts_fail_to_deliver(const struct cell *cell);
+/* Those of the later parts of a heterogeneous job, which alone know whether they have a stage-out.
+ * It needs no cell here. Fails if one of those has. */
+int other_parts_deliver(const struct slurm_job *job, const struct config *config);

@@ -39,7 +39,8 @@ enum {
 #define FIRST_UNALLOCATED_ID 0xffff0000U
 
 enum {
-    UNDELIVERED_STATUS = 125 /* the exit code that such a job gets */
+    UNDELIVERED_STATUS = 125, /* the exit code that such a job gets */
+    ASK_AGAIN_STATUS = 1,
 };
 
 /* The user's options, as lines of NAME=VALUE. Slurm gives it to the prolog with SPANK_ in front. */
@@ -54,23 +55,29 @@ enum {
 #define PARTS_VARIABLE "SLURM_JOBCELL_PARTS"
 #define PART_SEPARATOR "\n:\n"
 #define LATE_SUBMISSION_VARIABLE "SLURM_JOBCELL_SUBMISSION"
+/* In a batch job's environment: sbatch's command line has a --stage-out, perhaps for a later part.
+ */
+#define STAGE_OUT_SEEN_VARIABLE "SLURM_JOBCELL_STAGE_OUT_SEEN"
 
 /* A task whose environment has this asks for something that takes root, on behalf of its own user.
  * The plugin does it before the task starts, and gives it the answer in the two other variables.
  *
- *   deliver                           the stage-out; the status is the task's exit code
- *   deliver if-any                    the same, for a job that may have none
- *   deliver hold                      counts it as failed, since no node has one of its sources
+ *   deliver, and the two below        the stage-out; the status is the task's exit code
  *   list, fetch NAME, destroy NAME    held scratch; `held` passes two pipes, as the namespaces are
  *                                     passed: the data, and then "done" or an error */
 #define REQUEST_VARIABLE "JOBCELL_REQUEST"
 #define DATA_VARIABLE "JOBCELL_DATA_FD"
 #define STATUS_VARIABLE "JOBCELL_STATUS"
+#define REQUEST_DELIVER "deliver"
+/* For a job that may have no stage-out, and which no fault of ours may fail. */
+#define REQUEST_DELIVER_IF_ANY "deliver if-any"
+/* Counts it as failed, since no node has one of its sources. */
+#define REQUEST_HOLD "deliver hold"
 /* With `deliver` at a step's end, the helper has this if a task has failed. */
 #define FAILED_VARIABLE "JOBCELL_TASK_FAILED"
 /* After a batch script, it has this if the job's other parts are to be asked too, */
 #define OTHER_PARTS_VARIABLE "JOBCELL_OTHER_PARTS"
-/* and this if the script's own part has no stage-out. */
+/* and this if it is not known that the script's own part has a stage-out. */
 #define IF_ANY_VARIABLE "JOBCELL_IF_ANY"
 /* After `deliver`, such a task's errors have a line for each stage-out: the first of these and its
  * number if the node has its source, and otherwise the second, its number and the source. */

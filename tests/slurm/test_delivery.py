@@ -1,6 +1,7 @@
 """Under Slurm, a job's results are there when it is said to have succeeded, or can be fetched."""
 
 import re
+import shlex
 
 import pytest
 
@@ -61,10 +62,12 @@ def test_a_failed_stage_out_fails_the_job_and_its_output_says_what_to_do(start_c
     assert f"{job}@" not in cluster.user(f"unset JOBCELL_NODE; {destroy} && jobcell held")
 
 
-def test_a_job_that_exports_nothing_fails_too(start_cluster, mode):
+@pytest.mark.parametrize("export", ["--export=NIL", "--export-file=variables"])
+def test_a_job_that_exports_little_fails_too(start_cluster, mode, export):
     """As with NONE, for which Slurm would need the user's login shell."""
     cluster = start_cluster(mode)
-    job = cluster.submit("echo precious >/tmp/r", f"--export=NIL {NOWHERE}")
+    cluster.user(r"printf 'A=1\0' >variables")
+    job = cluster.submit("echo precious >/tmp/r", f"{export} {NOWHERE}")
     assert cluster.await_states() == {job: "FAILED"}
     destroy_all(cluster, job, 1)
 
@@ -75,8 +78,22 @@ def test_a_heterogeneous_job_is_over_only_when_all_its_parts_have_delivered(star
     job = cluster.submit(script, ": -w n2 --stage-out=/tmp/o:big")
     after = cluster.submit("ls big | wc -l", f"-d afterok:{job}")
     assert cluster.output(after) == "9999\n" and cluster.output(job) == ""
-    plain = cluster.submit("true", ": -w n2")
-    assert set(cluster.await_states().values()) == {"COMPLETED"} and cluster.output(plain) == ""
+
+
+def test_a_heterogeneous_job_with_no_stage_out_gets_no_further_step(start_cluster, mode):
+    cluster = start_cluster(mode)
+    job = cluster.submit("true", ": -w n2 --shm=1M")
+    assert set(cluster.await_states().values()) == {"COMPLETED"} and cluster.output(job) == ""
+    assert "launch task" not in cluster.root("cat $BED/log/n2.log")
+
+
+def test_a_later_part_is_asked_by_its_directive_from_a_node_with_no_cells(start_cluster, mode):
+    cluster = start_cluster(mode, "NodeName=n1 BasePath=none", has_bare_jobs=True)
+    directives = ["-w n1 -o %j.out", "hetjob", f"-w n2 {NOWHERE}"]
+    lines = ["#!/bin/sh", *(f"#SBATCH {d}" for d in directives), "srun --het-group=1 touch /tmp/r"]
+    job = cluster.user(f"printf '%s\\n' {shlex.join(lines)} | sbatch --parsable").strip()
+    assert cluster.await_states()[job] == "FAILED"
+    destroy_all(cluster, job, 1)
 
 
 @pytest.mark.parametrize("script, held", [("srun --het-group=1 touch /tmp/r", 1), ("true", 0)])
@@ -110,6 +127,15 @@ def test_a_source_that_no_node_has_fails_the_job(start_cluster, mode):
     assert cluster.user(f"jobcell fetch {job} all; cd all; ls */tmp/work").count("work") == 1
     destroy_all(cluster, job, 2)
     assert "no /tmp/typo on n1" in cluster.user("srun -N2 --stage-out=/tmp/typo:other true")
+
+
+def test_a_missing_source_is_noticed_among_many_and_beside_a_failed_copy(start_cluster, mode):
+    cluster = start_cluster(mode)
+    many = " ".join(f"--stage-out=/tmp/{'long' * 20}-{number}:res/" for number in range(150))
+    script = f"touch /tmp/r; srun -N1 -w n2 bash -c 'touch /tmp/{'long' * 20}-{{0..149}}'"
+    job = cluster.submit(script, f"-N2 --stage-out=/tmp/typo:other {NOWHERE} {many}")
+    assert re.findall(r"no (\S+) on any", cluster.output(job)) == ["/tmp/typo"]
+    destroy_all(cluster, job, 2)
 
 
 def test_results_that_cannot_be_kept_still_fail_the_command(start_cluster, mode):

@@ -102,7 +102,8 @@ def test_a_job_that_has_been_renamed_is_told_although_a_reader_locks_its_output(
 ):
     cluster = start_cluster(mode)
     job = cluster.start_job(f"{ON_N2}; printf 50%", options=f"-N2 {NOWHERE} -J old -o %x")
-    cluster.root("flock -s old sh -c 'touch locked; until [ -e go ]; do sleep 0.1; done' >/dev/null 2>&1 &")
+    reader = "touch locked; until [ -e go ]; do sleep 0.1; done"
+    cluster.root(f"flock -s old sh -c '{reader}' >/dev/null 2>&1 &")
     cluster.wait("ls locked 2>/dev/null")
     cluster.root(f"scontrol update job={job} name=new; scancel {job}")
     destroy_as_told(cluster, "old", 1)

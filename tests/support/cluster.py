@@ -214,7 +214,7 @@ class Cluster(contextlib.ExitStack):
 
     def output(self, job):
         """Waits for the job's end."""
-        self.wait(f"squeue -h -o %i | grep -qx {job} || echo over")
+        self.wait(f"squeue -h -o %A | grep -qx {job} || echo over")
         return self.root(f"cat {job}.out")
 
     def stepd(self, job, step):

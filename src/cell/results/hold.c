@@ -232,20 +232,16 @@ bool hold_has_expired(const struct hold *hold)
            (!hold->since_boot || clock_now() >= hold->since_boot + hold->expiry);
 }
 
-bool hold_is_over(const struct cell *cell)
-{
-    return !cell->hold.since && (cell->hold.since_boot || cell->hold.untold);
-}
-
 int hold_release(struct cell *cell)
 {
     cell->staging.has_failed |= cell->staging.out == STAGE_OUT_FAILED;
+    cell->hold.is_over |= cell->hold.since != 0;
     cell->hold.armed = false;
     cell->staging.out = STAGE_OUT_NONE;
     cell->hold.since = 0;
     if (cell->state == CELL_HELD)
         cell->state = CELL_STOPPING;
     /* The state comes first: if the note is torn, the cell is held again, and not left half way. */
-    return record_note(cell, &cell->state, &cell->hold.since, &cell->hold.armed,
-                       &cell->staging.has_failed, &cell->staging.out);
+    return record_note(cell, &cell->state, &cell->hold.is_over, &cell->hold.since,
+                       &cell->hold.armed, &cell->staging.has_failed, &cell->staging.out);
 }

@@ -11,8 +11,6 @@ void hold_disarm(struct cell *cell);
 /* The job has not succeeded. */
 void hold_note_failure(struct cell *cell);
 
-/* It was held, and its files have been let go. */
-bool hold_is_over(const struct cell *cell);
 /* Whether hold_decide has anything to decide. */
 bool hold_is_wanted(const struct cell *cell);
 /* When the job is over: sets `since` if the scratch is to be kept and the user's allowance has room
