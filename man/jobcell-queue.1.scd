@@ -63,7 +63,7 @@ lists its options with *--help*.
 *drain* [*--wait*] _REASON_, *resume*
 	Stop and resume the starting of jobs. *--wait* returns when none runs.
 
-*downtime* [*--begin* _DATE_ [*--duration* _DURATION_] [_REASON_]] [*--wait*] [*--cancel*]
+*downtime* [*--begin* _DATE_ [*--duration* _DURATION_] [*--replace*] [_REASON_]] [*--wait*] [*--cancel*]
 	Plan a time in which no job runs; wait until it has begun and the machine
 	is empty; or call it off.
 

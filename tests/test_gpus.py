@@ -10,6 +10,7 @@ import pytest
 from support import linux
 from support.callers import USER
 from support.gpus import AMD, INTEL, OPEN, Cards
+from support.queue import GATE
 
 VARIABLES = "env | grep -E '^(CUDA|ROCR|HIP|ZE)_' | sort"
 DISCRETE = dict(vendor=AMD, mem_info_vram_vendor="samsung")
@@ -191,11 +192,9 @@ def test_a_gpu_that_an_outsider_has_open_is_passed_over_and_shown(node, queue):
 
 
 @contextlib.contextmanager
-def slow_search(node, queue, seconds):
-    """The daemon takes so long over the open files of one process."""
-    bystander = open_gpu(node, "/dev/null")
-    delay = f"inject=readlink,readlinkat:delay_enter={int(seconds * 1e6)}"
-    words = ["-o", "/dev/null", "-P", f"/proc/{bystander.pid}/fd/3", "-e", delay]
+def traced(node, queue, path, fault):
+    """The daemon's calls on that path get the fault."""
+    words = ["-o", "/dev/null", "-P", path, "-e", f"inject={fault}"]
     tracer = node.spawn("strace", *words, "-p", queue.daemon.pid)
     status = Path(f"/proc/{queue.daemon.pid}/status")
     linux.wait_for(lambda: "TracerPid:\t0" not in status.read_text(), "strace")
@@ -204,7 +203,16 @@ def slow_search(node, queue, seconds):
     finally:
         tracer.terminate()
         tracer.finish(None)
-        bystander.release()
+
+
+@contextlib.contextmanager
+def slow_search(node, queue, seconds):
+    """The daemon takes so long over the open files of one process."""
+    bystander = open_gpu(node, "/dev/null")
+    delay = f"readlink,readlinkat:delay_enter={int(seconds * 1e6)}"
+    with traced(node, queue, f"/proc/{bystander.pid}/fd/3", delay):
+        yield
+    bystander.release()
 
 
 def test_a_gpu_that_was_opened_after_a_slow_search_is_not_given_out(node, queue):
@@ -226,6 +234,58 @@ def test_a_search_misses_no_process_however_long_it_takes(node, queue):
         queue.wait(queue.submit("echo $JOBCELL_GPUS", "--gpus", 1))
     shell.release()
     assert queue.logs(1) == f"{second}\n"
+
+
+def test_a_search_that_fails_gives_out_no_gpu(node, queue):
+    first, second = node.add_gpus()
+    queue.start("--cpus", 4)
+    shell = open_gpu(node, first)
+    with traced(node, queue, "/proc", "openat:error=ENFILE"):
+        queue.submit("echo $JOBCELL_GPUS", "--gpus", 1)
+        assert queue.states() == {1: "PENDING"}
+    queue.wait(1)
+    shell.release()
+    assert queue.logs(1) == f"{second}\n" and "can be looked for" in queue.stop()
+
+
+def test_a_container_that_has_a_gpu_under_anothers_name_keeps_the_right_one(node, queue):
+    first, second = node.add_gpus()
+    queue.start("--cpus", 4)
+    script = f"mount --bind {second} {first}; exec 3<{first}; echo ready; read line"
+    container = node.spawn("unshare", "--mount", "sh", "-c", script)
+    container.expect("ready")
+    queue.wait(queue.submit("echo $JOBCELL_GPUS", "--gpus", 1))
+    container.release()
+    assert queue.logs(1) == f"{first}\n"
+
+
+def test_an_outsider_on_a_jobs_gpu_is_shown_and_the_job_itself_is_not(node, queue):
+    first, _ = node.add_gpus()
+    queue.start("--cpus", 4)
+    queue.await_up(queue.submit(f"exec 3<{first}; {GATE}", "--gpus", 1))
+    shell = open_gpu(node, first)
+    shown = f"and outside the queue: sh of root (pid {shell.pid})"
+    linux.wait_for(lambda: shown in node.jobcell("status").out)
+    shell.release()
+    queue.let_go(1)
+    queue.wait(1)
+
+
+def test_a_login_of_a_moment_costs_a_promised_job_nothing(node, queue):
+    _, second = node.add_gpus()
+    queue.start("--cpus", 4)
+    queue.await_up(queue.gated("--gpus", 1, "--time", "1h"))
+    queue.submit("true", "--gpus", 2)
+    queue.submit("true", "--gpus", 1, "--time", "3d")
+    assert "kept for job 2" in queue.jobs()[3]["why"]
+    shell = open_gpu(node, second)
+    queue.let_go(1)
+    queue.wait(1)
+    linux.wait_for(lambda: "outside the queue" in (queue.jobs()[2]["why"] or ""))
+    queue.wait(queue.submit("true", "--gpus", 1, "--time", "10m"))
+    shell.release()
+    queue.wait(2, 3)
+    assert queue.order_of_starts() == [1, 4, 2, 3]
 
 
 def test_a_job_that_waits_for_an_outsider_keeps_no_gpu_idle(node, queue):

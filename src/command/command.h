@@ -59,6 +59,7 @@ struct invocation {
     bool release;
     bool wait;
     bool cancel;
+    bool replace;
     bool all;
     bool follow;
     struct strings operands;

@@ -196,6 +196,19 @@ def test_no_job_starts_that_would_cross_a_downtime(node, queue):
     queue.wait(1, 2, long, endless)
 
 
+def test_a_downtime_is_moved_with_no_gap_and_names_tasks_as_their_users_do(node, queue):
+    queue.start("--cpus", 4)
+    queue.gated("--array", "5-6")
+    queue.await_up(1, 2)
+    assert node.jobcell("downtime", "--begin", "now+1hour").err.endswith("ended: 1_5 1_6\n")
+    long = queue.submit("true", "--time", "4h")
+    node.jobcell("downtime", "--begin", "now+2hours", "--replace", "later")
+    assert queue.states()[long] == "PENDING" and "later" in node.jobcell("status").out
+    node.jobcell("downtime", "--cancel")
+    queue.let_go(1, 2)
+    queue.wait(1, long)
+
+
 @pytest.mark.parametrize("words", [["downtime", "--begin", "now"], ["drain"]], ids=lambda w: w[0])
 def test_the_administrator_waits_until_the_machine_is_empty(node, queue, words):
     queue.start("--cpus", 2)

@@ -223,18 +223,26 @@ def promise_to_bob(queue):
     queue.submit("true", "--time", "2h", **ALICE)
 
 
-def test_a_job_that_has_passed_another_is_not_extended_into_its_way(node, queue):
-    promise_to_bob(queue)
-    short = queue.gated("--time", "10m", **ALICE)
+@pytest.mark.parametrize("limit", [["--time", "1h"], []], ids=["known", "unknown"])
+def test_a_job_that_has_passed_another_is_not_extended_into_its_way(node, queue, limit):
+    """It passes in the round that makes the reservation, and the daemon is killed after that."""
+    queue.start("--cpus", 2)
+    queue.await_up(queue.gated(*limit, **ALICE), queue.gated(*limit, **ALICE))
+    large, short = queue.gated("--cpus", 2, **BOB), queue.gated("--time", "10m", **ALICE)
+    queue.let_go(2)
     queue.await_up(short)
+    queue.stop(signal.SIGKILL)
+    queue.start()
     node.jobcell("update", short, "--time", "+10m", **ALICE)
+    node.jobcell("update", 1, "--time", "10h", **ALICE)
     for longer in ("+1h", "unlimited"):
         refusal = node.jobcell("update", short, "--time", longer, status=1, **ALICE)
-        assert "it has passed job 2" in refusal.err
-    node.jobcell("update", 1, "--time", "+10m", **ALICE)
+        assert f"it has passed job {large}" in refusal.err
     node.jobcell("update", short, "--time", "+1h")
-    queue.let_go(1, 2, short)
-    queue.wait(1, 2, 3, short)
+    node.jobcell("cancel", large)
+    node.jobcell("update", short, "--time", "unlimited", **ALICE)
+    queue.let_go(1, short)
+    queue.wait(1, 2, short)
 
 
 def test_a_promise_outlives_a_crash(node, queue):
@@ -252,8 +260,7 @@ def test_a_wait_for_a_turn_still_counts_after_a_restart(node, queue):
     queue.start("--cpus", 2)
     queue.await_up(queue.gated())
     queue.submit("true", "--cpus", 2, "--nice", 10000, **ALICE)
-    queue.states()
-    queue.stop()
+    queue.stop(signal.SIGKILL)
     database = sqlite3.connect(queue.data / "n1/queue.db")
     with contextlib.closing(database), database:
         month = "UPDATE standings SET waiting_since = waiting_since - 30 * 86400000"

@@ -86,6 +86,20 @@ TEST(what_outsiders_and_overdue_jobs_have_is_not_handed_out)
     assert_starts(&snapshot, "2");
 }
 
+TEST(a_promise_waits_for_an_outsider_but_not_for_ever)
+{
+    AUTO_SNAPSHOT struct snapshot snapshot = {DAY, .capacity = {{2}}, .outside = {{1}}};
+    struct line *line = snapshot_add_line(&snapshot, 0, 0);
+
+    add_job(line, 1, 2, 0);
+    add_job(line, 2, 1, DAY);
+    snapshot.reserved = line->jobs[0];
+    snapshot.is_promised = true;
+    assert_starts(&snapshot, "");
+    snapshot.now += HOUR;
+    assert_starts(&snapshot, "2");
+}
+
 TEST(a_job_gets_the_first_gpus_that_are_free)
 {
     AUTO_STRINGS struct strings taken = strings_split("0,2", ",");
@@ -433,6 +447,7 @@ int main(void)
         CASE(a_job_passes_the_reserved_one_only_if_it_ends_in_time_or_fits_beside_it),
         CASE(a_job_that_the_queue_has_become_too_small_for_is_set_aside),
         CASE(what_outsiders_and_overdue_jobs_have_is_not_handed_out),
+        CASE(a_promise_waits_for_an_outsider_but_not_for_ever),
         CASE(a_job_gets_the_first_gpus_that_are_free),
         CASE(many_cpus_are_no_reason_to_wait_for_a_gpu),
         CASE(past_use_fades_by_half_in_each_half_life),

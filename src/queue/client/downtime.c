@@ -5,7 +5,7 @@
 #include "queue/client/client.h"
 #include "queue/client/warning.h"
 
-int downtime_plan(const char *name, int64_t start, int64_t length)
+int downtime_plan(const char *name, int64_t start, int64_t length, bool replaces)
 {
     AUTO_STRINGS struct strings details = {0};
     AUTO_STRINGS struct strings answer = {0};
@@ -13,10 +13,11 @@ int downtime_plan(const char *name, int64_t start, int64_t length)
     items_add(&details, "name", name);
     items_add_number(&details, "start", start);
     items_add_number(&details, "length", length);
+    items_add_number(&details, "replace", replaces);
     if (client_ask("downtime", NULL, &details, &answer) < 0)
         return -1;
 
-    AUTO_STRINGS struct strings ids = items_all(&answer, "id");
+    AUTO_STRINGS struct strings ids = items_all(&answer, "label");
     AUTO_FREE char *list = strings_join(&ids, " ");
 
     if (ids.count)

@@ -52,12 +52,14 @@ static int plan(const struct invocation *invocation)
 
     if (slurm_date_parse(invocation->begin, clock_calendar(), TO_FUTURE, &start) < 0)
         return fail_in("--begin");
-    return downtime_plan(*reason ? reason : NULL, start, invocation->request.limits.time);
+    return downtime_plan(*reason ? reason : NULL, start, invocation->request.limits.time,
+                         invocation->replace);
 }
 
 static int downtime(const struct invocation *invocation)
 {
-    bool describes_one = invocation->operands.count || invocation->request.limits.time;
+    bool describes_one =
+        invocation->operands.count || invocation->request.limits.time || invocation->replace;
 
     if (invocation->cancel ? invocation->begin || invocation->wait || describes_one
                            : !invocation->begin && (!invocation->wait || describes_one)) {
@@ -132,6 +134,7 @@ static const struct setting downtime_options[] = {
      .help = "when it begins, such as 2031-05-17T09:00, 18:00 or now+2hours"},
     {OPTION("duration", VALUE_DURATION, request.limits.time), .argument = "DURATION",
      .help = "how long it lasts (default: until it is cancelled)"},
+    {OPTION("replace", VALUE_FLAG, replace), .help = "in the place of the one that is planned"},
     {OPTION("wait", VALUE_FLAG, wait), .help = "return when it has begun and no job runs"},
     {OPTION("cancel", VALUE_FLAG, cancel), .help = "call it off, or end it"},
     {0},
@@ -139,7 +142,8 @@ static const struct setting downtime_options[] = {
 
 const struct command downtime_command = {
     .name = "downtime",
-    .synopsis = "--begin DATE [--duration DURATION] [--wait] [REASON] | --wait | --cancel",
+    .synopsis =
+        "--begin DATE [--duration DURATION] [--replace] [--wait] [REASON] | --wait | --cancel",
     .summary = "Plan a time in which no job runs",
     .options = {downtime_options},
     .takes_job_ids = true,

@@ -130,6 +130,9 @@ static void print_gpus(const struct overview *overview)
 
         print_line("%3zu  %-*s  %s", gpu, width,
                    *rows.types.items[gpu] ? rows.types.items[gpu] : "-", holder);
+        if (!text_equal(rows.jobs.items[gpu], "0") && *rows.outsiders.items[gpu])
+            print_line("     %-*s  and outside the queue: %s", width, "",
+                       rows.outsiders.items[gpu]);
     }
 }
 

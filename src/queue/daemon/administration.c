@@ -10,6 +10,7 @@
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 void administration_drain(struct daemon *daemon, const struct strings *request)
@@ -31,6 +32,17 @@ static int cancel_downtime(const char *planned, const char *name)
     return 0;
 }
 
+static void name_job(int64_t id, struct strings *answer)
+{
+    AUTO_JOB struct job job = {0};
+
+    items_add_number(answer, "id", id);
+    if (jobs_read(id, &job) && job.task != NO_TASK)
+        strings_add(answer, text_format("label=%" PRId64 "_%" PRId64, job.submission, job.task));
+    else
+        items_add_number(answer, "label", id);
+}
+
 int administration_downtime(struct daemon *daemon, const struct strings *request,
                             struct strings *answer)
 {
@@ -42,8 +54,8 @@ int administration_downtime(struct daemon *daemon, const struct strings *request
 
     if (items_number(request, "cancel", false))
         return cancel_downtime(planned, items_text(request, "name", NULL));
-    if (planned)
-        return fail("a downtime is planned already, for %s; cancel that first",
+    if (planned && !items_number(request, "replace", false))
+        return fail("a downtime is planned already, for %s; `jobcell downtime --replace` moves it",
                     clock_format(old.start).text);
     if (start < 0 || start > now + FARTHEST_TIME || length < 0 || length > FARTHEST_TIME)
         return fail("the downtime is more than a hundred years away, or as long");
@@ -56,7 +68,7 @@ int administration_downtime(struct daemon *daemon, const struct strings *request
     marks_write_downtime(downtime, items_text(request, "name", "downtime"));
     EACH_BOOKING (booking, &snapshot)
         if (booking->end > start)
-            items_add_number(answer, "id", booking->id);
+            name_job(booking->id, answer);
     return 0;
 }
 

@@ -38,6 +38,7 @@ struct change {
     struct submission submission;
     int64_t uid;
     bool is_by_administrator;
+    bool breaks_promise; /* if all of it succeeds */
 };
 
 static bool asks_for(const struct change *change, const char *key)
@@ -81,6 +82,19 @@ int changes_check_timing(const struct daemon *daemon, int64_t id)
     return 0;
 }
 
+/* Or a short time limit would be a way past any job. */
+static int check_keeps_clear(const struct job *job, int64_t start, int64_t limit)
+{
+    AUTO_JOB struct job passed = {0};
+    int64_t span = limit && job->span ? job->span - job->time_limit + limit : 0;
+
+    if (!job->passed || latest_end(start, span) <= job->passed_until ||
+        !jobs_read(job->passed, &passed) || !job_is_ready(&passed) || passed.uid == job->uid)
+        return 0;
+    return fail("it has passed job %" PRId64 ", and must be gone by %s while that waits", passed.id,
+                clock_format(job->passed_until).text);
+}
+
 static int check_time_of_run(const struct change *change, const struct job *job, int64_t limit)
 {
     int64_t now = clock_calendar();
@@ -95,8 +109,7 @@ static int check_time_of_run(const struct change *change, const struct job *job,
     if (is_longer && !change->is_by_administrator &&
         !downtime_allows(downtime, now, latest_end(start, limit)))
         return fail("it would run into the downtime at %s", clock_format(downtime.start).text);
-    if (is_longer && !change->is_by_administrator &&
-        turns_check_extension(change->daemon, job, limit ? limit - job->time_limit : NEVER) < 0)
+    if (is_longer && !change->is_by_administrator && check_keeps_clear(job, start, limit) < 0)
         return fail_advising("root can give it more");
     return changes_check_timing(change->daemon, job->id);
 }
@@ -239,7 +252,7 @@ static int move_to_front(struct change *change)
         for_each_job(change, WORK_SET_NICE, 0);
     if (change->is_by_administrator ||
         (jobs_read(daemon->turns.reserved, &reserved) && reserved.uid == change->job.uid))
-        turns_break_promise(daemon);
+        change->breaks_promise = true;
     return 0;
 }
 
@@ -404,6 +417,8 @@ int changes_request(struct daemon *daemon, int64_t uid, struct id_range jobs,
                             .is_by_administrator = uid == geteuid()};
     int result = apply_all(&change);
 
+    if (result == 0 && change.breaks_promise)
+        turns_break_promise(&daemon->turns);
     job_free(&change.job);
     submission_free(&change.submission);
     return result;

@@ -21,7 +21,6 @@
 #include "queue/daemon/runs.h"
 #include "queue/daemon/schedule.h"
 #include "queue/daemon/steps.h"
-#include "queue/daemon/turns.h"
 #include "queue/daemon/work.h"
 #include "queue/policy/limits.h"
 #include "queue/store/database.h"
@@ -134,10 +133,10 @@ static bool any_job_is_ready(void)
 }
 
 /* Whether a job waits for something of which nothing tells us: a disk or a GPU to be there, an
- * outsider to let go, a downtime to end, or a limit in the config to be raised. */
+ * outsider to let go, a promise or a downtime to end, or a limit in the config to be raised. */
 static bool depends_on_the_unannounced(const struct daemon *daemon)
 {
-    if (daemon->has_set_aside)
+    if (daemon->has_set_aside || daemon->turns.blocked_since)
         return true;
     return (outsiders_have_any(&daemon->outsiders) || limits_of_config(daemon->config).apply ||
             marks_read_downtime(clock_calendar(), NULL).end) &&
@@ -253,7 +252,6 @@ static void do_upkeep(struct loop *loop)
     if (clock_now() >= loop->began + MINUTE)
         requests_cancel_abandoned(&loop->service);
     charges_settle_all(&loop->service.daemon);
-    turns_save(&loop->service.daemon);
     usage_forget(clock_calendar() - USAGE_RETENTION);
     if (work_forget(clock_calendar() - RETENTION))
         loop->next_upkeep = clock_now() + SECOND;
@@ -347,14 +345,6 @@ static void serve(struct loop *loop, int64_t idle_exit)
     }
 }
 
-static void save_for_the_next(struct daemon *daemon)
-{
-    database_begin();
-    turns_save(daemon);
-    if (database_commit() < 0)
-        log_error();
-}
-
 void daemon_free(struct daemon *daemon)
 {
     runs_free(daemon);
@@ -391,7 +381,6 @@ int daemon_serve(const struct config *config, const char *jobcell, struct amount
         if (loop.service.daemon.run_count)
             launch_sweep(&loop.service.daemon);
         serve(&loop, idle_exit);
-        save_for_the_next(&loop.service.daemon);
     }
     server_close(&loop.service.server);
     daemon_free(&loop.service.daemon);

@@ -49,7 +49,6 @@ struct daemon {
     struct run *runs;
     size_t run_count;
     struct turns turns;
-    bool turns_are_unsaved;
     int64_t last_front; /* so that of two jobs that are moved there at once, the later is first */
     struct outlook outlook;
     struct postman postman;

@@ -11,6 +11,7 @@ queue_sources += files(
   'dependencies.c',
   'events.c',
   'figures.c',
+  'gpu_search.c',
   'gpus.c',
   'home.c',
   'job_group.c',

@@ -60,11 +60,13 @@ static void describe_gpus(const struct daemon *daemon, struct strings *answer)
     for (int64_t gpu = 0; gpu < MIN(daemon->machine.capacity.of[GPUS], MOST_GPUS_LISTED); gpu++) {
         bool is_real = gpu < (int64_t)pool->paths.count;
         const char *path = is_real ? pool->paths.items[gpu] : "";
-        const char *outsider = is_real ? outsiders_on_gpu(&daemon->outsiders, path) : NULL;
+        int64_t job = job_on_gpu(daemon, gpu);
+        const char *outsider = job ? items_text(&daemon->outsiders.beside_jobs, path, NULL)
+                                   : outsiders_on_gpu(&daemon->outsiders, path);
 
         items_add(answer, "gpu_path", path);
         items_add(answer, "gpu_type", is_real ? pool->types.items[gpu] : "");
-        items_add_number(answer, "gpu_job", job_on_gpu(daemon, gpu));
+        items_add_number(answer, "gpu_job", job);
         items_add(answer, "gpu_outsider", outsider ? outsider : "");
     }
 }
@@ -109,7 +111,7 @@ void describe_node(struct daemon *daemon, const struct strings *request, struct 
     const struct amounts *capacity = &daemon->machine.capacity;
 
     outsiders_find_cells(daemon);
-    outsiders_find_processes(daemon);
+    outsiders_search_if_due(daemon, TO_SHOW);
 
     AUTO_SNAPSHOT struct snapshot snapshot = picture_of_runs(daemon);
     struct amounts spare = snapshot_room(&snapshot, ALL_HOLDERS);

@@ -4,20 +4,16 @@
 
 #include "base/text.h"
 #include "linux/cpus.h"
-#include "linux/process.h"
+#include "queue/daemon/gpu_search.h"
 
 #include <stdint.h>
 
 struct daemon;
 
-/* Through the open files of every process. On a busy machine it takes several rounds. */
-struct search {
-    bool is_under_way;
-    struct strings gpus; /* the paths of those that were idle when it began */
-    struct pids pids;
-    size_t done; /* of those */
-    struct strings found;
-    int64_t took;
+enum purpose {
+    NO_SEARCH,
+    TO_SCHEDULE,
+    TO_SHOW, /* it looks at the GPUs of jobs too */
 };
 
 struct outsiders {
@@ -25,24 +21,27 @@ struct outsiders {
     /* Items from a GPU's path to who has it, in words. */
     struct strings cells;
     struct strings processes;
+    struct strings beside_jobs; /* only for showing */
     /* A search of all the idle GPUs has ended in this round. Only then may one be given out. */
     bool are_all_known;
-    struct search search;
+    struct gpu_search search;
+    enum purpose purpose; /* of that */
+    bool search_has_failed;
     int64_t next_search; /* clock_now */
 };
 
 /* Once in each round, before the scheduler: finds the cells, and goes on with a search. */
 void outsiders_attend(struct daemon *daemon);
 void outsiders_find_cells(struct daemon *daemon);
-/* Only on GPUs that no job has. Where this is slow, it is done less often. */
-void outsiders_find_processes(struct daemon *daemon);
-/* For the next round to go on with, although none is due. */
-void outsiders_begin_search(struct daemon *daemon);
+/* For processes. One that is not over after its first slice goes on in the next rounds. */
+void outsiders_search_if_due(struct daemon *daemon, enum purpose purpose);
+/* For a job that waits only for that. It begins in the next round, unless searches fail. */
+void outsiders_search_at_once(struct daemon *daemon);
 void outsiders_free(struct outsiders *outsiders);
 
 /* Who has a GPU, or NULL. */
 const char *outsiders_on_gpu(const struct outsiders *outsiders, const char *path);
 /* The numbers of the GPUs that they have, and no job. */
 struct strings outsiders_gpus(const struct daemon *daemon);
-/* Nothing says when they let go. */
+/* Nothing says when they let go, or when a search will work again. */
 bool outsiders_have_any(const struct outsiders *outsiders);

@@ -70,6 +70,7 @@ struct snapshot picture_of_runs(const struct daemon *daemon)
         .limits = limits_of_config(daemon->config),
         .preemption_grace = daemon->config->preemption_grace,
         .is_promised = daemon->turns.is_promised,
+        .blocked_since = daemon->turns.blocked_since,
     };
 
     snapshot.downtime = marks_read_downtime(snapshot.now, NULL);

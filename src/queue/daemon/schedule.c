@@ -48,6 +48,8 @@ static void carry_out(struct daemon *daemon, const struct decision *decision)
     }
     place(daemon, decision->share, &job);
     text_replace(&job.boot, text_copy(machine_boot_id()));
+    job.passed = decision->passed;
+    job.passed_until = decision->passed_until;
     events_apply(&job, EVENT_START);
     runs_add(daemon, &job)->is_new = true;
 }
@@ -78,23 +80,12 @@ static bool wants_gpus(const struct snapshot *snapshot)
     return false;
 }
 
-static bool gives_gpus(const struct decision *decision)
+static bool gives_gpus(const struct plan *plan)
 {
-    return decision->action == ACTION_START && decision->share.of[GPUS];
-}
-
-/* Returns whether all of it was carried out. The rest waits for a search for outsiders. */
-static bool carry_out_plan(struct daemon *daemon, const struct plan *plan)
-{
-    bool is_whole = true;
-
-    for (size_t i = 0; i < plan->count; i++) {
-        if (gives_gpus(&plan->decisions[i]) && !daemon->outsiders.are_all_known)
-            is_whole = false;
-        else
-            carry_out(daemon, &plan->decisions[i]);
-    }
-    return is_whole;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->decisions[i].action == ACTION_START && plan->decisions[i].share.of[GPUS])
+            return true;
+    return false;
 }
 
 /* Returns whether another plan might do more. */
@@ -106,17 +97,19 @@ static bool plan_once(struct daemon *daemon)
         return false;
     picture_add_lines(daemon, &snapshot);
     if (wants_gpus(&snapshot)) {
-        outsiders_find_processes(daemon);
+        outsiders_search_if_due(daemon, TO_SCHEDULE);
         snapshot.outside = picture_of_outsiders(daemon);
     }
 
     struct plan plan = plan_make(&snapshot);
 
-    if (!carry_out_plan(daemon, &plan)) {
-        outsiders_begin_search(daemon);
-        return true;
+    if (gives_gpus(&plan) && !daemon->outsiders.are_all_known) {
+        outsiders_search_at_once(daemon);
+        return false;
     }
-    turns_keep(daemon, &snapshot);
+    for (size_t i = 0; i < plan.count; i++)
+        carry_out(daemon, &plan.decisions[i]);
+    turns_keep(&daemon->turns, &snapshot);
     EACH_BOOKING (booking, &snapshot)
         if (booking->is_leaving)
             preempt(daemon, booking->id);

@@ -70,6 +70,9 @@ struct job {
     unsigned mailed;
     int64_t charged; /* its use is in the books until then */
     int64_t preempted;
+    /* It has passed that reserved job, since it would be gone by that time; or zeros. */
+    int64_t passed;
+    int64_t passed_until;
     int64_t suspended;     /* since */
     int64_t suspended_for; /* before that */
     int64_t started;

@@ -16,7 +16,7 @@ struct standing {
 struct turns {
     struct standing *standings;
     size_t count;
-    int64_t reserved;    /* a job, or 0 */
-    int64_t reserved_at; /* clock_calendar: jobs that start later have passed it */
+    int64_t reserved; /* a job, or 0 */
     bool is_promised;
+    int64_t blocked_since;
 };

@@ -13,8 +13,7 @@
 #define WEIGHTY_NICE 1000.0
 #define WEIGHTY_HOURS 24.0
 
-/* To keep the machine free for such a job would idle it for nobody knows how long. */
-static bool waits_for_outsiders(const struct snapshot *snapshot, const struct candidate *job)
+bool order_waits_for_outsiders(const struct snapshot *snapshot, const struct candidate *job)
 {
     struct amounts attainable = snapshot->capacity;
 
@@ -23,12 +22,18 @@ static bool waits_for_outsiders(const struct snapshot *snapshot, const struct ca
     return !placement_fit(job, attainable, NULL) && placement_fit(job, snapshot->capacity, NULL);
 }
 
-bool order_is_eligible(struct user_limits *left, const struct snapshot *snapshot,
-                       const struct candidate *job)
+bool order_is_allowed(struct user_limits *left, const struct snapshot *snapshot,
+                      const struct candidate *job)
 {
     return downtime_allows(snapshot->downtime, snapshot->now,
                            latest_end(snapshot->now, job->span)) &&
-           !waits_for_outsiders(snapshot, job) && limits_admit(left, snapshot, job);
+           limits_admit(left, snapshot, job);
+}
+
+bool order_is_eligible(struct user_limits *left, const struct snapshot *snapshot,
+                       const struct candidate *job)
+{
+    return !order_waits_for_outsiders(snapshot, job) && order_is_allowed(left, snapshot, job);
 }
 
 const struct candidate *order_first_of(const struct snapshot *snapshot, const struct line *line)

@@ -30,3 +30,10 @@ size_t order_lines(const struct snapshot *snapshot, enum contest contest, size_t
 void order_note_turn(const struct snapshot *snapshot, struct line *line);
 /* Keeps each line's `waiting_since` up to date. */
 void order_note_waiting(const struct snapshot *snapshot);
+
+/* The two parts of being eligible. First, that no downtime and no limit is in its way. */
+bool order_is_allowed(struct user_limits *left, const struct snapshot *snapshot,
+                      const struct candidate *job);
+/* Or for suspended jobs. To keep the machine free for it would idle it for nobody knows how long.
+ */
+bool order_waits_for_outsiders(const struct snapshot *snapshot, const struct candidate *job);

@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+#define PATIENCE_WITH_OUTSIDERS (15 * MINUTE)
+
 struct planning {
     struct plan plan;
     struct snapshot *snapshot;
@@ -78,6 +80,14 @@ static void book(struct snapshot *snapshot, struct window *window, const struct 
         backfill_note(window, &booking);
 }
 
+static struct decision decide_start(const struct snapshot *snapshot, const struct window *window,
+                                    const struct candidate *job, struct amounts share)
+{
+    if (window && latest_end(snapshot->now, job->span) <= window->end)
+        return (struct decision){job->id, ACTION_START, share, snapshot->reserved.id, window->end};
+    return (struct decision){job->id, ACTION_START, share};
+}
+
 /* Unless the job must wait, it is booked and leaves its line. */
 static enum prospect try_job(struct planning *planning, struct window *window, struct candidate job)
 {
@@ -88,7 +98,7 @@ static enum prospect try_job(struct planning *planning, struct window *window, s
 
     if (fits(snapshot, &job, ALL_HOLDERS, bound, &share)) {
         planning->plan.decisions[planning->plan.count++] =
-            (struct decision){job.id, ACTION_START, share};
+            decide_start(snapshot, window, &job, share);
         book(snapshot, window, &job, share, snapshot->now);
         return STARTS;
     }
@@ -132,6 +142,7 @@ static void drop_reservation(struct snapshot *snapshot)
 {
     snapshot->reserved.id = 0;
     snapshot->is_promised = false;
+    snapshot->blocked_since = 0;
 }
 
 /* Returns whether any job can have a turn. */
@@ -188,12 +199,19 @@ static bool start_one_preemptible(struct planning *planning)
     return false;
 }
 
-static bool promise_holds(const struct snapshot *snapshot)
+/* A login of a moment, or a short suspension, must not let a job of days pass the promised one. */
+static bool promise_holds(struct snapshot *snapshot)
 {
-    struct user_limits left = limits_left(snapshot, snapshot->reserved.uid);
+    const struct candidate *job = &snapshot->reserved;
+    struct user_limits left = limits_left(snapshot, job->uid);
+    bool is_promised = job->id && snapshot->is_promised && order_is_allowed(&left, snapshot, job);
 
-    return snapshot->reserved.id && snapshot->is_promised &&
-           order_is_eligible(&left, snapshot, &snapshot->reserved);
+    if (!is_promised || !order_waits_for_outsiders(snapshot, job))
+        snapshot->blocked_since = 0;
+    else if (!snapshot->blocked_since)
+        snapshot->blocked_since = snapshot->now;
+    return is_promised && (!snapshot->blocked_since ||
+                           snapshot->now < snapshot->blocked_since + PATIENCE_WITH_OUTSIDERS);
 }
 
 struct plan plan_make(struct snapshot *snapshot)

@@ -22,6 +22,9 @@ struct decision {
     int64_t id;
     enum action action;
     struct amounts share; /* with the types of its GPUs */
+    /* The reserved job, if this one may pass it since it is gone by that time; or zeros. */
+    int64_t passed;
+    int64_t passed_until;
 };
 
 struct plan {

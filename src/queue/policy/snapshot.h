@@ -72,6 +72,7 @@ struct snapshot {
     int64_t latest_turn;       /* of the users who have no line now */
     struct candidate reserved; /* the job whose turn it is, and that does not fit; or an id of 0 */
     bool is_promised;          /* others have given way to it, so now none may delay it */
+    int64_t blocked_since;     /* such a job has waited for outsiders; or 0 */
 };
 
 #define EACH_BOOKING(each, snapshot)                                                               \

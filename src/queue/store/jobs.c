@@ -27,6 +27,8 @@ static void read_later_columns(struct row *row, struct job *job)
     job->mailed = (unsigned)row_number(row, "mailed", 0);
     job->charged = row_number(row, "charged", 0);
     job->preempted = row_number(row, "preempted", 0);
+    job->passed = row_number(row, "passed", 0);
+    job->passed_until = row_number(row, "passed_until", 0);
     job->suspended = row_number(row, "suspended", 0);
     job->suspended_for = row_number(row, "suspended_for", 0);
 }
@@ -113,7 +115,8 @@ void jobs_update(const struct job *job)
         " peak_memory = :peak_memory, note = :note, cpu_us = :cpu_us, resident = :resident,"
         " cancelled_by = :cancelled_by, gpu_paths = :gpu_paths, mailed = :mailed,"
         " charged = :charged, preempted = :preempted, suspended = :suspended,"
-        " suspended_for = :suspended_for WHERE id = :id",
+        " suspended_for = :suspended_for, passed = :passed, passed_until = :passed_until"
+        " WHERE id = :id",
         TEXT(":state", state_name(job->state)), TEXT(":wish", wishes[job->state]),
         NUMBER(":wait_reasons", job->wait_reasons), NUMBER(":restarts", job->restarts),
         TEXT(":boot", job->boot), TEXT(":cores", job->cores), TEXT(":devices", job->devices),
@@ -128,6 +131,7 @@ void jobs_update(const struct job *job)
         TEXT(":gpu_paths", job->gpu_paths), NUMBER(":mailed", job->mailed),
         NUMBER(":charged", job->charged), NUMBER(":preempted", job->preempted),
         NUMBER(":suspended", job->suspended), NUMBER(":suspended_for", job->suspended_for),
+        NUMBER(":passed", job->passed), NUMBER(":passed_until", job->passed_until),
         NUMBER(":id", job->id));
 }
 

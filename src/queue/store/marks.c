@@ -51,14 +51,13 @@ void marks_write_waited(int64_t uid, int64_t id)
 
 struct turns marks_read_turns(void)
 {
-    AUTO_ROW struct row reservation = QUERY("SELECT * FROM reservation");
+    AUTO_ROW struct row promise = QUERY("SELECT * FROM promise");
     AUTO_ROW struct row row = QUERY("SELECT * FROM standings");
-    struct turns turns = {0};
+    struct turns turns = {.is_promised = row_next(&promise)};
 
-    if (row_next(&reservation)) {
-        turns.reserved = row_number(&reservation, "job", 0);
-        turns.reserved_at = row_number(&reservation, "since", 0);
-        turns.is_promised = row_number(&reservation, "promised", 0);
+    if (turns.is_promised) {
+        turns.reserved = row_number(&promise, "job", 0);
+        turns.blocked_since = row_number(&promise, "blocked_since", 0);
     }
     while (row_next(&row)) {
         turns.standings = memory_grow(turns.standings, turns.count, sizeof *turns.standings);
@@ -72,18 +71,18 @@ struct turns marks_read_turns(void)
     return turns;
 }
 
-void marks_write_turns(const struct turns *turns)
+void marks_write_promise(const struct turns *turns)
 {
-    SQL("DELETE FROM reservation");
-    SQL("INSERT INTO reservation VALUES (:job, :since, :promised)", NUMBER(":job", turns->reserved),
-        NUMBER(":since", turns->reserved_at), NUMBER(":promised", turns->is_promised));
-    SQL("DELETE FROM standings");
-    for (size_t i = 0; i < turns->count; i++) {
-        const struct standing *standing = &turns->standings[i];
+    SQL("DELETE FROM promise");
+    if (turns->is_promised)
+        SQL("INSERT INTO promise VALUES (:job, :since)", NUMBER(":job", turns->reserved),
+            NUMBER(":since", turns->blocked_since));
+}
 
-        SQL("INSERT INTO standings VALUES (:uid, :preemptible, :last_turn, :waiting_since)",
-            NUMBER(":uid", standing->uid), NUMBER(":preemptible", standing->is_preemptible),
-            NUMBER(":last_turn", standing->last_turn),
-            NUMBER(":waiting_since", standing->waiting_since));
-    }
+void marks_write_standing(const struct standing *standing)
+{
+    SQL("REPLACE INTO standings VALUES (:uid, :preemptible, :last_turn, :waiting_since)",
+        NUMBER(":uid", standing->uid), NUMBER(":preemptible", standing->is_preemptible),
+        NUMBER(":last_turn", standing->last_turn),
+        NUMBER(":waiting_since", standing->waiting_since));
 }

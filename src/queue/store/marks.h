@@ -18,6 +18,7 @@ void marks_write_downtime(struct downtime downtime, const char *name);
 int64_t marks_read_waited(int64_t uid);
 void marks_write_waited(int64_t uid, int64_t id);
 
-/* The caller frees the standings. */
+/* With no reservation but a promised one. The caller frees the standings. */
 struct turns marks_read_turns(void);
-void marks_write_turns(const struct turns *turns);
+void marks_write_promise(const struct turns *turns);
+void marks_write_standing(const struct standing *standing);

@@ -1,5 +1,11 @@
 -- See struct standing.
-CREATE TABLE standings (uid INT, preemptible INT, last_turn INT, waiting_since INT);
+CREATE TABLE standings (
+    uid INT, preemptible INT, last_turn INT, waiting_since INT, PRIMARY KEY (uid, preemptible)
+) WITHOUT ROWID;
 
--- At most one row: see struct turns.
-CREATE TABLE reservation (job INT, since INT, promised INT);
+-- One row while others have given way to the reserved job.
+CREATE TABLE promise (job INT, blocked_since INT);
+
+-- See struct job.
+ALTER TABLE jobs ADD COLUMN passed INT;
+ALTER TABLE jobs ADD COLUMN passed_until INT;

@@ -258,7 +258,7 @@ int scontrol_create(const struct strings *words)
     if (!name || !*name)
         name = "downtime";
     if (read_period(words, &start, &length) < 0 || check_node(nodes ? nodes : "ALL") < 0 ||
-        downtime_plan(name, start, length) < 0)
+        downtime_plan(name, start, length, false) < 0)
         return -1;
     print_line("Reservation created: %s", name);
     return 0;
