@@ -260,6 +260,8 @@ def test_a_wait_for_a_turn_still_counts_after_a_restart(node, queue):
     queue.start("--cpus", 2)
     queue.await_up(queue.gated())
     queue.submit("true", "--cpus", 2, "--nice", 10000, **ALICE)
+    # The answer to this comes after the round that follows the submission.
+    assert queue.states()[2] == "PENDING"
     queue.stop(signal.SIGKILL)
     database = sqlite3.connect(queue.data / "n1/queue.db")
     with contextlib.closing(database), database:
