@@ -21,9 +21,8 @@ def start_cluster():
     with contextlib.ExitStack() as stack:
         clusters = []
 
-        def start(*arguments, may_leak=False, has_bare_jobs=False, **options):
+        def start(*arguments, may_leak=False, **options):
             cluster = stack.enter_context(Cluster(*arguments, **options))
-            cluster.has_bare_jobs = has_bare_jobs
             if not may_leak:
                 clusters.append(cluster)
             return cluster

@@ -88,7 +88,7 @@ def test_a_heterogeneous_job_with_no_stage_out_gets_no_further_step(start_cluste
 
 
 def test_a_later_part_is_asked_by_its_directive_from_a_node_with_no_cells(start_cluster, mode):
-    cluster = start_cluster(mode, "NodeName=n1 BasePath=none", has_bare_jobs=True)
+    cluster = start_cluster(mode, "NodeName=n1 BasePath=none")
     directives = ["-w n1 -o %j.out", "hetjob", f"-w n2 {NOWHERE}"]
     lines = ["#!/bin/sh", *(f"#SBATCH {d}" for d in directives), "srun --het-group=1 touch /tmp/r"]
     job = cluster.user(f"printf '%s\\n' {shlex.join(lines)} | sbatch --parsable").strip()

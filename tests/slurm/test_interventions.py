@@ -77,7 +77,7 @@ def test_a_new_state_folder_waits_until_the_old_one_is_empty(start_cluster, mode
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_job_that_began_while_cells_were_off_stays_outside(start_cluster, mode):
-    cluster = start_cluster(mode, CELLS_OFF, has_bare_jobs=True)
+    cluster = start_cluster(mode, CELLS_OFF)
     job = cluster.start_job(WRITE, f"{READ}; rm /tmp/file")
     cluster.root("sed -i /none/d $BED/job_container.conf")
     assert cluster.user("srun -w n1 ls /tmp") == ""
@@ -86,7 +86,7 @@ def test_a_job_that_began_while_cells_were_off_stays_outside(start_cluster, mode
 
 
 def test_options_are_refused_where_cells_are_off(start_cluster):
-    cluster = start_cluster("spank", CELLS_OFF, has_bare_jobs=True)
+    cluster = start_cluster("spank", CELLS_OFF)
     job = cluster.submit("touch ran", "--stage-out=/tmp/file:result")
     assert "cells are turned off on this node" in cluster.output(job)
     assert cluster.root("! ls ran 2>/dev/null") == "" and cluster.states() == {job: "FAILED"}

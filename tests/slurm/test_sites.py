@@ -18,7 +18,6 @@ JOB = """
 """
 AS_SLURM = dict(slurm=["SlurmUser=daemon"])
 CONTAIN_SPANK = "SlurmdParameters=config_overrides,contain_spank"
-OFF_ON_N2 = "NodeName=n2 BasePath=none"
 FETCHING = "env -u SLURM_CONF slurmd -N n1 --conf-server localhost"
 
 # Says what Slurm has told it, for the job to read.
@@ -88,7 +87,7 @@ SITES = [
     ),
     site("more folders", since(23, 2), settings=["Dirs=/tmp,/dev/shm,/srv", "Shared=true"]),
     site("nested folders", since(23, 2), settings=["Dirs=/var/lib/dpkg,/var/lib,/tmp,/dev/shm"]),
-    site("off on n2", since(23, 11), settings=[OFF_ON_N2], job="srun -N2 id"),
+    site("off on n2", since(23, 11), settings=["NodeName=n2 BasePath=none"], job="srun -N2 id"),
     site("configless", cluster=with_line("SlurmctldParameters=enable_configless"), first=FETCHING),
     site("root's job", first="srun -w n1 touch /tmp/roots; ! ls /tmp/roots"),
     site("heterogeneous", job="srun -w n1 ls /tmp : -w n2 id -un"),
@@ -118,8 +117,7 @@ YAML_SITES = [
 
 
 def output_under(start_cluster, mode, site):
-    excuses = dict(may_leak=mode in STOCK, has_bare_jobs=OFF_ON_N2 in site.settings)
-    cluster = start_cluster(mode, *site.settings, **site.cluster, **excuses)
+    cluster = start_cluster(mode, *site.settings, **site.cluster, may_leak=mode in STOCK)
     if site.first == FETCHING:
         cluster.stop_slurmd()
     cluster.root(site.first)

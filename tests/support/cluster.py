@@ -109,7 +109,8 @@ class Cluster(contextlib.ExitStack):
         super().__init__()
         self.mode = mode
         # Where a job has no cell, nobody removes the cgroups that Slurm leaves now and then.
-        self.has_bare_jobs = False
+        is_off = any("basepath=none" in setting.lower() for setting in settings)
+        self.has_bare_jobs = more.pop("has_bare_jobs", is_off)
         self.yaml, self.before = more.pop("yaml", None), more.pop("before", "")
         self.cgroup_conf, installed = more.pop("cgroup_conf", []), more.pop("installed", None)
         self.gres, self.n1 = more.pop("gres", []), more.pop("n1", "")
