@@ -37,7 +37,8 @@ static void share_ending_with_children(void)
 }
 
 /* A child that Slurm has made with clone alone keeps the lock if it dies. Unlocking then fails, and
- * does no harm. */
+ * does no harm. The wait is short, since Slurm drains a node for a step that stays, and a sweep
+ * would end a cell that comes too late. */
 static void lock_ending(void)
 {
     const struct timespec deadline = {time(NULL) + 10};

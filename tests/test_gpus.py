@@ -242,7 +242,9 @@ def test_a_search_that_fails_gives_out_no_gpu(node, queue):
     shell = open_gpu(node, first)
     with traced(node, queue, "/proc", "openat:error=ENFILE"):
         queue.submit("echo $JOBCELL_GPUS", "--gpus", 1)
-        assert queue.states() == {1: "PENDING"}
+        queue.wait(queue.submit("true"))
+        assert queue.states()[1] == "PENDING"
+        assert "the search for its users fails" in node.jobcell("status").out
     queue.wait(1)
     shell.release()
     assert queue.logs(1) == f"{second}\n" and "can be looked for" in queue.stop()

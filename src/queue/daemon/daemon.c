@@ -136,9 +136,10 @@ static bool any_job_is_ready(void)
  * outsider to let go, a promise or a downtime to end, or a limit in the config to be raised. */
 static bool depends_on_the_unannounced(const struct daemon *daemon)
 {
-    if (daemon->has_set_aside || daemon->turns.blocked_since)
+    if (daemon->has_set_aside)
         return true;
-    return (outsiders_have_any(&daemon->outsiders) || limits_of_config(daemon->config).apply ||
+    return (outsiders_have_any(&daemon->outsiders) || daemon->turns.blocked_since ||
+            limits_of_config(daemon->config).apply ||
             marks_read_downtime(clock_calendar(), NULL).end) &&
            any_job_is_ready();
 }

@@ -98,7 +98,7 @@ static void take_findings(struct daemon *daemon)
     /* A job may have left its GPU since the search began. */
     STRINGS_EACH (path, &daemon->gpus.paths)
         outsiders->are_all_known &= !is_idle(daemon, path) || strings_contain(&search->idle, path);
-    outsiders->next_search = clock_now() + MIN(rest, LONGEST_REST);
+    outsiders->next_search[outsiders->purpose] = clock_now() + MIN(rest, LONGEST_REST);
 }
 
 static void search_for_a_slice(struct daemon *daemon)
@@ -114,7 +114,7 @@ static void search_for_a_slice(struct daemon *daemon)
         log_line("no GPU is given out until its users can be looked for: %s", error_text());
     outsiders->search_has_failed = result < 0;
     if (result < 0)
-        outsiders->next_search = clock_now() + SECOND;
+        outsiders->next_search[outsiders->purpose] = clock_now() + SECOND;
     else
         take_findings(daemon);
     outsiders->purpose = NO_SEARCH;
@@ -133,7 +133,7 @@ void outsiders_search_if_due(struct daemon *daemon, enum purpose purpose)
 {
     const struct outsiders *outsiders = &daemon->outsiders;
 
-    if (outsiders->purpose != NO_SEARCH || clock_now() < outsiders->next_search)
+    if (outsiders->purpose != NO_SEARCH || clock_now() < outsiders->next_search[purpose])
         return;
     begin_search(daemon, purpose);
     search_for_a_slice(daemon);
@@ -157,7 +157,11 @@ void outsiders_free(struct outsiders *outsiders)
 
 const char *outsiders_on_gpu(const struct outsiders *outsiders, const char *path)
 {
-    return items_text(&outsiders->cells, path, items_text(&outsiders->processes, path, NULL));
+    const char *process = outsiders->search_has_failed
+                              ? "perhaps, since the search for its users fails"
+                              : items_text(&outsiders->processes, path, NULL);
+
+    return items_text(&outsiders->cells, path, process);
 }
 
 struct strings outsiders_gpus(const struct daemon *daemon)

@@ -14,6 +14,7 @@ enum purpose {
     NO_SEARCH,
     TO_SCHEDULE,
     TO_SHOW, /* it looks at the GPUs of jobs too */
+    PURPOSES
 };
 
 struct outsiders {
@@ -27,7 +28,7 @@ struct outsiders {
     struct gpu_search search;
     enum purpose purpose; /* of that */
     bool search_has_failed;
-    int64_t next_search; /* clock_now */
+    int64_t next_search[PURPOSES]; /* clock_now */
 };
 
 /* Once in each round, before the scheduler: finds the cells, and goes on with a search. */
