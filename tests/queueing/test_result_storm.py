@@ -144,6 +144,20 @@ def test_no_result_is_lost_in_a_storm(storm, record_property):
         record_property(f"storm on the queue, {name}", count)
 
 
+def test_a_job_whose_files_could_be_kept_only_later_says_where_they_are(node, queue, storm):
+    queue.start()
+    job = queue.gated("--stage-out", "/dev/shm/o:/no/such/", then="echo precious >/dev/shm/o")
+    queue.await_up(job)
+    with storm.faulty[1].full():
+        queue.let_go(job)
+        linux.wait_for(lambda: "stuck" in (queue.jobs()[job]["note"] or ""), "it to be stuck")
+    linux.wait_for(lambda: node.jobcell("sweep", status=None).returncode == 0, "a sweep")
+    queue.wait(job, status=1)
+    note, [held] = queue.jobs()[job]["note"], node.json("held")
+    storm.clear_away()
+    assert note.endswith(held["address"])
+
+
 @pytest.mark.slow
 def test_the_storm_catches_a_result_that_replaces_another(node, storm):
     careful = "is_same_as_ours(move, &status) && share(move, &status) ? PLACED : TAKEN"

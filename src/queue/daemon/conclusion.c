@@ -125,9 +125,11 @@ static bool was_cut_off(const json_t *report, bool rebooted)
     return (code == 128 + SIGTERM || code == 128 + SIGKILL) && (rebooted || machine_is_stopping());
 }
 
-static void end_as_reported(struct job *job, const json_t *report)
+/* A cell that was stuck when it was reported on may have become held since. */
+static void end_as_reported(struct job *job, const json_t *report, const char *held_since)
 {
-    const char *held = json_string_value(json_object_get(report, "held"));
+    const char *held_then = json_string_value(json_object_get(report, "held"));
+    const char *held = held_then ? held_then : held_since;
     enum event event = event_in(report);
 
     if (held)
@@ -201,7 +203,7 @@ void conclude_run(struct daemon *daemon, struct run *run)
     if (fault)
         put_back(daemon, &job, fault, error ? error : fault);
     else if (report && !was_cut_off(report, rebooted))
-        end_as_reported(&job, report);
+        end_as_reported(&job, report, held);
     else if (after_pid || rebooted) /* after a power cut, an empty run file proves nothing */
         end_as_lost(&job, held);
     else
