@@ -22,6 +22,13 @@ def cgroups_of_job(node):
     return [path for path in found if "@" in str(path) and (path / "cgroup.procs").read_text()]
 
 
+def assert_dead_before_the_epilog(node, command):
+    """Whatever the command starts keeps a lock for as long as it lives."""
+    job = f"exec 9>lock; flock 9; {command} >/dev/null 2>&1 & sleep 0.1; kill -KILL $!"
+    node.sh(job, "--grace", "100ms", "--epilog", "flock -n lock touch unlocked")
+    assert (node.work / "unlocked").exists()
+
+
 @pytest.mark.cgroups
 @pytest.mark.callers(ALL)
 def test_row_6_stubborn_processes_die_at_the_time_limit(node):
@@ -33,6 +40,18 @@ def test_row_6_stubborn_processes_die_at_the_time_limit(node):
 def test_row_6_a_fork_storm_dies(node):
     job = node.jobcell("run", "--time", "500ms", "--grace", "100ms", "fork-storm", status=124)
     assert job.err.count("\n") == 1, job.err
+
+
+@pytest.mark.cgroups
+@pytest.mark.callers(ALL)
+def test_a_process_that_is_too_quick_for_any_listing_is_dead_before_the_epilog(node):
+    assert_dead_before_the_epilog(node, "fork-storm 1")
+
+
+@pytest.mark.callers(["user", "user-4.18"])
+@pytest.mark.parametrize("program", ["sleep 600", "fork-storm 1"])
+def test_a_pid_namespace_of_the_jobs_own_is_dead_before_the_epilog(node, program):
+    assert_dead_before_the_epilog(node, f"unshare --user --pid --fork {program}")
 
 
 @pytest.mark.callers(["root-4.18-v2"])

@@ -27,6 +27,8 @@ void child_abandon(struct child *child);
 /* Reaps whatever has ended, without waiting. */
 void children_collect(void);
 bool children_exist(void);
+/* Whether one waits to be reaped. */
+bool children_have_ended(void);
 
 /* Like fork. The new process has no duty, and watches nothing. */
 pid_t child_fork(void);

@@ -231,6 +231,12 @@ bool pids_contain(const struct pids *pids, pid_t pid)
     return pids->count && bsearch(&pid, pids->items, pids->count, sizeof pid, compare);
 }
 
+bool pids_equal(const struct pids *one, const struct pids *other)
+{
+    return one->count == other->count &&
+           (!one->count || memcmp(one->items, other->items, one->count * sizeof *one->items) == 0);
+}
+
 void pids_free(struct pids *pids)
 {
     free_pointer(&pids->items);
@@ -239,13 +245,26 @@ void pids_free(struct pids *pids)
 
 int process_list_all(struct pids *pids)
 {
+    return process_list_in("/proc", pids);
+}
+
+int process_list_in(const char *proc, struct pids *pids)
+{
     AUTO_STRINGS struct strings names = {0};
 
-    if (folder_list("/proc", true, &names) < 0)
+    if (folder_list(proc, true, &names) < 0)
         return -1;
     STRINGS_EACH (name, &names)
         if (isdigit((unsigned char)*name))
             pids_add(pids, (pid_t)strtol(name, NULL, 10));
     pids_sort(pids);
     return 0;
+}
+
+pid_t process_newest(void)
+{
+    AUTO_FREE char *load = file_read("/proc/loadavg");
+    const char *last_field = load ? strrchr(load, ' ') : NULL;
+
+    return last_field ? (pid_t)strtol(last_field, NULL, 10) : 0;
 }

@@ -62,8 +62,13 @@ void pids_add(struct pids *pids, pid_t pid);
 void pids_sort(struct pids *pids);
 /* For a sorted list. */
 bool pids_contain(const struct pids *pids, pid_t pid);
+bool pids_equal(const struct pids *one, const struct pids *other);
 void pids_free(struct pids *pids);
 #define AUTO_PIDS __attribute__((cleanup(pids_free)))
 
 /* Every process on the machine, sorted. */
 int process_list_all(struct pids *pids);
+/* The same for the PID namespace whose /proc is mounted there, as that numbers them. */
+int process_list_in(const char *proc, struct pids *pids);
+/* The last PID that the kernel has given out, or 0. */
+pid_t process_newest(void);

@@ -7,7 +7,6 @@
 #include "linux/roster.h"
 #include "resource/cgroup/cgroup.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -17,22 +16,38 @@
 
 #define MARK "JOBCELL_CELL"
 
+enum {
+    CHASE_TRIES = 64,
+    CHASE_DEPTH = 4, /* others on the node take PIDs too */
+};
+
 const char *members_mark(const struct cell *cell, const char *leaf)
 {
     /* Some of the administrator's hooks run outside the PID namespace. */
     return cgroup_tracks(cell) || (cell->namespaces.pid && !text_equal(leaf, ASIDE)) ? NULL : MARK;
 }
 
+static bool descends_from(pid_t ancestor, struct process_status status)
+{
+    while (status.parent != ancestor)
+        if (status.parent <= 1 || process_status(status.parent, &status) < 0)
+            return false;
+    return true;
+}
+
 static bool is_in_pid_namespace(const struct cell *cell, pid_t pid)
 {
+    pid_t holder = (pid_t)cell->namespaces.holder.pid;
     struct process_status status;
 
-    if (pid == cell->namespaces.holder.pid ||
-        process_namespace(pid, "pid") != cell->namespaces.pid || process_status(pid, &status) < 0)
+    if (pid == holder || process_status(pid, &status) < 0)
+        return false;
+    /* Those in a namespace that the job has made come to the holder once their parents are dead. */
+    if (process_namespace(pid, "pid") != cell->namespaces.pid && !descends_from(holder, status))
         return false;
     /* The holder's zombies count until it has reaped them, and their usage with them. The
      * namespace ends with the holder, and the next one may get the same number. */
-    return (!status.exited || status.parent == cell->namespaces.holder.pid) &&
+    return (!status.exited || status.parent == holder) &&
            process_ref_alive(cell->namespaces.holder);
 }
 
@@ -50,15 +65,11 @@ static bool is_marked(const struct cell *cell, pid_t pid)
 static bool is_our_descendant(const struct cell *cell, pid_t pid)
 {
     struct process_status status;
-    pid_t self = getpid();
 
     if (pid == cell->namespaces.holder.pid || pid == cell->life.warden.pid ||
         pid == cell->account.sampler.pid || process_status(pid, &status) < 0 || status.exited)
         return false;
-    while (status.parent != self)
-        if (status.parent <= 1 || process_status(status.parent, &status) < 0)
-            return false;
-    return true;
+    return descends_from(getpid(), status);
 }
 
 static bool is_member(const struct cell *cell, pid_t pid, bool marked)
@@ -69,19 +80,23 @@ static bool is_member(const struct cell *cell, pid_t pid, bool marked)
     return marked && pid != getpid() && is_marked(cell, pid);
 }
 
-/* The cell's own /proc answers this at once, however many processes the node has. */
-static bool holder_is_alone(const struct cell *cell)
+/* The cell's own /proc answers at once, however many processes the node has. Where the cell has
+ * none, the list stays empty. */
+static void list_own_proc(const struct cell *cell, struct pids *pids)
 {
     AUTO_FREE char *proc =
         path_join(process_folder((pid_t)cell->namespaces.holder.pid).text, "root/proc");
-    AUTO_STRINGS struct strings names = {0};
 
-    if (folder_list(proc, true, &names) < 0)
-        return false;
-    STRINGS_EACH (name, &names)
-        if (isdigit((unsigned char)*name) && !text_equal(name, "1"))
-            return false;
-    return strings_contain(&names, "1");
+    if (cell->namespaces.pid)
+        process_list_in(proc, pids);
+}
+
+static bool holder_is_alone(const struct cell *cell)
+{
+    AUTO_PIDS struct pids inside = {0};
+
+    list_own_proc(cell, &inside);
+    return inside.count == 1 && inside.items[0] == 1;
 }
 
 int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
@@ -99,6 +114,29 @@ int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
         if (is_member(cell, all.items[i], marked))
             pids_add(pids, all.items[i]);
 
+    return 0;
+}
+
+/* A process that forks and exits over and over is in no listing: each of its PIDs is gone before
+ * its turn comes. So a listing is only complete if no member was born or ended while it was made.
+ * A cgroup has a watch for that. */
+static int list_and_judge(const struct cell *cell, const char *leaf, struct pids *pids,
+                          bool *is_complete)
+{
+    AUTO_PIDS struct pids before = {0};
+    AUTO_PIDS struct pids after = {0};
+
+    *is_complete = true;
+    if (cgroup_tracks(cell))
+        return members_list(cell, leaf, pids);
+    list_own_proc(cell, &before);
+    if (members_list(cell, leaf, pids) < 0)
+        return -1;
+    list_own_proc(cell, &after);
+    if (cell->namespaces.pid)
+        *is_complete = pids_equal(&before, &after) || !process_ref_alive(cell->namespaces.holder);
+    else if (cell->life.we_are_subreaper)
+        *is_complete = !children_have_ended();
     return 0;
 }
 
@@ -148,6 +186,21 @@ static void kill_listed_at_once(const struct pids *pids)
         process_signal(pids->items[i], -1, SIGKILL);
 }
 
+/* What is too quick for a listing has one of the node's newest PIDs. */
+static void chase_newest(const struct cell *cell, const char *leaf)
+{
+    for (int try = 0; try < CHASE_TRIES; try++) {
+        pid_t newest = process_newest();
+
+        for (pid_t pid = newest; pid > MAX(newest - CHASE_DEPTH, 1); pid--) {
+            AUTO_CLOSE int pidfd = process_open(pid);
+
+            if (is_member(cell, pid, members_mark(cell, leaf)))
+                process_signal(pid, pidfd, SIGKILL);
+        }
+    }
+}
+
 static void kill_once(const struct cell *cell, const char *leaf)
 {
     AUTO_PIDS struct pids pids = {0};
@@ -173,14 +226,16 @@ static int wait_until_empty(const struct cell *cell, const char *leaf, int64_t d
     for (bool overdue = false;;) {
         AUTO_PIDS struct pids pids = {0};
         AUTO_CLOSE int watch = cgroup_watch(cell, leaf);
+        bool is_complete = false;
 
-        if (members_list(cell, leaf, &pids) < 0)
+        if (list_and_judge(cell, leaf, &pids, &is_complete) < 0)
             return -1;
-        /* The watch also knows of a process that forks and exits too fast to be listed. */
-        if (pids.count == 0 && watch < 0)
+        if (pids.count == 0 && is_complete && watch < 0)
             return 0;
         if (overdue)
             return fail_with(EBUSY, "%zu of its processes did not die", MAX(pids.count, 1));
+        if (killing && !is_complete)
+            chase_newest(cell, leaf);
         if (killing)
             kill_once(cell, leaf);
         retry.fd = watch;
