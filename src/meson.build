@@ -167,6 +167,7 @@ core_sources = files(
   'slurm/held_service.c',
   'slurm/job.c',
   'slurm/job_cgroup.c',
+  'slurm/job_table.c',
   'slurm/leftovers.c',
   'slurm/node_state.c',
   'slurm/options.c',

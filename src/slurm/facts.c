@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "config/hostlist.h"
 #include "linux/cpus.h"
+#include "slurm/job_table.h"
 
 #include <string.h>
 
@@ -55,8 +56,7 @@ void facts_parse_details(const struct strings *lines, const char *node, struct s
         items_add(facts, "SLURM_JOB_GRES", only_value(&bare, "JOB_GRES"));
 }
 
-#define COLUMNS                                                                                    \
-    "--Format=JobID:|,JobArrayID:|,HetJobID:|,HetJobOffset:|,NumNodes:|,RestartCnt:|,NodeList:|"
+#define FIELDS "JobID JobArrayID HetJobID HetJobOffset NumNodes RestartCnt NodeList"
 
 /* Returns the name that stands for this job alone, and not for its whole array. */
 static char *ask_columns(const struct controller *controller, const char *job, bool has_sluid,
@@ -70,30 +70,22 @@ static char *ask_columns(const struct controller *controller, const char *job, b
                                         "SLURM_JOB_RESTART_COUNT",
                                         FACT_NODES,
                                         "SLURM_JOB_SLUID"};
-    const char *argv[] = {"squeue",
-                          "--noheader",
-                          "--all",
-                          "--states=all",
-                          "--jobs",
-                          job,
-                          has_sluid ? COLUMNS ",Sluid:|" : COLUMNS,
-                          NULL};
-    AUTO_STRINGS struct strings lines = {0};
+    AUTO_JOB_TABLE struct job_table table = {0};
 
-    if (controller_ask(controller, argv, &lines) < 0)
+    if (job_table_ask_for(controller, has_sluid ? FIELDS " Sluid" : FIELDS, job, &table) < 0)
         return NULL;
-    STRINGS_EACH (line, &lines) {
-        AUTO_STRINGS struct strings row = strings_split(line, "|");
 
-        if (row.count != LENGTH(names) - !has_sluid || !text_equal(row.items[0], job))
-            continue;
-        for (size_t i = 0; i < row.count; i++)
-            if (names[i] && !text_equal(row.items[i], "N/A"))
-                items_add(facts, names[i], row.items[i]);
-        return text_copy(row.items[1]);
+    char *const *row = job_table_find(&table, job);
+
+    for (size_t i = 0; row && i < table.columns; i++) {
+        if (!*row[i]) {
+            error_set(0, "the controller does not list the job as running");
+            return NULL;
+        }
+        if (names[i] && !text_equal(row[i], "N/A"))
+            items_add(facts, names[i], row[i]);
     }
-    error_set(0, "the controller does not list the job");
-    return NULL;
+    return row ? text_copy(row[1]) : NULL;
 }
 
 int facts_ask(const struct controller *controller, const char *job, bool has_sluid,

@@ -5,11 +5,14 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "cell/results/pairs.h"
 #include "linux/event.h"
 #include "linux/tool.h"
+#include "slurm/job_table.h"
 #include "slurm/protocol.h"
 #include "slurm/ties.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -82,22 +85,37 @@ static int run_step(const struct part *part, const char *request, struct strings
     return child_exit_code(&process.child);
 }
 
-/* What the nodes have said of the stage-outs' sources. */
+/* What the nodes have said of the stage-outs' sources, by their numbers. */
 struct sources {
-    struct strings found;   /* numbers */
-    struct strings lacking; /* each a number, a space and the source */
+    struct source {
+        bool is_found;
+        char *path; /* if a node lacks it */
+    } * items;
+    size_t count;
 };
 
 static void sources_free(struct sources *sources)
 {
-    strings_free(&sources->found);
-    strings_free(&sources->lacking);
+    for (size_t i = 0; i < sources->count; i++)
+        free(sources->items[i].path);
+    free(sources->items);
 }
 
-static void add_once(struct strings *list, const char *text)
+/* `words` are its number and, from a node that lacks it, a space and its path. */
+static void note_source(struct sources *sources, const char *words, bool is_found)
 {
-    if (!strings_contain(list, text))
-        strings_add(list, text_copy(text));
+    const char *path = strchr(words, ' ');
+    int64_t number = number_read(words, NULL);
+
+    if (number < 0 || number >= MOST_PAIRS)
+        return;
+    while (sources->count <= (size_t)number) {
+        sources->items = memory_grow(sources->items, sources->count, sizeof *sources->items);
+        sources->items[sources->count++] = (struct source){0};
+    }
+    sources->items[number].is_found |= is_found;
+    if (!is_found && path)
+        text_replace(&sources->items[number].path, text_copy(path + 1));
 }
 
 /* Returns srun's status. */
@@ -113,9 +131,9 @@ static int ask(const struct part *part, const char *request, struct sources *sou
         if (!ours)
             continue;
         if (text_after(ours, FOUND_MARK))
-            add_once(&sources->found, text_after(ours, FOUND_MARK));
+            note_source(sources, text_after(ours, FOUND_MARK), true);
         else if (text_after(ours, LACKS_MARK))
-            add_once(&sources->lacking, text_after(ours, LACKS_MARK));
+            note_source(sources, text_after(ours, LACKS_MARK), false);
         else
             log_line("%s", ours);
     }
@@ -127,14 +145,13 @@ static bool tell_of_missing_sources(const struct part *part, const struct source
 {
     bool is_any_missing = false;
 
-    STRINGS_EACH (lack, &sources->lacking) {
-        AUTO_FREE char *number = text_copy_part(lack, strcspn(lack, " "));
-        const char *source = text_after(lack + strlen(number), " ");
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct source *source = &sources->items[i];
 
-        if (!source || strings_contain(&sources->found, number))
+        if (source->is_found || !source->path)
             continue;
         log_line("cell %s: --stage-out: there is no %s on any of the job's nodes", part->job,
-                 source);
+                 source->path);
         is_any_missing = true;
     }
     return is_any_missing;
@@ -180,16 +197,16 @@ enum answer other_nodes_deliver(const struct cell *cell)
                         REQUEST_DELIVER);
 }
 
-/* Lines of NUMBER|NODES. */
-static int list_parts(const struct controller *controller, const char *job, struct strings *lines)
-{
-    for (int tries = 0; tries < TRIES && !event_interrupted(); tries++) {
-        const char *argv[] = {"squeue", "--noheader", "--all", "--Format=HetJobOffset:|,NodeList:",
-                              "--jobs", job,          NULL};
+enum column {
+    NUMBER,
+    NODES,
+};
 
-        if (controller_ask(controller, argv, lines) == 0)
+static int list_parts(const struct controller *controller, const char *job, struct job_table *parts)
+{
+    for (int tries = 0; tries < TRIES && !event_interrupted(); tries++)
+        if (job_table_ask_for(controller, "HetJobOffset NodeList", job, parts) == 0)
             return 0;
-    }
     return -1;
 }
 
@@ -197,18 +214,17 @@ int other_parts_deliver(const struct slurm_job *job, const struct config *config
 {
     const struct controller controller = controller_of(config);
     AUTO_USER struct user user = {0};
-    AUTO_STRINGS struct strings lines = {0};
+    AUTO_JOB_TABLE struct job_table parts = {0};
+    char *const *row = NULL;
     bool has_failed = false;
 
-    if (user_of_uid(job->uid, &user) < 0 || list_parts(&controller, job->id, &lines) < 0)
+    if (user_of_uid(job->uid, &user) < 0 || list_parts(&controller, job->id, &parts) < 0)
         tell_of_silence(job->id);
-    STRINGS_EACH (line, &lines) {
-        AUTO_STRINGS struct strings row = strings_split(line, "|");
-
-        if (row.count != 2 || number_read(row.items[0], NULL) <= 0)
+    for (size_t i = 0; (row = job_table_row(&parts, i)); i++) {
+        if (number_read(row[NUMBER], NULL) <= 0 || !*row[NODES])
             continue;
 
-        const struct part part = {controller, &user, job->id, row.items[1], row.items[0]};
+        const struct part part = {controller, &user, job->id, row[NODES], row[NUMBER]};
         enum answer answer = deliver_part(&part, REQUEST_DELIVER_IF_ANY);
 
         has_failed |= answer == ANSWER_UNDELIVERED || answer == ANSWER_NO_SOURCE;

@@ -10,13 +10,12 @@
 #include "job/variables.h"
 #include "linux/errand.h"
 #include "linux/event.h"
-#include "linux/machine.h"
+#include "slurm/job_table.h"
 #include "slurm/release.h"
 #include "slurm/ties.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
@@ -38,53 +37,22 @@ enum column {
     FOLDER,
     ERROR_PATTERN,
     OUTPUT_PATTERN,
-    COLUMNS
 };
 
 /* Patterns, and not scontrol's paths: each release fills in other letters, and some wrongly. */
 #define FIELDS                                                                                     \
     "JobID UserID HetJobID BatchFlag BatchHost ArrayJobID ArrayTaskID Name WorkDir StdErr StdOut"
 
-/* The fields of all the rows. Names and paths can hold anything but what their user cannot guess,
- * so each field ends with a random word. */
-static int ask_fields(const struct controller *controller, const char *job, struct strings *fields)
-{
-    AUTO_FREE char *end = text_format("|%08" PRIx32 "|", machine_random());
-    AUTO_FREE char *between = text_format(":%s,", end);
-    AUTO_STRINGS struct strings names = strings_split(FIELDS, " ");
-    AUTO_FREE char *list = strings_join(&names, between);
-    AUTO_FREE char *format = text_format("--Format=%s:%s", list, end);
-    const char *argv[] = {"squeue", "--noheader", "--all", "--states=all",
-                          format,   "--jobs",     job,     NULL};
-    AUTO_STRINGS struct strings lines = {0};
-
-    if (controller_ask(controller, argv, &lines) < 0)
-        return -1;
-
-    AUTO_FREE char *text = strings_join(&lines, "\n");
-
-    for (const char *at = text, *stop; (stop = strstr(at, end)); at = stop + strlen(end)) {
-        at += fields->count % COLUMNS == ID && *at == '\n';
-        strings_add(fields, text_copy_part(at, (size_t)(stop - at)));
-    }
-    return 0;
-}
-
-/* It points into `fields`. NULL on failure. */
-static char *const *ask_row(const struct cell *cell, const char *job, struct strings *fields)
+/* It points into `table`. NULL on failure. */
+static char *const *ask_row(const struct cell *cell, const char *job, struct job_table *table)
 {
     const struct controller controller = ties_of(cell).controller;
+    char *const *row =
+        job_table_ask_for(&controller, FIELDS, job, table) < 0 ? NULL : job_table_find(table, job);
 
-    if (ask_fields(&controller, job, fields) < 0)
-        return NULL;
-    /* The id of an array lists all its tasks. */
-    for (size_t first = 0; first + COLUMNS <= fields->count; first += COLUMNS) {
-        char *const *row = fields->items + first;
-
-        if (text_equal(row[ID], job) && number_read(row[USER], NULL) == cell->user.uid)
-            return row;
-    }
-    error_set(0, "the controller does not list the job");
+    if (!row || number_read(row[USER], NULL) == cell->user.uid)
+        return row;
+    error_set(0, "the controller has that id for another user's job");
     return NULL;
 }
 
@@ -153,8 +121,8 @@ static int make_path(char *const *row, const struct cell *cell, char **path)
 
 int output_file_find(const struct cell *cell, char **path)
 {
-    AUTO_STRINGS struct strings own = {0};
-    AUTO_STRINGS struct strings leaders = {0};
+    AUTO_JOB_TABLE struct job_table own = {0};
+    AUTO_JOB_TABLE struct job_table leaders = {0};
     char *const *row = ask_row(cell, cell->id, &own);
 
     /* Only the first part of a heterogeneous job runs the script. */

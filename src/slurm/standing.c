@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "slurm/conf.h"
+#include "slurm/job_table.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -24,8 +25,11 @@ enum column {
     TIME_LIMIT,
     USER,
     RESTARTS,
-    COLUMNS
 };
+
+#define FIELDS                                                                                     \
+    "JobID JobArrayID State BatchFlag BatchHost Requeue TimeUsed HetJobID NumNodes TimeLimit "     \
+    "UserID RestartCnt"
 
 static struct standing standing_in(char *const *row, const char *node)
 {
@@ -54,22 +58,16 @@ static struct standing standing_in(char *const *row, const char *node)
  */
 int standing_ask(const struct controller *controller, const char *job, struct standing *standing)
 {
-    static const char format[] = "--Format=JobID:|,JobArrayID:|,State:|,BatchFlag:|,BatchHost:|,"
-                                 "Requeue:|,TimeUsed:|,HetJobID:|,NumNodes:|,TimeLimit:|,"
-                                 "UserID:|,RestartCnt:|";
-    const char *argv[] = {"squeue",         "--noheader", "--all", "--nodelist",
-                          controller->node, format,       NULL};
-    AUTO_STRINGS struct strings lines = {0};
+    AUTO_JOB_TABLE struct job_table table = {0};
 
     *standing = (struct standing){0};
-    if (controller_ask(controller, argv, &lines) < 0)
+    if (job_table_ask_on_node(controller, FIELDS, &table) < 0)
         return -1;
-    STRINGS_EACH (line, &lines) {
-        AUTO_STRINGS struct strings row = strings_split(line, "|");
 
-        if (row.count == COLUMNS && text_equal(row.items[ID], job))
-            *standing = standing_in(row.items, controller->node);
-    }
+    char *const *row = job_table_find(&table, job);
+
+    if (row)
+        *standing = standing_in(row, controller->node);
     return 0;
 }
 
