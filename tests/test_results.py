@@ -95,6 +95,15 @@ def test_fetch_replaces_nothing(node):
     node.jobcell("destroy", "job")
 
 
+@pytest.mark.callers(BOTH)
+def test_fetch_gets_what_its_owner_has_made_unreadable(node):
+    script = "cd /tmp; mkdir -p a/b; echo precious >a/b/f; chmod 0 a/b/f a/b a; false"
+    node.sh(script, "--id", "job", "--keep-on-failure", status=1)
+    node.jobcell("fetch", "job", "to")
+    assert texts(node.work / "to") == {"tmp/a/b/f": "precious"}
+    node.jobcell("destroy", "job")
+
+
 def test_a_cell_that_is_held_inside_another_says_how_long_it_lasts(node):
     inner = "jobcell run --id inner --keep-on-failure false"
     assert "or the end of cell outer" in node.sh(inner, "--id", "outer", status=1).err

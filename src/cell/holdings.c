@@ -1,12 +1,15 @@
 #include "cell/holdings.h"
 
+#include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "cell/results/hold.h"
 #include "cell/results/staging.h"
 #include "cell/survey.h"
+#include "linux/tool.h"
 #include "resource/scratch/scratch.h"
+
 #include <inttypes.h>
 
 struct listing {
@@ -80,6 +83,22 @@ char *holdings_describe(const struct held_total *total)
                        " job%s, and %s of that can make way; see `jobcell held`",
                        size_format(total->bytes).text, total->cells, total->cells == 1 ? "" : "s",
                        size_format(total->expendable_bytes).text);
+}
+
+void holdings_make_readable(const struct strings *holding, const struct user *owner)
+{
+    /* A folder is opened at once, so that find can go into it. */
+    AUTO_STRINGS struct strings words =
+        strings_split("find . -xdev -type d ! -perm -u=rx -exec chmod u+rx {} ; "
+                      "-o -type f ! -perm -u=r -exec chmod u+r {} +",
+                      " ");
+
+    strings_add(&words, NULL);
+    tool_run(&(struct tool){.argv = (const void *)words.items,
+                            .patience = HOUR,
+                            .environment = (const char *const[]){"PATH=/usr/bin:/bin", NULL},
+                            .user = owner,
+                            .folder = items_text(holding, "path", "")});
 }
 
 bool holdings_next(const struct strings *items, struct strings *holding)

@@ -4,6 +4,10 @@
 #pragma once
 
 #include "config/config.h"
+#include "linux/user.h"
+
+/* What `fetch` calls that which is not whole yet. */
+#define FETCH_PART ".jobcell-fetch.part"
 
 /* Adds those of one user, or for root of all. `id` may be NULL. Returns as survey_cells does. */
 int holdings_list(const struct config *config, int64_t uid, const char *id, struct strings *items);
@@ -18,6 +22,11 @@ struct held_total {
 struct held_total holdings_add_up(const struct config *config);
 /* A sentence. */
 char *holdings_describe(const struct held_total *total);
+
+/* A job may have closed its files even to their owner, who then could not fetch them. This opens
+ * those for reading, with the rights of `owner`, or with NULL ours. The copy reports what is left.
+ */
+void holdings_make_readable(const struct strings *holding, const struct user *owner);
 
 /* Goes through a list. Start `holding` at zero; it points into `items`. */
 bool holdings_next(const struct strings *items, struct strings *holding);

@@ -54,10 +54,14 @@ static int resolve_accounting(const struct request *request, const struct config
 static int resolve_staging(const struct request *request, const struct config *config,
                            struct cell *cell)
 {
+    bool stages = request->stage_ins.count || request->stage_outs.count;
+
     cell->staging.timeout = config->stage_timeout;
-    if (!request->stage_ins.count && !request->stage_outs.count)
+    /* They also say which task of an array a held cell was. */
+    if (stages || request->keep_on_failure)
+        cell->staging.values = strings_copy(&request->pattern_values);
+    if (!stages)
         return 0;
-    cell->staging.values = strings_copy(&request->pattern_values);
     cell->staging.submitted = request->submitted ? request->submitted : cell->created;
     cell->staging.has_other_tasks = request->has_other_tasks;
     return staging_resolve(cell, &request->stage_ins, &request->stage_outs,

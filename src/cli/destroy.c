@@ -8,6 +8,7 @@
 #include "command/options.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void notice(struct cell *cell, enum cell_state state, void *found)
 {
@@ -16,11 +17,11 @@ static void notice(struct cell *cell, enum cell_state state, void *found)
 }
 
 /* Returns how many things are left undone. */
-static int destroy_elsewhere(const struct held_query *query)
+static int destroy_held(const struct place *const *among, const struct held_query *query)
 {
     AUTO_STRINGS struct strings items = {0};
     const struct place *place = NULL;
-    int undone = places_find(places + 1, query, &place, &items);
+    int undone = places_find(among, query, &place, &items);
 
     for (struct strings one = {0}; holdings_next(&items, &one);) {
         if (place->destroy(query->config, &one) < 0) {
@@ -53,17 +54,30 @@ static bool is_here(const struct held_query *query)
 /* A job may name a cell of its own after itself. That is not its earlier run's held scratch. */
 static bool names_own_job(const char *id)
 {
-    return text_equal(id, getenv("SLURM_JOB_ID")) || text_equal(id, getenv("JOBCELL_ID"));
+    const char *array = getenv("SLURM_ARRAY_JOB_ID");
+    const char *index = getenv("SLURM_ARRAY_TASK_ID");
+    AUTO_FREE char *task = array && index ? text_format("%s_%s", array, index) : NULL;
+
+    return text_equal(id, getenv("SLURM_JOB_ID")) || text_equal(id, getenv("JOBCELL_ID")) ||
+           text_equal(id, task);
+}
+
+static bool looks_like_task(const char *id)
+{
+    return id[strspn(id, "0123456789")] == '_';
 }
 
 static int destroy(const struct invocation *invocation)
 {
-    AUTO_FREE char *node = NULL;
+    AUTO_FREE char *words = NULL;
     const struct held_query query =
-        places_query(&invocation->config, invocation->operands.items[0], &node);
+        places_query(&invocation->config, invocation->operands.items[0], &words);
 
+    if (query.means_only_tasks ||
+        (looks_like_task(query.id) && !names_own_job(query.id) && !is_here(&query)))
+        return command_status(destroy_held(places, &query));
     if (could_be_elsewhere(&query) && !names_own_job(query.id) && !is_here(&query))
-        return command_status(destroy_elsewhere(&query));
+        return command_status(destroy_held(places + 1, &query));
     if (query.config->machines_state_dir && !is_here(&query)) {
         error_set(EACCES, "you have no cell %s, and only root can end those in %s", query.id,
                   query.config->machines_state_dir);

@@ -67,8 +67,8 @@ static int fetch_one(const struct config *config, const struct place *place,
 static int fetch(const struct invocation *invocation)
 {
     char **operands = invocation->operands.items;
-    AUTO_FREE char *node = NULL;
-    struct held_query query = places_query(&invocation->config, operands[0], &node);
+    AUTO_FREE char *words = NULL;
+    struct held_query query = places_query(&invocation->config, operands[0], &words);
     AUTO_STRINGS struct strings items = {0};
     const struct place *place = NULL;
 

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cell/holdings.h"
+#include "cell/sweep.h"
 #include "linux/copy.h"
 #include "linux/event.h"
 #include "queue/client/client.h"
@@ -47,13 +48,22 @@ static int copy_from_here(const struct config *config, const struct strings *hol
     (void)config;
     if (target < 0)
         return fail_errno("cannot open %s", source < 0 ? path : folder);
-    if (copy_run(&(struct copy){source, path, target, ".", .temporary = ".jobcell-fetch.part",
-                                .durable = true, .lenient = true, .state = &state}) < 0)
+    if (geteuid() != 0)
+        holdings_make_readable(holding, NULL);
+    if (copy_run(&(struct copy){source, path, target, ".", .temporary = FETCH_PART, .durable = true,
+                                .lenient = true, .state = &state}) < 0)
         return -1;
     if (state.left_out)
         return fail("%" PRId64 " entries of %s are unreadable or too deep", (int64_t)state.left_out,
                     path);
     return 0;
+}
+
+static int destroy_own(const struct config *config, const struct strings *holding)
+{
+    const char *name = items_text(holding, "name", "");
+
+    return sweep_destroy(config, name) == 0 ? 0 : fail("cell %s cannot be deleted yet", name);
 }
 
 static bool has_machines_queue(const struct held_query *query)
@@ -134,8 +144,7 @@ static int destroy_on_cluster(const struct config *config, const struct strings 
                                 items_text(holding, "name", ""));
 }
 
-/* `destroy` has its own way with our own cells, which need not be held. */
-static const struct place own = {has_own_cells, list_own, copy_from_here, NULL};
+static const struct place own = {has_own_cells, list_own, copy_from_here, destroy_own};
 static const struct place queue = {has_machines_queue, list_in_queue, copy_from_here,
                                    destroy_in_queue};
 static const struct place cluster = {has_cluster, list_on_cluster, fetch_from_cluster,
@@ -143,12 +152,20 @@ static const struct place cluster = {has_cluster, list_on_cluster, fetch_from_cl
 
 const struct place *const places[] = {&own, &queue, &cluster, NULL};
 
-struct held_query places_query(const struct config *config, const char *address, char **node)
+struct held_query places_query(const struct config *config, const char *address, char **words)
 {
-    const char *colon = strchr(address, ':');
+    *words = text_copy(address);
 
-    *node = colon ? text_copy_part(address, (size_t)(colon - address)) : NULL;
-    return (struct held_query){config, colon ? colon + 1 : address, *node};
+    char *colon = strchr(*words, ':');
+    char *id = colon ? colon + 1 : *words;
+    char *task = strrchr(id, '_');
+    bool is_whole_array = text_equal(task, "_*");
+
+    if (colon)
+        *colon = '\0';
+    if (is_whole_array)
+        *task = '\0';
+    return (struct held_query){config, id, colon ? *words : NULL, is_whole_array, is_whole_array};
 }
 
 static bool matches(const struct held_query *query, const struct strings *holding)
@@ -156,9 +173,10 @@ static bool matches(const struct held_query *query, const struct strings *holdin
     const char *task = items_text(holding, "task", "");
     const char *in_array = query->id ? text_after(task, query->id) : NULL;
 
-    return !query->id || text_equal(items_text(holding, "id", ""), query->id) ||
-           text_equal(items_text(holding, "name", ""), query->id) ||
-           (in_array && (!*in_array || (*in_array == '_' && query->means_whole_array)));
+    if (!query->id || (in_array && (!*in_array || (*in_array == '_' && query->means_whole_array))))
+        return true;
+    return !query->means_only_tasks && (text_equal(items_text(holding, "id", ""), query->id) ||
+                                        text_equal(items_text(holding, "name", ""), query->id));
 }
 
 static int list_matches(const struct place *place, const struct held_query *query,

@@ -9,6 +9,7 @@ struct held_query {
     const char *id;         /* a cell's id or name, or NULL for all */
     const char *nodes;      /* of the cluster, or NULL */
     bool means_whole_array; /* an array's id stands for all its tasks */
+    bool means_only_tasks;  /* and for no job or cell that has that id by itself */
 };
 
 /* A holding is items: see cell/holdings.h. */
@@ -25,8 +26,8 @@ struct place {
 /* Nearest first, and then NULL. The first is our own cells. */
 extern const struct place *const places[];
 
-/* From [NODE:]ID. Free `*node` afterwards. */
-struct held_query places_query(const struct config *config, const char *address, char **node);
+/* From [NODE:]ID or [NODE:]ARRAY_*. It points into `*words`; free that afterwards. */
+struct held_query places_query(const struct config *config, const char *address, char **words);
 /* The holdings of the first of `among` that has any. Sets `place` to NULL if none has. Returns as
  * `list` does. */
 int places_find(const struct place *const *among, const struct held_query *query,

@@ -71,7 +71,7 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
-/* ID@GENERATION picks one of several cells that have had an id. */
+/* ID@GENERATION picks one of several cells that have had an id, and ARRAY_* is all its tasks. */
 static int check_id(const struct command *command, const char *id)
 {
     AUTO_CELL struct cell *cell = cell_new();
@@ -79,6 +79,8 @@ static int check_id(const struct command *command, const char *id)
 
     if (command->takes_node && strchr(id, ':') && config_check_name(node) == 0)
         id = strchr(id, ':') + 1;
+    if (command->takes_node && *id != '_' && text_equal(id + strspn(id, "0123456789"), "_*"))
+        return 0;
     return format_parse_name(id, cell) == 0 || config_check_name(id) == 0 ? 0 : fail_in("id");
 }
 

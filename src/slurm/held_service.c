@@ -62,6 +62,7 @@ static int send_files(const struct strings *holding, int data)
 
     if (user_of_uid(items_number(holding, "uid", -1), &owner) < 0)
         return -1;
+    holdings_make_readable(holding, &owner);
     return tool_run(&(struct tool){
         .argv = (const char *const[]){"tar", "--create", "--sparse", "--format=posix",
                                       "--exclude=./lost+found", "--file=-", ".", NULL},

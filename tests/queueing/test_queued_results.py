@@ -8,7 +8,7 @@ import pytest
 
 from support import accounts, linux
 from support.accounts import NAMESAKE, NUMBERED
-from support.callers import as_host
+from support.callers import USER, as_host, as_user
 from support.disks import SmallDisk
 
 TASK = "echo $SLURM_ARRAY_TASK_ID$JOBCELL_TASK | cut -c1 >/tmp/o"
@@ -152,3 +152,21 @@ def test_a_file_that_serves_for_two_tasks_is_not_replaced_by_one(node, queue):
     queue.sh(f"sbatch -W -a 1-2 --stage-out=/tmp/o:res/ --wrap '{script}'")
     queue.sh("touch again; scontrol requeue 1_1 && jobcell wait 1")
     assert len(set(texts(node, "res/*").values())) == 2
+
+
+@pytest.mark.parametrize("daemon", ["personal", "the machine's"])
+def test_destroy_takes_one_task_or_all_of_an_array(node, queue, daemon):
+    owner = dict(prefix=as_user(USER)) if daemon != "personal" else {}
+    queue.start("--cpus", 2)
+    queue.wait(queue.submit("false", "--keep-on-failure", "--array", "5-8", **owner), status=1)
+    queue.wait(queue.submit("false", "--keep-on-failure", **owner), status=1)
+
+    def held():
+        return sorted(each["task"] or each["id"] for each in node.json("held"))
+
+    node.jobcell("destroy", "1_6", **owner)
+    assert held() == ["1_5", "1_7", "1_8", "5"]
+    node.jobcell("destroy", "1_*", **owner)
+    node.jobcell("destroy", "5_*", **owner)
+    assert held() == ["5"]
+    node.jobcell("destroy", 5, **owner)

@@ -167,8 +167,22 @@ def test_fetch_works_although_the_sites_task_prolog_prints(start_cluster, mode):
     cluster.root("cd $BED; printf '#!/bin/sh\necho print Welcome' >welcome; chmod +x welcome")
     cluster.user(f"sbatch -Q -W -a 3-4 {NOWHERE}%a --wrap 'echo $SLURM_ARRAY_TASK_ID >/tmp/r'", 125)
     cluster.user("jobcell fetch 1 all; jobcell fetch 1_3 one")
-    cluster.user("jobcell destroy 1_3; jobcell destroy 1_4")
+    assert "1_" not in cluster.user("jobcell destroy '1_*'; jobcell held")
     assert cluster.user("cat one/tmp/r; sort all/*/tmp/r") == "3\n3\n4\n"
+
+
+def test_fetch_gets_unreadable_files_and_leaves_no_part_of_one(start_cluster, mode):
+    cluster = start_cluster(mode)
+    cluster.root("mkdir small; mount -t tmpfs -o size=1M,mode=1777 small small")
+    script = "mkdir /tmp/r; seq 500000 >/tmp/r/f; chmod 0 /tmp/r/f /tmp/r"
+    job = cluster.submit(script, NOWHERE)
+    fetch = re.search(r"`(jobcell fetch \S+)", cluster.output(job))[1]
+    said = cluster.user(f"{fetch} small/to", 1)
+    assert "No space left" in said or "Wrote only" in said
+    assert cluster.root("find small -mindepth 1; umount small") == ""
+    cluster.user(f"{fetch} to")
+    assert cluster.user("find to -name '*.part'; wc -l <to/tmp/r/f") == "500000\n"
+    destroy_all(cluster, job, 1)
 
 
 def test_a_job_whose_prolog_could_record_nothing_does_not_run_without_its_stage_out(

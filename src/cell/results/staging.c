@@ -200,13 +200,13 @@ static void note_found(struct cell *cell, size_t index)
 static void tell_problem(struct cell *cell, const char *destination)
 {
     struct staging *staging = &cell->staging;
-    bool is_first = !staging->problem;
+    AUTO_FREE char *problem = text_format("--stage-out to %s: %s", destination, error_text());
 
-    text_replace(&staging->problem,
-                 text_format("--stage-out to %s: %s", destination, error_text()));
-    log_line("cell %s: %s", cell->id, staging->problem);
-    if (is_first)
-        record_note(cell, &staging->problem);
+    log_line("cell %s: %s", cell->id, problem);
+    if (staging->problem)
+        return;
+    staging->problem = TAKE(problem);
+    record_note(cell, &staging->problem);
 }
 
 bool staging_try_out(struct cell *cell)
