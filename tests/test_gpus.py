@@ -164,6 +164,36 @@ def test_a_job_gets_the_type_that_it_asks_for(node, queue, cards):
         assert " has nvidia_a100" in queue.sh(f"sbatch --gres={gres} --wrap true", 1).err
 
 
+def test_a_step_gets_the_type_that_it_asks_for(node, queue, cards):
+    for minor, model in enumerate(["NVIDIA A10", "Tesla V100", "NVIDIA A10"]):
+        cards.add_nvidia(minor, model)
+    queue.start("--cpus", 4)
+    show = node.script("show", f"mkdir $1 || exit; {OPEN}; sleep 0.3; rmdir $1")
+    step = "srun -n1 --exact --gres=gpu"
+    script = f"""
+        {step}:v100:1 {show} v & {step}:v100:1 {show} v; wait
+        {step}:a10:2 {show} a
+        {step}:v100:2 true; {step}:h100:1 true
+    """
+    queue.sh('sbatch -W -n3 -G3 -o out --wrap "$S"', None, env={"S": script})
+    lines = (node.work / "out").read_text().splitlines()
+    assert [line for line in lines if not line.startswith("srun:")] == [
+        "/dev/nvidia1",
+        "/dev/nvidia1",
+        "/dev/nvidia0 /dev/nvidia2",
+    ]
+    assert sum("Invalid generic resource" in line for line in lines) == 2
+
+
+def test_status_names_each_gpu_by_its_device(node, queue, cards):
+    for minor in range(3):
+        cards.add_nvidia(minor)
+    node.configure("Devices=/dev/nvidia[12]")
+    queue.start()
+    rows = [line.split() for line in node.jobcell("status").out.splitlines()]
+    assert [row[:2] for row in rows if row[-1:] == ["free"]] == [["0", "nvidia1"], ["1", "nvidia2"]]
+
+
 def test_where_no_type_is_known_any_will_do_with_a_warning(node, queue):
     node.add_gpus()
     queue.start()
@@ -215,25 +245,46 @@ def slow_search(node, queue, seconds):
     bystander.release()
 
 
-def test_a_gpu_that_was_opened_after_a_slow_search_is_not_given_out(node, queue):
+@pytest.mark.parametrize("seconds, has_searched", [(0.5, True), (1.1, False)])
+def test_a_slow_search_misses_no_outsider(node, queue, seconds, has_searched):
     first, second = node.add_gpus()
     queue.start("--cpus", 4)
+    with slow_search(node, queue, seconds):
+        if has_searched:
+            node.jobcell("status")
+        shell = open_gpu(node, first)
+        queue.wait(queue.submit("echo $JOBCELL_GPUS", "--gpus", 1))
+    shell.release()
+    assert queue.logs(1) == f"{second}\n"
+
+
+def test_a_job_with_no_gpu_does_not_wait_for_a_search(node, queue):
+    node.add_gpus()
+    queue.start("--cpus", 4)
+    node.jobcell("drain", "so that both are ready at once")
+    queue.submit("true", "--gpus", 1)
+    queue.submit("true")
     with slow_search(node, queue, 0.5):
-        node.jobcell("status")
-        shell = open_gpu(node, first)
-        queue.wait(queue.submit("echo $JOBCELL_GPUS", "--gpus", 1))
-    shell.release()
-    assert queue.logs(1) == f"{second}\n"
+        node.jobcell("resume")
+        queue.wait(1, 2)
+    assert queue.order_of_starts() == [2, 1]
 
 
-def test_a_search_misses_no_process_however_long_it_takes(node, queue):
-    first, second = node.add_gpus()
+def test_no_job_is_preempted_for_a_gpu_that_an_outsider_has_too(node, queue):
+    _, second = node.add_gpus()
     queue.start("--cpus", 4)
-    with slow_search(node, queue, 1.1):
-        shell = open_gpu(node, first)
-        queue.wait(queue.submit("echo $JOBCELL_GPUS", "--gpus", 1))
+    for _ in range(2):
+        queue.await_up(queue.gated("--gpus", 1, "--preemptible"))
+    shell = open_gpu(node, second)
+    queue.await_up(queue.gated("--gpus", 1))
+    queue.submit("true", "--gpus", 1)
+    queue.wait(queue.submit("true"))
+    assert queue.states("restarts") == {1: 1, 2: 0, 3: 0, 4: 0, 5: 0}
+    assert queue.states()[2] == "RUNNING"
     shell.release()
-    assert queue.logs(1) == f"{second}\n"
+    queue.wait(4)
+    queue.let_go(1, 2, 3)
+    queue.wait(1, 2, 3)
 
 
 def test_a_search_that_fails_gives_out_no_gpu(node, queue):

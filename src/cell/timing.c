@@ -28,11 +28,13 @@ int timing_set(struct cell *cell, struct timing timing)
     /* Before the note, so that after a crash in between it is done again. */
     if (is_resumed)
         stop_or_continue(cell, false);
+    if (timing.is_suspended != life->is_suspended || timing.suspended_for != life->suspended_for)
+        life->suspended_at = timing.is_suspended ? clock_calendar() : 0;
     cell->limits.time = timing.limit;
     life->is_suspended = timing.is_suspended;
     life->suspended_for = timing.suspended_for;
-    if (differs &&
-        record_note(cell, &cell->limits.time, &life->is_suspended, &life->suspended_for) < 0)
+    if (differs && record_note(cell, &cell->limits.time, &life->is_suspended, &life->suspended_at,
+                               &life->suspended_for) < 0)
         return -1;
     if (timing.is_suspended)
         stop_or_continue(cell, true);

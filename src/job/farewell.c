@@ -29,6 +29,11 @@ void farewell_note_canceller(struct cell *cell, const char *name)
     record_annotate(cell, CANCELLER, name);
 }
 
+bool farewell_is_for_preemption(const struct cell *cell)
+{
+    return items_number(&cell->annotations, PREEMPTED, 0);
+}
+
 /* The output may be a pipe that the job has filled, and its end must not wait for that. */
 static bool has_room(void)
 {
@@ -44,7 +49,7 @@ void farewell_say(const struct cell *cell, enum cell_ending ending)
         return;
     if (canceller)
         log_line("job %s was cancelled by %s at %s", job_label_of(cell), canceller, now.text);
-    else if (items_number(&cell->annotations, PREEMPTED, 0))
+    else if (farewell_is_for_preemption(cell))
         log_line("job %s was preempted at %s, and will run again", job_label_of(cell), now.text);
 }
 
@@ -52,7 +57,7 @@ static const char *cause_of(const struct cell *cell, enum cell_ending ending)
 {
     if (ending == ENDING_TIMEOUT)
         return " DUE TO TIME LIMIT";
-    if (items_number(&cell->annotations, PREEMPTED, 0))
+    if (farewell_is_for_preemption(cell))
         return " DUE TO PREEMPTION";
     return items_number(&cell->annotations, REQUEUED, 0) ? " DUE TO JOB REQUEUE" : "";
 }

@@ -133,20 +133,36 @@ char *thread_describe(pid_t pid, const struct thread *thread)
                        stack ? stack : "");
 }
 
-struct strings process_open_files(pid_t pid)
+int process_list_descriptors(pid_t pid, struct strings *links)
 {
     AUTO_FREE char *folder = path_join(process_folder(pid).text, "fd");
-    AUTO_STRINGS struct strings fds = {0};
+    AUTO_STRINGS struct strings numbers = {0};
+    int result = folder_list(folder, false, &numbers);
+
+    STRINGS_EACH (number, &numbers)
+        strings_add(links, path_join(folder, number));
+    return result;
+}
+
+char *process_open_file(const char *link)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(link, target, sizeof target);
+
+    return length > 0 ? text_copy_part(target, (size_t)length) : NULL;
+}
+
+struct strings process_open_files(pid_t pid)
+{
+    AUTO_STRINGS struct strings links = {0};
     struct strings files = {0};
 
-    folder_list(folder, false, &fds);
-    STRINGS_EACH (fd, &fds) {
-        AUTO_FREE char *link = path_join(folder, fd);
-        char target[PATH_MAX];
-        ssize_t length = readlink(link, target, sizeof target);
+    process_list_descriptors(pid, &links);
+    STRINGS_EACH (link, &links) {
+        char *file = process_open_file(link);
 
-        if (length > 0)
-            strings_add(&files, text_copy_part(target, (size_t)length));
+        if (file)
+            strings_add(&files, file);
     }
     return files;
 }

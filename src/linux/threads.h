@@ -35,5 +35,8 @@ char *thread_describe(pid_t pid, const struct thread *thread);
 
 /* What its descriptors lead to: paths, and names such as socket:[4711]. */
 struct strings process_open_files(pid_t pid);
+/* The same in two steps: the links in /proc, and what one leads to, or NULL once it is closed. */
+int process_list_descriptors(pid_t pid, struct strings *links);
+char *process_open_file(const char *link);
 /* Whether one of its TCP connections has bytes that the other end has not taken. */
 bool process_has_unsent_data(pid_t pid);

@@ -1,6 +1,7 @@
 #include "metrics/past.h"
 
 #include "cell/survey.h"
+#include "job/farewell.h"
 #include "job/start.h"
 #include "record/history.h"
 
@@ -89,6 +90,16 @@ int past_find(const struct config *config, const char *name, int64_t uid, cell_f
     return search.is_found;
 }
 
+bool past_was_preempted(const struct cell *cell)
+{
+    return text_equal(cell->account.outcome, "cancelled") && farewell_is_for_preemption(cell);
+}
+
+const char *past_outcome_in_words(const struct cell *cell)
+{
+    return past_was_preempted(cell) ? "preempted" : cell->account.outcome;
+}
+
 int64_t past_exit_code(const struct cell *cell)
 {
     return cell->account.exit_code ? strtol(cell->account.exit_code, NULL, 10) : -1;
@@ -98,7 +109,7 @@ int64_t past_wall(const struct cell *cell)
 {
     const struct account *account = &cell->account;
 
-    return account->started && account->ended ? MAX(account->ended - account->started, 0) : -1;
+    return account->started && account->ended ? cell_time_run(cell) : -1;
 }
 
 int64_t past_cleanup(const struct cell *cell)

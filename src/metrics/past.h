@@ -16,6 +16,11 @@ typedef void cell_finder(struct cell *cell, const char *state, void *context);
 int past_find(const struct config *config, const char *name, int64_t uid, cell_finder *visit,
               void *context);
 
+bool past_was_preempted(const struct cell *cell);
+/* For people: its outcome, or "preempted", which programs see as "cancelled". NULL if it has none.
+ */
+const char *past_outcome_in_words(const struct cell *cell);
+
 /* These are -1 if they are not known. */
 int64_t past_exit_code(const struct cell *cell);
 int64_t past_wall(const struct cell *cell);

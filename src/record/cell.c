@@ -1,9 +1,11 @@
 #include "record/cell.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "linux/machine.h"
 #include "record/fields.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 void cell_disown(struct cell *cell)
@@ -98,4 +100,20 @@ void cell_forget_former_boot(struct cell *cell)
     fields_clear_per_boot(cell);
     text_replace(&cell->boot, text_copy(machine_boot_id()));
     cell->rebooted = cell->file.reboot_is_unnoted = true;
+}
+
+int64_t cell_time_suspended(const struct cell *cell)
+{
+    const struct life *life = &cell->life;
+    int64_t end = cell->account.ended ? cell->account.ended : clock_calendar();
+
+    return life->suspended_for + (life->suspended_at ? MAX(end - life->suspended_at, 0) : 0);
+}
+
+int64_t cell_time_run(const struct cell *cell)
+{
+    const struct account *account = &cell->account;
+    int64_t end = account->ended ? account->ended : clock_calendar();
+
+    return account->started ? MAX(end - account->started - cell_time_suspended(cell), 0) : 0;
 }

@@ -74,3 +74,7 @@ bool cell_is_called(const struct cell *cell, const char *name);
 bool cell_may_be_held(const struct cell *cell);
 /* PIDs, times and cgroups from before a reboot name other things now. */
 void cell_forget_former_boot(struct cell *cell);
+
+/* Up to the job's end, or to now: how long it has been suspended, and how long it has run. */
+int64_t cell_time_suspended(const struct cell *cell);
+int64_t cell_time_run(const struct cell *cell);

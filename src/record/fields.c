@@ -127,6 +127,7 @@ const struct field fields[] = {
     {FIELD("hung", FLAG, life.is_hung), .per_boot = true},
     {FIELD("deadline", NUMBER, life.deadline), .per_boot = true},
     {FIELD("suspended", FLAG, life.is_suspended), .per_boot = true},
+    {FIELD("suspended_at", TIME, life.suspended_at)},
     {FIELD("suspended_for", TIME, life.suspended_for)},
 
     {FIELD("step", LIST, account.steps)},

@@ -38,6 +38,7 @@ struct life {
     struct process_ref warden; /* comes back at the time limit, and to a stuck cell */
     int64_t deadline;          /* a persistent cell's time limit */
     bool is_suspended;         /* cell/timing.h */
+    int64_t suspended_at;      /* by clock_calendar */
     int64_t suspended_for;     /* before that */
     enum cell_ending ending;
     int64_t grace;

@@ -164,6 +164,63 @@ def test_a_suspended_job_stands_still_with_its_clock_and_lends_its_cpus(node, qu
     assert int(queue.sh("sacct -nXP -o ElapsedRaw -j 1").out) < job["ended"] - job["started"] - 2
 
 
+def test_a_suspension_counts_neither_against_a_step_nor_as_run_time(node, queue):
+    queue.start("--cpus", 1)
+    gate = node.script("gate", GATE.replace("$JOBCELL_ID", "1"))
+    queue.sh(f"sbatch --wrap 'srun -t 0:05 {gate}'")
+    queue.await_up(1)
+    node.jobcell("suspend", 1)
+    queue.wait(queue.submit("sleep 5.5"))
+    queue.let_go(1)
+    node.jobcell("resume", 1)
+    queue.wait(1)
+    assert "1.0|COMPLETED" in queue.sh("sacct -nP -o JobID,State -j 1").out
+    [past] = linux.wait_for(lambda: [job for job in node.json("history") if job["job"] == "1"])
+    assert past["suspended_seconds"] > 5
+    assert past["wall_seconds"] < past["ended"] - past["started"] - 5
+
+
+def test_a_job_that_is_cancelled_in_suspension_has_not_run_meanwhile(node, queue):
+    queue.start("--cpus", 1, "--gpus", 1)
+    queue.await_up(queue.gated("--gpus", 1))
+    node.jobcell("suspend", 1)
+    queue.wait(queue.submit("sleep 2"))
+    waiting = queue.submit("true", "--gpus", 1)
+    assert "1 GPU (suspended jobs keep 1 GPU)" in queue.jobs()[waiting]["why"]
+    node.jobcell("cancel", 1)
+    queue.wait(waiting)
+    [past] = linux.wait_for(lambda: [job for job in node.json("history") if job["job"] == "1"])
+    assert past["suspended_seconds"] > 1
+
+
+@pytest.mark.parametrize("command", ["jobcell", "scontrol"])
+def test_resuming_a_job_into_a_downtime_is_warned_of(node, queue, command):
+    queue.start()
+    queue.await_up(queue.gated("--time", "2h"))
+    assert queue.sh(f"jobcell suspend 1; {command} resume 1; jobcell suspend 1").err == ""
+    node.jobcell("downtime", "--begin", "now+1hour")
+    assert "job 1 may run in the downtime" in queue.sh(f"{command} resume 1").err
+    queue.let_go(1)
+    queue.wait(1)
+
+
+def test_ranges_of_tasks_are_changed_all_or_none(node, queue):
+    def limits():
+        return queue.sh("squeue -rho %l -S i").out.split()
+
+    node.configure("MaxTime=30m")
+    queue.start()
+    queue.sh("sbatch -H -a 1-7 -t 10 --wrap true; scancel 1_7", **ALICE)
+    node.jobcell("update", "1_[1-2,4-6:2,7]", "--time", "20m", **ALICE)
+    assert limits() == ["20:00", "20:00", "10:00", "20:00", "10:00", "20:00"]
+    queue.sh("scontrol update JobId=1_[2-3] TimeLimit=5", **ALICE)
+    assert limits() == ["20:00", "5:00", "5:00", "20:00", "10:00", "20:00"]
+    node.jobcell("update", "1_[2,4,5]", "--time", "+15m", status=1, **ALICE)
+    assert limits() == ["20:00", "5:00", "5:00", "20:00", "10:00", "20:00"]
+    assert "no such task" in node.jobcell("update", "1_[7-9]", "--nice", 1, status=1).err
+    node.jobcell("cancel", 1)
+
+
 def test_only_the_administrator_suspends_and_a_suspended_job_can_be_cancelled(node, queue):
     queue.start()
     queue.await_up(queue.gated(**ALICE))

@@ -100,17 +100,28 @@ def test_a_job_has_the_variables_of_slurm_24_11(queue):
     assert abs(int(output_of(queue, "", "echo $SLURM_JOB_START_TIME")) - time.time()) < 600
 
 
+def hours_until_start(queue, options):
+    said = queue.sh(f"sbatch --test-only {options} --wrap true").err
+    start = time.mktime(time.strptime(said.split()[6], "%Y-%m-%dT%H:%M:%S"))
+    return round((start - time.time()) / 3600)
+
+
 def test_a_trial_tells_when_there_will_be_room(queue):
     queue.start("--cpus", 3)
     jobs = [queue.gated("--time", limit) for limit in ("10h", "20h")]
     queue.await_up(*jobs)
     for cpus, hours in [(1, 0), (2, 10), (3, 20)]:
-        said = queue.sh(f"sbatch --test-only -c {cpus} --wrap true").err
-        start = time.mktime(time.strptime(said.split()[6], "%Y-%m-%dT%H:%M:%S"))
-        assert round((start - time.time()) / 3600) == hours
+        assert hours_until_start(queue, f"-c {cpus}") == hours
     assert list(queue.jobs()) == jobs
     queue.let_go(*jobs)
     queue.wait()
+
+
+def test_a_trial_knows_of_a_downtime(queue):
+    queue.start()
+    queue.sh("jobcell downtime --begin now+2hours --duration 3h")
+    for options, hours in [("-t 60", 0), ("-t 180", 5), ("", 5), ("-t 60 -b now+6hours", 6)]:
+        assert hours_until_start(queue, options) == hours
 
 
 def test_a_job_without_our_variables_has_those_of_a_login(node, queue):

@@ -165,6 +165,8 @@ def test_preemptible_jobs_fill_idle_gpus_and_make_way(node, queue):
     queue.wait(1, 2, 3)
     said = queue.logs(2)
     assert said.count("run\n") == 2 and "saved" in said and "job 2 was preempted at" in said
+    linux.wait_for(lambda: "preempted" in node.jobcell("history").out)
+    assert [job["job"] for job in node.json("history") if job["preempted"]] == ["2"]
     assert "cannot be preemptible" in node.jobcell(
         "submit", "--attach", "--preemptible", "true", status=125
     ).err

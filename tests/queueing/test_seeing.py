@@ -30,7 +30,7 @@ def test_one_screen_shows_who_has_the_gpus_and_who_waits_for_what(node, queue):
     screen = node.jobcell("status", **BOB).out
     lines = [" ".join(line.split()) for line in screen.splitlines()]
     assert lines[0] == "n1 has free: 2 of 4 CPUs, 8G of 8G of memory, 0 of 2 GPUs"
-    assert lines[3].startswith("0 - nobody, job 1 (") and f"{OTHER_USER}, job 2_1" in lines[4]
+    assert lines[3].startswith("0 gpu0 - nobody, job 1 (") and f"{OTHER_USER}, job 2_1" in lines[4]
     assert lines[-1].startswith(f"2_[2-200] {OTHER_USER} sweep 1 - 1 it lacks 1 GPU; it should")
     assert len(lines) < 24 and "\x1b" not in screen
     status = node.json("status")

@@ -183,8 +183,7 @@ static struct usage usage_of(const struct cell *cell)
 
 void summary_print(const struct cell *cell)
 {
-    struct summary summary = {&cell->limits, usage_of(cell),
-                              MAX(cell->account.ended - cell->account.started, 0)};
+    struct summary summary = {&cell->limits, usage_of(cell), cell_time_run(cell)};
 
     log_line("cell %s used", cell->id);
     tell_time(&summary, cell->life.ending == ENDING_TIMEOUT);

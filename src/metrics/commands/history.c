@@ -90,6 +90,8 @@ static void print_json(struct json *json, const struct cell *cell, const struct 
     json_string(json, "outcome", cell->account.outcome);
     for (size_t i = 0; i < NUMBERS; i++)
         json_ratio(json, columns[i].key, numbers.of[i], columns[i].unit);
+    json_ratio(json, "suspended_seconds", cell_time_suspended(cell), SECOND);
+    json_bool(json, "preempted", past_was_preempted(cell));
     usage_json(json, usage);
     json_bool(json, "clean", cell->account.released);
     json_string(json, "problem", cell->life.problem);
@@ -113,7 +115,7 @@ static void print_csv_head(void)
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         if (figure != FIGURE_MEMORY)
             printf(",%s", figures[figure].key);
-    fputs(",job\n", stdout);
+    fputs(",job,suspended_seconds,preempted\n", stdout);
 }
 
 static void print_csv(const struct cell *cell, const struct usage *usage)
@@ -134,6 +136,8 @@ static void print_csv(const struct cell *cell, const struct usage *usage)
             print_csv_number(usage->of[figure], figures[figure].unit);
     putchar(',');
     csv_text(job_was_started_in(cell) ? job_label_of(cell) : NULL);
+    print_csv_number(cell_time_suspended(cell), SECOND);
+    print_csv_number(past_was_preempted(cell), 1);
     putchar('\n');
 }
 
@@ -146,7 +150,7 @@ static void print_row(const struct cell *cell, const struct usage *usage)
     if (memory < 0)
         memory = usage->of[FIGURE_LARGEST_PROCESS];
     print_line(ROW, job_label_of(cell), cell->user.name, clock_format(account->ended).text,
-               account->outcome ? account->outcome : "-",
+               account->outcome ? past_outcome_in_words(cell) : "-",
                account->exit_code ? account->exit_code : "-",
                past_wall(cell) < 0 ? "-" : duration_round(past_wall(cell)).text,
                cpu < 0 ? "-" : duration_round(cpu / 1000).text,

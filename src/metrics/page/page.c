@@ -21,6 +21,7 @@ static const struct {
     {"timeout", "Reached its time limit"},
     {"oom", "Ran out of memory"},
     {"cancelled", "Cancelled"},
+    {"preempted", "Preempted"},
     {"error", "Failed in set-up or stage-out"},
     {"ended", "Ended"},
     {"lost", "Lost its supervisors, or the node went down"},
@@ -43,7 +44,7 @@ static void write_header(FILE *out, const struct cell *cell, const char *state)
     if (!cell->account.ended)
         fprintf(out, "<span class=a>It is %s", state ? state : "gone");
     for (size_t i = 0; i < LENGTH(endings); i++)
-        if (cell->account.ended && text_equal(cell->account.outcome, endings[i].outcome))
+        if (cell->account.ended && text_equal(past_outcome_in_words(cell), endings[i].outcome))
             fprintf(out, "<span class=%s>%s", went_well ? "good" : "bad", endings[i].sentence);
     if (past_exit_code(cell) >= 0)
         fprintf(out, ", with status %" PRId64, past_exit_code(cell));
@@ -87,6 +88,8 @@ static void write_totals(FILE *out, const struct cell *cell, const struct usage 
 
     fputs("<section><dl>\n", out);
     write_total(out, "Time", duration_round, wall, limits->time);
+    if (cell_time_suspended(cell))
+        write_total(out, "Suspended", duration_round, cell_time_suspended(cell), 0);
     if (of[FIGURE_CPU] >= 0 && wall > 0)
         write_total(out, "CPUs, on average", format_thousandths, of[FIGURE_CPU] / wall,
                     limits->cpu_thousandths);
@@ -147,7 +150,7 @@ void page_write(FILE *out, const struct cell *cell, const char *state,
 
     html_head(out, title);
     write_header(out, cell, state);
-    write_totals(out, cell, &usage, account->started ? MAX(end - account->started, 0) : 0);
+    write_totals(out, cell, &usage, cell_time_run(cell));
     if (samples->count)
         charts_write(out, cell, samples, span);
     else

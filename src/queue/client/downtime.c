@@ -17,7 +17,9 @@ int downtime_plan(const char *name, int64_t start, int64_t length, bool replaces
     if (client_ask("downtime", NULL, &details, &answer) < 0)
         return -1;
 
-    AUTO_STRINGS struct strings ids = items_all(&answer, "label");
+    /* An older daemon gives only ids. */
+    AUTO_STRINGS struct strings ids =
+        items_all(&answer, items_text(&answer, "label", NULL) ? "label" : "id");
     AUTO_FREE char *list = strings_join(&ids, " ");
 
     if (ids.count)

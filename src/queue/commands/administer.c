@@ -79,8 +79,12 @@ static int suspend_or_resume(const struct strings *jobs, bool resumes)
     int status = EXIT_DONE;
 
     items_add_number(&details, "resume", resumes);
-    STRINGS_EACH (job, jobs)
-        status |= status_of(client_ask("suspend", job, &details, NULL));
+    STRINGS_EACH (job, jobs) {
+        AUTO_STRINGS struct strings answer = {0};
+
+        status |= status_of(client_ask("suspend", job, &details, &answer));
+        print_warnings_in(&answer);
+    }
     return status;
 }
 

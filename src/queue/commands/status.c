@@ -3,6 +3,7 @@
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/units.h"
 #include "command/options.h"
 #include "queue/client/client.h"
@@ -116,23 +117,34 @@ static char *describe_holder(const struct overview *overview, const struct gpu_r
                        items_text(job, "name", ""), run);
 }
 
+static const char *or_dash(const char *text)
+{
+    return *text ? text : "-";
+}
+
+/* The queue's numbers are not the driver's where some GPUs are kept back, so the device is named.
+ */
 static void print_gpus(const struct overview *overview)
 {
     AUTO_GPU_ROWS struct gpu_rows rows = gpu_rows_of(&overview->node);
-    int width = (int)strlen("TYPE");
+    int device_width = (int)strlen("DEVICE");
+    int type_width = (int)strlen("TYPE");
 
-    STRINGS_EACH (type, &rows.types)
-        width = MAX(width, (int)strlen(type));
+    for (size_t gpu = 0; gpu < rows.count; gpu++) {
+        device_width = MAX(device_width, (int)strlen(path_name(rows.paths.items[gpu])));
+        type_width = MAX(type_width, (int)strlen(rows.types.items[gpu]));
+    }
     if (rows.count)
-        printf("\nGPU  %-*s  USED BY\n", width, "TYPE");
+        printf("\nGPU  %-*s  %-*s  USED BY\n", device_width, "DEVICE", type_width, "TYPE");
     for (size_t gpu = 0; gpu < rows.count; gpu++) {
         AUTO_FREE char *holder = describe_holder(overview, &rows, gpu);
 
-        print_line("%3zu  %-*s  %s", gpu, width,
-                   *rows.types.items[gpu] ? rows.types.items[gpu] : "-", holder);
+        print_line("%3zu  %-*s  %-*s  %s", gpu, device_width,
+                   or_dash(path_name(rows.paths.items[gpu])), type_width,
+                   or_dash(rows.types.items[gpu]), holder);
         if (!text_equal(rows.jobs.items[gpu], "0") && *rows.outsiders.items[gpu])
-            print_line("     %-*s  and outside the queue: %s", width, "",
-                       rows.outsiders.items[gpu]);
+            print_line("     %-*s  %-*s  and outside the queue: %s", device_width, "", type_width,
+                       "", rows.outsiders.items[gpu]);
     }
 }
 

@@ -145,6 +145,7 @@ static int describe(const struct step *step, const char *command, struct strings
     const struct strings *flags = step->flags;
     struct step_demand demand = demand_of(step);
     AUTO_FREE char *work_dir = path_absolute(items_text(flags, "chdir", "."));
+    AUTO_FREE char *gpu_type = shape_gpu_types(flags);
     AUTO_STRINGS struct strings rlimits = {0};
     const char *propagated = items_text(flags, "propagate", "");
     int64_t patience = NEVER;
@@ -161,6 +162,7 @@ static int describe(const struct step *step, const char *command, struct strings
     items_add(request, "name",
               job_options_typed(flags, "job-name") ? items_text(flags, "job-name", "")
                                                    : path_name(command));
+    items_add(request, "gpu_type", gpu_type);
     items_add_number(request, "tasks", MAX(step->shape.tasks, 1));
     items_add_number(request, "time", step->is_whole_job ? 0 : MAX(step->shape.time, 0));
     items_add_number(request, "patience", patience == NEVER ? -1 : patience);

@@ -75,6 +75,19 @@ static struct amounts share_of(const struct spec *spec, struct amounts capacity)
     }};
 }
 
+static int64_t clear_of_downtime(const struct spec *spec, const struct strings *node, int64_t start)
+{
+    int64_t begin = items_number(node, "downtime_start", NEVER);
+    int64_t end = items_number(node, "downtime_end", clock_calendar() + NO_LIMIT);
+    int64_t limit = spec->request.limits.time;
+
+    if (!limit)
+        limit = items_number(node, "default_time", 0);
+    if (!limit)
+        limit = items_number(node, "max_time", 0);
+    return begin == NEVER || (limit && start + limit <= begin) ? start : MAX(start, end);
+}
+
 /* Returns the id that it would have. */
 static int64_t try_submitting(const struct spec *spec)
 {
@@ -102,13 +115,13 @@ int test_only(const struct spec *spec)
     struct amounts share = share_of(spec, amounts_of(&node));
     int64_t room_at = time_of_room(&running, amounts_of(&node), share);
     int64_t earliest = MAX(spec->begin, clock_calendar());
+    int64_t start = clear_of_downtime(spec, &node, MAX(room_at, earliest));
 
     free(running.jobs);
     if (listed < 0)
         return -1;
     warnx("Job %" PRId64 " to start at %s using %" PRId64
           " processors on nodes %s in partition " PARTITION,
-          id, clock_format_iso(MAX(room_at, earliest)).text, share.of[CPUS],
-          items_text(&node, "node", ""));
+          id, clock_format_iso(start).text, share.of[CPUS], items_text(&node, "node", ""));
     return 0;
 }

@@ -7,10 +7,10 @@
 #include "queue/daemon/changes.h"
 #include "queue/daemon/charges.h"
 #include "queue/daemon/picture.h"
+#include "queue/policy/downtime.h"
 #include "queue/store/jobs.h"
 #include "queue/store/marks.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
 void administration_drain(struct daemon *daemon, const struct strings *request)
@@ -32,15 +32,21 @@ static int cancel_downtime(const char *planned, const char *name)
     return 0;
 }
 
-static void name_job(int64_t id, struct strings *answer)
+static char *label_of(int64_t id)
 {
     AUTO_JOB struct job job = {0};
 
-    items_add_number(answer, "id", id);
     if (jobs_read(id, &job) && job.task != NO_TASK)
-        strings_add(answer, text_format("label=%" PRId64 "_%" PRId64, job.submission, job.task));
-    else
-        items_add_number(answer, "label", id);
+        return target_format((struct target){job.submission, job.task});
+    return target_format((struct target){id, NO_TASK});
+}
+
+static void name_job(int64_t id, struct strings *answer)
+{
+    AUTO_FREE char *label = label_of(id);
+
+    items_add_number(answer, "id", id);
+    items_add(answer, "label", label);
 }
 
 int administration_downtime(struct daemon *daemon, const struct strings *request,
@@ -72,7 +78,20 @@ int administration_downtime(struct daemon *daemon, const struct strings *request
     return 0;
 }
 
-int administration_suspend(struct daemon *daemon, int64_t id, const struct strings *request)
+static void warn_of_downtime(const struct job *job, int64_t now, struct strings *answer)
+{
+    const struct downtime downtime = marks_read_downtime(now, NULL);
+    AUTO_FREE char *label = label_of(job->id);
+
+    if (!downtime_allows(downtime, now, latest_end(job->started + job->suspended_for, job->span)))
+        strings_add(
+            answer,
+            text_format("warning=job %s may run in the downtime from %s, and will not be ended",
+                        label, clock_format(downtime.start).text));
+}
+
+int administration_suspend(struct daemon *daemon, int64_t id, const struct strings *request,
+                           struct strings *answer)
 {
     AUTO_JOB struct job job = {0};
     int64_t now = clock_calendar();
@@ -87,6 +106,8 @@ int administration_suspend(struct daemon *daemon, int64_t id, const struct strin
         job_resume(&job, now);
     else
         job_suspend(&job, now);
+    if (!job.suspended)
+        warn_of_downtime(&job, now, answer);
     jobs_update(&job);
     daemon->runs_are_stale = true;
     return 0;

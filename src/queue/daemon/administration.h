@@ -9,4 +9,5 @@ void administration_drain(struct daemon *daemon, const struct strings *request);
 int administration_downtime(struct daemon *daemon, const struct strings *request,
                             struct strings *answer);
 /* Suspends a job, or with `resume` lets it go on. */
-int administration_suspend(struct daemon *daemon, int64_t id, const struct strings *request);
+int administration_suspend(struct daemon *daemon, int64_t id, const struct strings *request,
+                           struct strings *answer);

@@ -5,13 +5,14 @@
 #include "base/items.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "linux/threads.h"
 #include "queue/daemon/runs.h"
 #include "queue/wire.h"
 #include "resource/members/members.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -81,49 +82,55 @@ static bool is_of_a_job(struct gpu_search *search, const struct daemon *daemon, 
     return pids_contain(&search->of_jobs, pid);
 }
 
-/* By its numbers, since a container may have it under another GPU's name. Only a file in the GPU's
- * folder is asked for those, and not its server, which could hang. */
-static bool is_gpu(const char *link, const char *target, const char *gpu)
+static bool is_beside(const char *file, const char *gpu)
 {
     size_t folder_length = (size_t)(path_name(gpu) - gpu);
-    struct statx open_file;
-    struct stat device;
 
-    return strncmp(target, gpu, folder_length) == 0 && !strchr(target + folder_length, '/') &&
-           statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &open_file) == 0 &&
-           S_ISCHR(open_file.stx_mode) && stat(gpu, &device) == 0 &&
-           makedev(open_file.stx_rdev_major, open_file.stx_rdev_minor) == device.st_rdev;
+    return strncmp(file, gpu, folder_length) == 0 && !strchr(file + folder_length, '/');
 }
 
-static void note(struct strings *found, const char *gpu, const struct daemon *daemon, pid_t pid)
+/* By its numbers, since a container may have it under another GPU's name. Only a file in a GPU's
+ * folder is asked for those, and not its server, which could hang. */
+static const struct sought *gpu_behind(const struct gpu_search *search, const char *link)
 {
-    AUTO_FREE char *who = items_text(found, gpu, NULL) ? NULL : describe_process(daemon, pid);
+    AUTO_FREE char *file = process_open_file(link);
+    bool may_be_one = false;
+    struct statx status;
 
-    items_add(found, gpu, who);
+    for (size_t i = 0; file && i < search->count; i++)
+        may_be_one |= is_beside(file, search->gpus[i].path);
+    if (!may_be_one || statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &status) < 0 ||
+        !S_ISCHR(status.stx_mode))
+        return NULL;
+    for (size_t i = 0; i < search->count; i++)
+        if (is_beside(file, search->gpus[i].path) &&
+            search->gpus[i].device == makedev(status.stx_rdev_major, status.stx_rdev_minor))
+            return &search->gpus[i];
+    return NULL;
 }
 
-static int search_process(struct gpu_search *search, const struct daemon *daemon, pid_t pid)
+static void search_descriptor(struct gpu_search *search, const struct daemon *daemon)
 {
-    AUTO_FREE char *folder = path_join(process_folder(pid).text, "fd");
-    AUTO_STRINGS struct strings fds = {0};
+    const struct sought *gpu = gpu_behind(search, search->links.items[search->next_link++]);
+    pid_t pid = search->pass.items[search->next - 1];
 
-    /* It has ended; or it is another user's, and this is a personal daemon. */
-    if (folder_list(folder, false, &fds) < 0)
-        return error_code() == EMFILE || error_code() == ENFILE || error_code() == ENOMEM ? -1 : 0;
-    STRINGS_EACH (fd, &fds) {
-        AUTO_FREE char *link = path_join(folder, fd);
-        char target[PATH_MAX];
-        ssize_t length = readlink(link, target, sizeof target - 1);
+    if (!gpu || (gpu->is_busy && is_of_a_job(search, daemon, pid)))
+        return;
 
-        target[length > 0 ? length : 0] = '\0';
-        STRINGS_EACH (gpu, &search->idle)
-            if (is_gpu(link, target, gpu))
-                note(&search->on_idle, gpu, daemon, pid);
-        STRINGS_EACH (gpu, &search->busy)
-            if (is_gpu(link, target, gpu) && !is_of_a_job(search, daemon, pid))
-                note(&search->on_busy, gpu, daemon, pid);
-    }
-    return 0;
+    struct strings *found = gpu->is_busy ? &search->on_busy : &search->on_idle;
+    AUTO_FREE char *who = items_text(found, gpu->path, NULL) ? NULL : describe_process(daemon, pid);
+
+    items_add(found, gpu->path, who);
+}
+
+static int begin_process(struct gpu_search *search)
+{
+    strings_free(&search->links);
+    search->next_link = 0;
+    if (process_list_descriptors(search->pass.items[search->next++], &search->links) == 0)
+        return 0;
+    /* Otherwise it has ended; or it is another user's, and this is a personal daemon. */
+    return error_code() == EMFILE || error_code() == ENFILE || error_code() == ENOMEM ? -1 : 0;
 }
 
 static int begin_pass(struct gpu_search *search)
@@ -146,11 +153,13 @@ static int begin_pass(struct gpu_search *search)
 
 static int search_until(struct gpu_search *search, const struct daemon *daemon, int64_t deadline)
 {
-    if (!search->idle.count && !search->busy.count)
+    if (!search->count)
         return 1;
     do {
-        if (search->next < search->pass.count) {
-            if (search_process(search, daemon, search->pass.items[search->next++]) < 0)
+        if (search->next_link < search->links.count) {
+            search_descriptor(search, daemon);
+        } else if (search->next < search->pass.count) {
+            if (begin_process(search) < 0)
                 return -1;
         } else if (search->passes == PASSES || (search->passes && !search->pass.count)) {
             return 1;
@@ -159,6 +168,23 @@ static int search_until(struct gpu_search *search, const struct daemon *daemon, 
         }
     } while (clock_now() < deadline);
     return 0;
+}
+
+void gpu_search_add(struct gpu_search *search, const char *path, bool is_busy)
+{
+    struct stat status = {0};
+
+    stat(path, &status);
+    search->gpus = memory_grow(search->gpus, search->count, sizeof *search->gpus);
+    search->gpus[search->count++] = (struct sought){text_copy(path), status.st_rdev, is_busy};
+}
+
+bool gpu_search_has(const struct gpu_search *search, const char *path, bool is_busy)
+{
+    for (size_t i = 0; i < search->count; i++)
+        if (text_equal(search->gpus[i].path, path))
+            return search->gpus[i].is_busy == is_busy;
+    return false;
 }
 
 int gpu_search_go_on(struct gpu_search *search, const struct daemon *daemon)
@@ -172,8 +198,10 @@ int gpu_search_go_on(struct gpu_search *search, const struct daemon *daemon)
 
 void gpu_search_free(struct gpu_search *search)
 {
-    strings_free(&search->idle);
-    strings_free(&search->busy);
+    for (size_t i = 0; i < search->count; i++)
+        free(search->gpus[i].path);
+    free(search->gpus);
+    strings_free(&search->links);
     strings_free(&search->on_idle);
     strings_free(&search->on_busy);
     pids_free(&search->searched);

@@ -172,17 +172,39 @@ void gpus_choose(const struct daemon *daemon, const struct strings *taken, struc
     text_replace(&job->gpu_paths, paths.count ? strings_join(&paths, ",") : NULL);
 }
 
+static char *driver_number(const struct daemon *daemon, const char *number)
+{
+    size_t gpu = (size_t)number_read(number, NULL);
+    int64_t drivers =
+        gpu < daemon->gpus.paths.count ? gpu_number(daemon->gpus.paths.items[gpu]) : -1;
+
+    return drivers >= 0 ? text_format("%" PRId64, drivers) : text_copy(number);
+}
+
 char *gpus_as_driver_numbers(const struct daemon *daemon, const struct job *job)
 {
     AUTO_STRINGS struct strings numbers = gpus_of_job(daemon, job);
 
-    for (size_t i = 0; i < numbers.count; i++) {
-        size_t gpu = (size_t)number_read(numbers.items[i], NULL);
-        int64_t drivers =
-            gpu < daemon->gpus.paths.count ? gpu_number(daemon->gpus.paths.items[gpu]) : -1;
-
-        if (drivers >= 0)
-            text_replace(&numbers.items[i], text_format("%" PRId64, drivers));
-    }
+    for (size_t i = 0; i < numbers.count; i++)
+        text_replace(&numbers.items[i], driver_number(daemon, numbers.items[i]));
     return strings_join(&numbers, ",");
+}
+
+char *gpus_of_type(const struct daemon *daemon, const struct job *job, const char *type,
+                   bool as_driver_numbers)
+{
+    gpu_type_set types = gpu_types_matching(&daemon->machine.gpu_types, type);
+    AUTO_STRINGS struct strings numbers = gpus_of_job(daemon, job);
+    AUTO_STRINGS struct strings names = {0};
+
+    if (types == ANY_GPU_TYPE)
+        return NULL;
+    STRINGS_EACH (number, &numbers) {
+        int64_t gpu = number_read(number, NULL);
+
+        if (type_number(daemon, gpu) >= 0 && types & (1U << type_number(daemon, gpu)))
+            strings_add(&names, as_driver_numbers ? driver_number(daemon, number)
+                                                  : text_copy(daemon->gpus.paths.items[gpu]));
+    }
+    return strings_join(&names, ",");
 }

@@ -29,3 +29,8 @@ void gpus_choose(const struct daemon *daemon, const struct strings *taken, struc
                  struct job *job);
 /* A job's, with commas, as their maker's software numbers them where they are not fenced. */
 char *gpus_as_driver_numbers(const struct daemon *daemon, const struct job *job);
+/* Those of a job's that are of a type: by those numbers, or else by their paths. NULL if any will
+ * do.
+ */
+char *gpus_of_type(const struct daemon *daemon, const struct job *job, const char *type,
+                   bool as_driver_numbers);

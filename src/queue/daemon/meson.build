@@ -22,6 +22,7 @@ queue_sources += files(
   'node_listing.c',
   'outlook.c',
   'outsiders.c',
+  'parts.c',
   'picture.c',
   'postman.c',
   'reminders.c',

@@ -55,17 +55,24 @@ void outsiders_find_cells(struct daemon *daemon)
     }
 }
 
-static bool is_any_jobs(const struct daemon *daemon, const char *path)
+static const struct job *job_on(const struct daemon *daemon, const char *path)
 {
     EACH_RUN (run, daemon)
         if (!run->is_over && run->job.gpu_paths && text_has_word(run->job.gpu_paths, ",", path))
-            return true;
-    return false;
+            return &run->job;
+    return NULL;
+}
+
+static bool is_a_preemptible_jobs(const struct daemon *daemon, const char *path)
+{
+    const struct job *job = job_on(daemon, path);
+
+    return job && job->is_preemptible;
 }
 
 static bool is_idle(const struct daemon *daemon, const char *path)
 {
-    return !is_any_jobs(daemon, path) && !items_text(&daemon->outsiders.cells, path, NULL);
+    return !job_on(daemon, path) && !items_text(&daemon->outsiders.cells, path, NULL);
 }
 
 static void begin_search(struct daemon *daemon, enum purpose purpose)
@@ -76,9 +83,23 @@ static void begin_search(struct daemon *daemon, enum purpose purpose)
     daemon->outsiders.purpose = purpose;
     STRINGS_EACH (path, &daemon->gpus.paths)
         if (is_idle(daemon, path))
-            strings_add(&search->idle, text_copy(path));
-        else if (purpose == TO_SHOW && is_any_jobs(daemon, path))
-            strings_add(&search->busy, text_copy(path));
+            gpu_search_add(search, path, false);
+        else if (is_a_preemptible_jobs(daemon, path) ||
+                 (purpose == TO_SHOW && job_on(daemon, path)))
+            gpu_search_add(search, path, true);
+}
+
+/* What is known of a GPU that the search has left out still stands while a job has that. */
+static void take_those_beside_jobs(struct daemon *daemon)
+{
+    struct outsiders *outsiders = &daemon->outsiders;
+    struct strings found = strings_copy(&outsiders->search.on_busy);
+
+    STRINGS_EACH (path, &daemon->gpus.paths)
+        if (job_on(daemon, path) && !gpu_search_has(&outsiders->search, path, true))
+            items_add(&found, path, items_text(&outsiders->beside_jobs, path, NULL));
+    strings_free(&outsiders->beside_jobs);
+    outsiders->beside_jobs = found;
 }
 
 static void take_findings(struct daemon *daemon)
@@ -89,15 +110,12 @@ static void take_findings(struct daemon *daemon)
 
     strings_free(&outsiders->processes);
     outsiders->processes = strings_copy(&search->on_idle);
-    if (outsiders->purpose == TO_SHOW) {
-        strings_free(&outsiders->beside_jobs);
-        outsiders->beside_jobs = strings_copy(&search->on_busy);
-    }
+    take_those_beside_jobs(daemon);
     /* One for a listing may have begun before the job was submitted. */
     outsiders->are_all_known = outsiders->purpose == TO_SCHEDULE;
     /* A job may have left its GPU since the search began. */
     STRINGS_EACH (path, &daemon->gpus.paths)
-        outsiders->are_all_known &= !is_idle(daemon, path) || strings_contain(&search->idle, path);
+        outsiders->are_all_known &= !is_idle(daemon, path) || gpu_search_has(search, path, false);
     outsiders->next_search[outsiders->purpose] = clock_now() + MIN(rest, LONGEST_REST);
 }
 
@@ -164,6 +182,13 @@ const char *outsiders_on_gpu(const struct outsiders *outsiders, const char *path
     return items_text(&outsiders->cells, path, process);
 }
 
+static bool is_an_outsiders(const struct daemon *daemon, const char *path)
+{
+    if (is_a_preemptible_jobs(daemon, path))
+        return items_text(&daemon->outsiders.beside_jobs, path, NULL);
+    return !job_on(daemon, path) && outsiders_on_gpu(&daemon->outsiders, path);
+}
+
 struct strings outsiders_gpus(const struct daemon *daemon)
 {
     struct strings numbers = {0};
@@ -171,7 +196,7 @@ struct strings outsiders_gpus(const struct daemon *daemon)
     for (size_t gpu = 0; gpu < daemon->gpus.paths.count; gpu++) {
         const char *path = daemon->gpus.paths.items[gpu];
 
-        if (outsiders_on_gpu(&daemon->outsiders, path) && !is_any_jobs(daemon, path))
+        if (is_an_outsiders(daemon, path))
             strings_add(&numbers, text_format("%zu", gpu));
     }
     return numbers;
@@ -180,5 +205,5 @@ struct strings outsiders_gpus(const struct daemon *daemon)
 bool outsiders_have_any(const struct outsiders *outsiders)
 {
     return CPU_COUNT(&outsiders->cores) || outsiders->cells.count || outsiders->processes.count ||
-           outsiders->search_has_failed;
+           outsiders->beside_jobs.count || outsiders->search_has_failed;
 }

@@ -13,7 +13,7 @@ struct daemon;
 enum purpose {
     NO_SEARCH,
     TO_SCHEDULE,
-    TO_SHOW, /* it looks at the GPUs of jobs too */
+    TO_SHOW, /* it looks at the GPUs of all jobs too, and not only of preemptible ones */
     PURPOSES
 };
 
@@ -22,7 +22,7 @@ struct outsiders {
     /* Items from a GPU's path to who has it, in words. */
     struct strings cells;
     struct strings processes;
-    struct strings beside_jobs; /* only for showing */
+    struct strings beside_jobs;
     /* A search of all the idle GPUs has ended in this round. Only then may one be given out. */
     bool are_all_known;
     struct gpu_search search;
@@ -42,7 +42,8 @@ void outsiders_free(struct outsiders *outsiders);
 
 /* Who has a GPU, or NULL. */
 const char *outsiders_on_gpu(const struct outsiders *outsiders, const char *path);
-/* The numbers of the GPUs that they have, and no job. */
+/* The numbers of the GPUs that they have: alone, or beside a preemptible job, whose going would
+ * free nothing. */
 struct strings outsiders_gpus(const struct daemon *daemon);
 /* Nothing says when they let go, or when a search will work again. */
 bool outsiders_have_any(const struct outsiders *outsiders);

@@ -31,13 +31,29 @@ struct candidate picture_of_job(const struct daemon *daemon, const struct job *j
     };
 }
 
-static struct booking booking_of(const struct daemon *daemon, const struct job *job, int64_t now)
+/* A GPU that counts as an outsider's is not the job's too. */
+static struct amounts share_of(const struct daemon *daemon, const struct job *job,
+                               const struct strings *outside)
 {
     AUTO_STRINGS struct strings gpus = gpus_of_job(daemon, job);
+    AUTO_STRINGS struct strings own = {0};
+    struct amounts share = job_holding(job);
+
+    STRINGS_EACH (gpu, &gpus)
+        if (job->is_preemptible && strings_contain(outside, gpu))
+            share.of[GPUS]--;
+        else
+            strings_add(&own, text_copy(gpu));
+    gpus_count_types(daemon, &own, &share);
+    return share;
+}
+
+static struct booking booking_of(const struct job *job, struct amounts share, int64_t now)
+{
     struct booking booking = {
         .id = job->id,
         .uid = job->uid,
-        .share = job_holding(job),
+        .share = share,
         .end = latest_end(job->started + job_time_suspended(job, now), job->span),
         .start = job->started,
         .is_preemptible = job->is_preemptible,
@@ -47,17 +63,32 @@ static struct booking booking_of(const struct daemon *daemon, const struct job *
 
     if (job->suspended)
         booking.end = NEVER;
-    gpus_count_types(daemon, &gpus, &booking.share);
     return booking;
 }
 
-struct amounts picture_of_outsiders(const struct daemon *daemon)
+void picture_renew_holders(const struct daemon *daemon, struct snapshot *snapshot)
 {
-    AUTO_STRINGS struct strings gpus = outsiders_gpus(daemon);
-    struct amounts amounts = {{CPU_COUNT(&daemon->outsiders.cores), [GPUS] = (int64_t)gpus.count}};
+    AUTO_STRINGS struct strings outside = outsiders_gpus(daemon);
 
-    gpus_count_types(daemon, &gpus, &amounts);
-    return amounts;
+    snapshot->outside =
+        (struct amounts){{CPU_COUNT(&daemon->outsiders.cores), [GPUS] = (int64_t)outside.count}};
+    gpus_count_types(daemon, &outside, &snapshot->outside);
+    snapshot->suspended = (struct amounts){0};
+    free_pointer(&snapshot->bookings);
+    snapshot->booking_count = 0;
+    EACH_RUN (run, daemon) {
+        const struct job *job = &run->job;
+
+        if (run->is_over)
+            continue;
+
+        const struct booking booking =
+            booking_of(job, share_of(daemon, job, &outside), snapshot->now);
+
+        snapshot_add_booking(snapshot, booking);
+        if (job->suspended && !job->is_preemptible)
+            amounts_add(&snapshot->suspended, booking.share);
+    }
 }
 
 struct snapshot picture_of_runs(const struct daemon *daemon)
@@ -66,7 +97,6 @@ struct snapshot picture_of_runs(const struct daemon *daemon)
     struct snapshot snapshot = {
         .now = clock_calendar(),
         .capacity = daemon->machine.capacity,
-        .outside = picture_of_outsiders(daemon),
         .limits = limits_of_config(daemon->config),
         .preemption_grace = daemon->config->preemption_grace,
         .is_promised = daemon->turns.is_promised,
@@ -77,16 +107,7 @@ struct snapshot picture_of_runs(const struct daemon *daemon)
     /* Jobs that were admitted while the fence held are set aside. */
     if (daemon->machine.unfenced && !daemon->config->unenforced_gpus)
         snapshot.capacity.of[GPUS] = 0;
-    EACH_RUN (run, daemon) {
-        if (run->is_over)
-            continue;
-
-        const struct booking booking = booking_of(daemon, &run->job, snapshot.now);
-
-        snapshot_add_booking(&snapshot, booking);
-        if (run->job.suspended && !booking.is_preemptible)
-            amounts_add(&snapshot.suspended, booking.share);
-    }
+    picture_renew_holders(daemon, &snapshot);
     if (daemon->turns.reserved && jobs_read(daemon->turns.reserved, &reserved) &&
         job_is_ready(&reserved) && !reserved.is_preemptible)
         snapshot.reserved = picture_of_job(daemon, &reserved);

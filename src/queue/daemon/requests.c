@@ -14,6 +14,7 @@
 #include "queue/daemon/launch.h"
 #include "queue/daemon/listing.h"
 #include "queue/daemon/node_listing.h"
+#include "queue/daemon/parts.h"
 #include "queue/daemon/runs.h"
 #include "queue/daemon/step_listing.h"
 #include "queue/daemon/steps.h"
@@ -29,9 +30,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* In a target such as 12_[1-5,9]. */
-#define MOST_PARTS 1000
-
 struct call {
     struct daemon *daemon;
     struct client *client;
@@ -40,9 +38,7 @@ struct call {
     struct id_range jobs;     /* of the target, once the client is known to own them */
     struct task_ranges tasks; /* of those jobs, if the target has brackets */
     int64_t actor;            /* the uid in whose name they are changed */
-    int64_t parts;
-    int64_t named;      /* tasks, each as often as a range has it */
-    int64_t worked_for; /* the submission to whose backlog it has added */
+    int64_t worked_for;       /* the submission to whose backlog it has added */
     struct strings answer;
     bool cancels;
 };
@@ -94,7 +90,7 @@ static int plan_downtime(struct call *call)
 
 static int suspend(struct call *call, int64_t id)
 {
-    return administration_suspend(call->daemon, id, call->request);
+    return administration_suspend(call->daemon, id, call->request, &call->answer);
 }
 
 static int reload(struct call *call)
@@ -123,54 +119,36 @@ static int disclose(struct call *call)
                             call->client->attachment);
 }
 
+/* The last first, so that with `front` they start in the order in which they were named. */
 static int update(struct call *call)
 {
-    if (!call->jobs.submission)
-        return fail("the request names no job");
+    const char *name = items_text(call->request, "job", "");
+    AUTO_PARTS struct parts parts = {0};
+    bool has_changed_any = false;
+
+    if (parts_find(call->target.id, call->jobs, &call->tasks, &parts) < 0)
+        return -1;
     call->worked_for = call->jobs.submission;
-    if (changes_request(call->daemon, call->client->uid, call->jobs, call->request) < 0)
-        return fail_in("job %s", items_text(call->request, "job", ""));
-    return 0;
-}
-
-static int add_tasks(struct call *call, enum work work, struct task_range tasks)
-{
-    struct id_range jobs = {0};
-
-    if (++call->parts > MOST_PARTS)
-        return fail("a request may name %d ranges of tasks", MOST_PARTS);
-    if (!jobs_resolve_tasks(call->target.id, tasks, &jobs))
-        return 0;
-    call->named += jobs.last - jobs.first + 1;
-    if (call->named > MOST_TASKS)
-        return fail("a request may name %d tasks; its ranges overlap", MOST_TASKS);
-    backlog_add(work, jobs, call->actor, NULL);
-    return 0;
-}
-
-static int add_range(struct call *call, enum work work, struct task_range range)
-{
-    if (range.step == 1)
-        return add_tasks(call, work, range);
-    for (int64_t task = range.first; task <= range.last; task += range.step)
-        if (add_tasks(call, work, (struct task_range){task, task, 1}) < 0)
-            return -1;
-    return 0;
+    for (size_t i = parts.count; i-- > 0;) {
+        if (call->tasks.count && !jobs_any_unfinished(parts.items[i]))
+            continue;
+        if (changes_request(call->daemon, call->client->uid, parts.items[i], call->request) < 0)
+            return fail_in("job %s", name);
+        has_changed_any = true;
+    }
+    return has_changed_any ? 0 : fail("job %s: no such task waits or runs", name);
 }
 
 static int change_jobs(struct call *call, enum work work)
 {
-    if (!call->jobs.submission)
-        return fail("the request names no job");
-    call->worked_for = call->jobs.submission;
-    if (!call->tasks.count)
-        backlog_add(work, call->jobs, call->actor, NULL);
-    for (size_t i = 0; i < call->tasks.count; i++) {
-        size_t place = work_goes_backwards(work) ? call->tasks.count - 1 - i : i;
+    AUTO_PARTS struct parts parts = {0};
 
-        if (add_range(call, work, call->tasks.items[place]) < 0)
-            return -1;
-    }
+    if (parts_find(call->target.id, call->jobs, &call->tasks, &parts) < 0)
+        return -1;
+    call->worked_for = call->jobs.submission;
+    for (size_t i = 0; i < parts.count; i++)
+        backlog_add(work, parts.items[work_goes_backwards(work) ? parts.count - 1 - i : i],
+                    call->actor, NULL);
     return 0;
 }
 
@@ -291,7 +269,7 @@ static const struct operation {
     {"downtime", plan_downtime, .privilege = "plan a downtime"},
     {"suspend", .each = suspend, .privilege = "suspend or resume a job"},
     {"reload", reload, .privilege = "have it read the config"},
-    {"update", update, .needs_gpus_counted = true},
+    {"update", update, .takes_ranges = true, .needs_gpus_counted = true},
     {"usage", list_usage},
     {"figures", disclose},
     {"wait", await},

@@ -80,12 +80,28 @@ static bool wants_gpus(const struct snapshot *snapshot)
     return false;
 }
 
-static bool gives_gpus(const struct plan *plan)
+static bool gives_gpus(const struct decision *decision)
 {
+    return decision->action == ACTION_START && decision->share.of[GPUS];
+}
+
+/* Whether it gives one out, or ends a job for the sake of one. */
+static bool counts_on_gpus(struct daemon *daemon, const struct plan *plan,
+                           const struct snapshot *snapshot)
+{
+    bool preempts = false;
+    bool awaits_gpus = false;
+
     for (size_t i = 0; i < plan->count; i++)
-        if (plan->decisions[i].action == ACTION_START && plan->decisions[i].share.of[GPUS])
+        if (gives_gpus(&plan->decisions[i]))
             return true;
-    return false;
+    EACH_BOOKING (booking, snapshot) {
+        const struct run *run = runs_find(daemon, booking->id);
+
+        preempts |= run && run->job.state == RUNNING && booking->is_leaving;
+        awaits_gpus |= !run && booking->share.of[GPUS];
+    }
+    return preempts && awaits_gpus;
 }
 
 /* Returns whether another plan might do more. */
@@ -98,17 +114,21 @@ static bool plan_once(struct daemon *daemon)
     picture_add_lines(daemon, &snapshot);
     if (wants_gpus(&snapshot)) {
         outsiders_search_if_due(daemon, TO_SCHEDULE);
-        snapshot.outside = picture_of_outsiders(daemon);
+        picture_renew_holders(daemon, &snapshot);
     }
 
     struct plan plan = plan_make(&snapshot);
+    bool needs_search =
+        !daemon->outsiders.are_all_known && counts_on_gpus(daemon, &plan, &snapshot);
 
-    if (gives_gpus(&plan) && !daemon->outsiders.are_all_known) {
+    /* The others fit beside those that must wait for the search. */
+    for (size_t i = 0; i < plan.count; i++)
+        if (!needs_search || !gives_gpus(&plan.decisions[i]))
+            carry_out(daemon, &plan.decisions[i]);
+    if (needs_search) {
         outsiders_search_at_once(daemon);
         return false;
     }
-    for (size_t i = 0; i < plan.count; i++)
-        carry_out(daemon, &plan.decisions[i]);
     turns_keep(&daemon->turns, &snapshot);
     EACH_BOOKING (booking, &snapshot)
         if (booking->is_leaving)

@@ -44,6 +44,8 @@ int steps_start(struct daemon *daemon, int64_t id, const struct strings *request
     if (launch_read_spec(daemon, id, &order.job) < 0)
         return -1;
     order.gpu_numbers = order.whole.gpus ? text_copy_or_null(order.job.gpu_numbers) : NULL;
+    order.suitable_gpus =
+        gpus_of_type(daemon, &run->job, items_text(request, "gpu_type", NULL), order.gpu_numbers);
     spec_write(&order.job, &items);
     order_write(&order, &items);
     /* What the node lacks now it may have later. */

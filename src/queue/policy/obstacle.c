@@ -37,6 +37,17 @@ static struct obstacle of_limit(const struct snapshot *snapshot, const struct ca
         text_format("it needs %s, its user has %s, and the limit is %s", needed, held, limit)};
 }
 
+/* Who has some of it, for nobody knows how long. */
+static char *describe_keepers(const struct snapshot *snapshot, enum supply_kind kind)
+{
+    AUTO_FREE char *kept = amounts_describe(kind, snapshot->suspended.of[kind]);
+
+    if (snapshot->outside.of[kind] && kind == GPUS)
+        return text_copy(" (some are in use outside the queue)");
+    return snapshot->suspended.of[kind] ? text_format(" (suspended jobs keep %s)", kept)
+                                        : text_copy("");
+}
+
 static char *describe_shortage(const struct snapshot *snapshot, const struct candidate *job,
                                struct amounts room)
 {
@@ -47,11 +58,9 @@ static char *describe_shortage(const struct snapshot *snapshot, const struct can
             continue;
 
         AUTO_FREE char *lack = amounts_describe(kind, job->share.of[kind] - MAX(room.of[kind], 0));
+        AUTO_FREE char *keepers = describe_keepers(snapshot, kind);
 
-        strings_add(&parts, text_format("%s%s", lack,
-                                        snapshot->outside.of[kind] && kind == GPUS
-                                            ? " (some are in use outside the queue)"
-                                            : ""));
+        strings_add(&parts, text_format("%s%s", lack, keepers));
     }
     if (!parts.count)
         return text_copy("too few GPUs of its type are free");

@@ -17,6 +17,7 @@ void order_write(const struct order *order, struct strings *items)
     items_add_number(items, "whole_memory", order->whole.memory);
     items_add_number(items, "whole_gpus", order->whole.gpus);
     items_add(items, "gpu_numbers", order->gpu_numbers);
+    items_add(items, "suitable_gpus", order->suitable_gpus);
     items_add_number(items, "enforces_memory", order->enforces_memory);
 }
 
@@ -63,6 +64,7 @@ int order_read(struct order *order)
                                     items_number(&items, "whole_memory", 0),
                                     items_number(&items, "whole_gpus", 0)};
     order->gpu_numbers = text_copy_or_null(items_text(&items, "gpu_numbers", NULL));
+    order->suitable_gpus = text_copy_or_null(items_text(&items, "suitable_gpus", NULL));
     order->enforces_memory = items_number(&items, "enforces_memory", false);
     order->size = size_in_memory(&items) + size_in_memory(&order->request);
     order->demand = read_demand(&order->request);
@@ -74,5 +76,6 @@ void order_free(struct order *order)
     spec_free(&order->job);
     free_pointer(&order->book);
     free_pointer(&order->gpu_numbers);
+    free_pointer(&order->suitable_gpus);
     strings_free(&order->request);
 }

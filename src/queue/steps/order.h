@@ -10,6 +10,7 @@ struct order {
     char *book;
     struct portion whole; /* what the job has */
     char *gpu_numbers;    /* its GPUs, where its cell does not know of them */
+    char *suitable_gpus;  /* those of the step's type, named likewise or by path; NULL for all */
     bool enforces_memory;
 
     /* From the job's user. */

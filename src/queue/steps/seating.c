@@ -79,14 +79,41 @@ static char *choose_cores(const struct cell *cell, const cpu_set_t *taken, int64
     return cpus_format(&chosen);
 }
 
-static char *choose_gpus(const char *jobs, const struct strings *taken, int64_t count)
+/* Those of the job's that the step may be given. */
+static struct strings pool_of(const struct order *order, const struct cell *cell)
 {
-    AUTO_STRINGS struct strings pool = strings_split(jobs ? jobs : "", ",");
+    const char *list = order->gpu_numbers ? order->gpu_numbers : cell->slots.gpus;
+
+    if (order->suitable_gpus)
+        list = order->suitable_gpus;
+    return strings_split(list ? list : "", ",");
+}
+
+static char *choose_gpus(const struct order *order, const struct census *census, int64_t count)
+{
+    AUTO_STRINGS struct strings pool = pool_of(order, census->cell);
     AUTO_STRINGS struct strings chosen = {0};
 
-    if (allocate_gpus(&pool, taken, count, &chosen) < count)
+    if (allocate_gpus(&pool, &census->gpus, count, &chosen) < count)
         allocate_gpus(&pool, &(struct strings){0}, count, &chosen);
     return strings_join(&chosen, ",");
+}
+
+/* Returns whether enough of the step's type are free, or -1 if the job has too few. */
+static int has_gpus_of_type(const struct order *order, const struct step_share *share,
+                            const struct census *census)
+{
+    AUTO_STRINGS struct strings pool = pool_of(order, census->cell);
+    int64_t spare = 0;
+
+    if (!order->suitable_gpus)
+        return true;
+    if ((int64_t)pool.count < share->given.gpus)
+        return fail("Invalid generic resource (gres) specification: the job has %zu of that type",
+                    pool.count);
+    STRINGS_EACH (gpu, &pool)
+        spare += !strings_contain(&census->gpus, gpu);
+    return spare >= share->claimed.gpus;
 }
 
 static void describe(const struct order *order, const struct step_share *share,
@@ -95,8 +122,7 @@ static void describe(const struct order *order, const struct step_share *share,
     const struct cell *cell = census->cell;
     AUTO_FREE char *name = text_format("%.256s", items_text(&order->request, "name", ""));
     AUTO_FREE char *cores = choose_cores(cell, &census->cores, share->given.cpus);
-    AUTO_FREE char *gpus = choose_gpus(order->gpu_numbers ? order->gpu_numbers : cell->slots.gpus,
-                                       &census->gpus, share->given.gpus);
+    AUTO_FREE char *gpus = choose_gpus(order, census, share->given.gpus);
     struct process_ref self = {0};
 
     process_ref_of(getpid(), &self);
@@ -126,7 +152,12 @@ static int try_under_lock(const struct order *order, const struct step_share *sh
         return fail("Step limit reached for this job: it may have %d", MOST_STEPS_OF_JOB);
     if (number < 0 || book_each_running(census->book->folder, count_step, census) < 0)
         return -1;
-    if (!step_share_fits(share, census->portion, order->whole))
+
+    int has_gpus = has_gpus_of_type(order, share, census);
+
+    if (has_gpus < 0)
+        return -1;
+    if (!has_gpus || !step_share_fits(share, census->portion, order->whole))
         return 0;
     strings_free(entry);
     items_add_number(entry, "step", number);

@@ -163,19 +163,33 @@ static int await_turn(struct supervisor *supervisor, const struct step_share *sh
     }
 }
 
+/* A clock that stands still while the job is suspended. */
+static int64_t jobs_clock(struct cell *cell)
+{
+    record_refresh(cell);
+    return clock_now() - cell_time_suspended(cell);
+}
+
 /* The launcher kills the tasks and says how they ended. If it does not, the cgroup is emptied. */
 static void await_launcher(struct supervisor *supervisor)
 {
     const struct child *launcher = &supervisor->launcher;
     int64_t limit = items_number(&supervisor->entry, "time_limit", 0);
-    int64_t deadline = limit > 0 ? clock_now() + MIN(limit, 36500 * DAY) : NEVER;
+    int64_t deadline = limit > 0 ? jobs_clock(supervisor->cell) + MIN(limit, 36500 * DAY) : NEVER;
 
     while (!launcher->ended && clock_now() < supervisor->kill_at) {
-        if (clock_now() >= deadline) {
-            deadline = NEVER;
-            end_step(supervisor, ENDING_TIMEOUT, true);
+        int64_t next_look = NEVER;
+
+        if (deadline != NEVER) {
+            int64_t left = deadline - jobs_clock(supervisor->cell);
+
+            next_look = clock_now() + (supervisor->cell->life.is_suspended ? LOOK_INTERVAL : left);
+            if (left <= 0) {
+                deadline = NEVER;
+                end_step(supervisor, ENDING_TIMEOUT, true);
+            }
         }
-        event_wait(-1, 0, MIN(deadline, supervisor->kill_at));
+        event_wait(-1, 0, MIN(next_look, supervisor->kill_at));
     }
     pass_on(supervisor, SIGKILL);
     if (!event_wait_child(launcher, clock_now() + 2 * SECOND))

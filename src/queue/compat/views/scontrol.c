@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "queue/client/client.h"
+#include "queue/client/warning.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
 #include "queue/compat/views/node.h"
@@ -43,9 +44,11 @@ static int change_jobs(const struct change *change, const struct strings *operan
 
         for (char *rest = jobs; rest;) {
             const char *job = targets_next(&rest, ",");
+            AUTO_STRINGS struct strings answer = {0};
 
-            if (*job && client_ask(change->request, job, &details, NULL) < 0)
+            if (*job && client_ask(change->request, job, &details, &answer) < 0)
                 return -1;
+            print_warnings_in(&answer);
         }
     }
     return 0;

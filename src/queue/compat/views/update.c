@@ -103,7 +103,10 @@ static int add_value(const struct job_key *key, const char *text, const char *jo
     }
     if (key->parse(text, &value) < 0)
         return fail_in("%s", key->name);
-    if (key->times && client_read_job(job, &items) < 0)
+    /* For a range of tasks, the array stands in. */
+    AUTO_FREE char *one = text_copy_part(job, strcspn(job, strchr(job, '[') ? "_" : ""));
+
+    if (key->times && client_read_job(one, &items) < 0)
         return -1;
 
     int64_t factor =

@@ -1,0 +1,16 @@
+/* The jobs that a target such as 12_[1-5,9] names, as runs of consecutive ids. */
+#pragma once
+
+#include "queue/model/array.h"
+
+struct parts {
+    struct id_range *items; /* in the order in which they were named */
+    size_t count;
+};
+
+/* `jobs` are those of the target without its brackets. Tasks that the array lacks are left out.
+ * Free the result even after a failure. */
+int parts_find(int64_t array, struct id_range jobs, const struct task_ranges *tasks,
+               struct parts *parts);
+void parts_free(struct parts *parts);
+#define AUTO_PARTS __attribute__((cleanup(parts_free)))
