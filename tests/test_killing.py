@@ -48,7 +48,7 @@ def test_a_process_that_is_too_quick_for_any_listing_is_dead_before_the_epilog(n
     assert_dead_before_the_epilog(node, "fork-storm 1")
 
 
-@pytest.mark.callers(["user", "user-4.18"])
+@pytest.mark.callers(["user"])
 @pytest.mark.parametrize("program", ["sleep 600", "fork-storm 1"])
 def test_a_pid_namespace_of_the_jobs_own_is_dead_before_the_epilog(node, program):
     assert_dead_before_the_epilog(node, f"unshare --user --pid --fork {program}")

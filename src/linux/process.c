@@ -95,7 +95,12 @@ bool process_is_roots(pid_t pid, const char *name)
 
 int64_t process_namespace(pid_t pid, const char *kind)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/ns/%s", pid, kind);
+    return process_namespace_in("/proc", pid, kind);
+}
+
+int64_t process_namespace_in(const char *proc, pid_t pid, const char *kind)
+{
+    AUTO_FREE char *path = text_format("%s/%d/ns/%s", proc, pid, kind);
     char target[64] = "";
 
     if (readlink(path, target, sizeof target - 1) < 0 || !strchr(target, '['))
@@ -231,10 +236,12 @@ bool pids_contain(const struct pids *pids, pid_t pid)
     return pids->count && bsearch(&pid, pids->items, pids->count, sizeof pid, compare);
 }
 
-bool pids_equal(const struct pids *one, const struct pids *other)
+bool pids_contain_all(const struct pids *pids, const struct pids *others)
 {
-    return one->count == other->count &&
-           (!one->count || memcmp(one->items, other->items, one->count * sizeof *one->items) == 0);
+    for (size_t i = 0; i < others->count; i++)
+        if (!pids_contain(pids, others->items[i]))
+            return false;
+    return true;
 }
 
 void pids_free(struct pids *pids)

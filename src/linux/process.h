@@ -25,6 +25,8 @@ int64_t process_peak_resident(pid_t pid);
 bool process_is_roots(pid_t pid, const char *name);
 /* The inode number of a namespace ("mnt", "pid", ...) of the process, or -1. */
 int64_t process_namespace(pid_t pid, const char *kind);
+/* The same, by a /proc that is mounted elsewhere. */
+int64_t process_namespace_in(const char *proc, pid_t pid, const char *kind);
 /* "/proc/PID" */
 struct process_folder {
     char text[24];
@@ -62,7 +64,7 @@ void pids_add(struct pids *pids, pid_t pid);
 void pids_sort(struct pids *pids);
 /* For a sorted list. */
 bool pids_contain(const struct pids *pids, pid_t pid);
-bool pids_equal(const struct pids *one, const struct pids *other);
+bool pids_contain_all(const struct pids *pids, const struct pids *others);
 void pids_free(struct pids *pids);
 #define AUTO_PIDS __attribute__((cleanup(pids_free)))
 

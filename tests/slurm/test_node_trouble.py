@@ -136,7 +136,9 @@ def test_a_stage_in_waits_for_the_room_that_a_neighbour_has(start):
 def test_a_source_that_a_step_may_still_make_is_never_expendable(start):
     cluster = start("both", slurm=["KillWait=30"])
     step = "trap 'echo checkpoint >/tmp/o; exit' TERM; touch up; while :; do sleep 0.05; done"
-    script = f"srun sh -c {shlex.quote(step)} & until [ -e up ]; do sleep 0.05; done; false"
+    # If srun dies before its child, that kills the step, which then races with the stage-out.
+    orphan = "until [ -e up ]; do sleep 0.05; done; kill -KILL $(pgrep -P $!) $!"
+    script = f"srun sh -c {shlex.quote(step)} & {orphan}; false"
     assert "first to go" not in cluster.output(cluster.submit(script, "--stage-out=/tmp/o:o"))
     cluster.wait("jobcell list | grep -w held")
     [cell] = json.loads(cluster.root("jobcell list --json"))

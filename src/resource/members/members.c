@@ -1,5 +1,6 @@
 #include "resource/members/members.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -15,6 +16,8 @@
 #include <unistd.h>
 
 #define MARK "JOBCELL_CELL"
+
+#define LONGEST_CHASE (SECOND / 20)
 
 enum {
     CHASE_TRIES = 64,
@@ -37,17 +40,25 @@ static bool descends_from(pid_t ancestor, struct process_status status)
 
 static bool is_in_pid_namespace(const struct cell *cell, pid_t pid)
 {
-    pid_t holder = (pid_t)cell->namespaces.holder.pid;
     struct process_status status;
 
-    if (pid == holder || process_status(pid, &status) < 0)
-        return false;
-    /* Those in a namespace that the job has made come to the holder once their parents are dead. */
-    if (process_namespace(pid, "pid") != cell->namespaces.pid && !descends_from(holder, status))
+    if (pid == cell->namespaces.holder.pid ||
+        process_namespace(pid, "pid") != cell->namespaces.pid || process_status(pid, &status) < 0)
         return false;
     /* The holder's zombies count until it has reaped them, and their usage with them. The
      * namespace ends with the holder, and the next one may get the same number. */
-    return (!status.exited || status.parent == holder) &&
+    return (!status.exited || status.parent == cell->namespaces.holder.pid) &&
+           process_ref_alive(cell->namespaces.holder);
+}
+
+/* Those in a namespace that the job has made come to the holder once their parents are dead. */
+static bool is_holders_descendant(const struct cell *cell, pid_t pid)
+{
+    struct process_status status;
+
+    /* We may not look at other users' namespaces, and need not. */
+    return process_namespace(pid, "pid") >= 0 && process_status(pid, &status) == 0 &&
+           !status.exited && descends_from((pid_t)cell->namespaces.holder.pid, status) &&
            process_ref_alive(cell->namespaces.holder);
 }
 
@@ -80,46 +91,63 @@ static bool is_member(const struct cell *cell, pid_t pid, bool marked)
     return marked && pid != getpid() && is_marked(cell, pid);
 }
 
-/* The cell's own /proc answers at once, however many processes the node has. Where the cell has
- * none, the list stays empty. */
-static void list_own_proc(const struct cell *cell, struct pids *pids)
+static char *own_proc(const struct cell *cell)
 {
-    AUTO_FREE char *proc =
-        path_join(process_folder((pid_t)cell->namespaces.holder.pid).text, "root/proc");
-
-    if (cell->namespaces.pid)
-        process_list_in(proc, pids);
+    return path_join(process_folder((pid_t)cell->namespaces.holder.pid).text, "root/proc");
 }
 
-static bool holder_is_alone(const struct cell *cell)
+/* The cell's own /proc answers at once, however many processes the node has. Where the cell has
+ * none, the list stays empty. */
+static void list_own_proc(const struct cell *cell, struct pids *inside)
 {
-    AUTO_PIDS struct pids inside = {0};
+    AUTO_FREE char *proc = own_proc(cell);
 
-    list_own_proc(cell, &inside);
-    return inside.count == 1 && inside.items[0] == 1;
+    if (cell->namespaces.pid)
+        process_list_in(proc, inside);
+}
+
+static bool has_inner_namespace(const struct cell *cell, const struct pids *inside)
+{
+    AUTO_FREE char *proc = own_proc(cell);
+
+    for (size_t i = 0; i < inside->count; i++) {
+        int64_t number = process_namespace_in(proc, inside->items[i], "pid");
+
+        if (number >= 0 && number != cell->namespaces.pid)
+            return true;
+    }
+    return false;
 }
 
 int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
 {
+    AUTO_PIDS struct pids inside = {0};
     AUTO_PIDS struct pids all = {0};
     bool marked = members_mark(cell, leaf);
 
     if (cgroup_tracks(cell))
         return cgroup_list_processes(cell, leaf, pids);
-    if (!marked && holder_is_alone(cell))
+    list_own_proc(cell, &inside);
+    /* That is the holder. */
+    if (!marked && inside.count == 1 && inside.items[0] == 1)
         return 0;
     if (process_list_all(&all) < 0)
         return -1;
+
+    /* Asking every process for its ancestors takes many times as long. */
+    bool goes_by_descent = has_inner_namespace(cell, &inside);
+
     for (size_t i = 0; i < all.count; i++)
-        if (is_member(cell, all.items[i], marked))
+        if (is_member(cell, all.items[i], marked) ||
+            (goes_by_descent && is_holders_descendant(cell, all.items[i])))
             pids_add(pids, all.items[i]);
 
     return 0;
 }
 
 /* A process that forks and exits over and over is in no listing: each of its PIDs is gone before
- * its turn comes. So a listing is only complete if no member was born or ended while it was made.
- * A cgroup has a watch for that. */
+ * its turn comes. So a listing is only complete if no member was born while it was made.
+ * A subreaper cannot see births, but then one of its children has ended. A cgroup has a watch. */
 static int list_and_judge(const struct cell *cell, const char *leaf, struct pids *pids,
                           bool *is_complete)
 {
@@ -134,7 +162,8 @@ static int list_and_judge(const struct cell *cell, const char *leaf, struct pids
         return -1;
     list_own_proc(cell, &after);
     if (cell->namespaces.pid)
-        *is_complete = pids_equal(&before, &after) || !process_ref_alive(cell->namespaces.holder);
+        *is_complete =
+            pids_contain_all(&before, &after) || !process_ref_alive(cell->namespaces.holder);
     else if (cell->life.we_are_subreaper)
         *is_complete = !children_have_ended();
     return 0;
@@ -189,16 +218,23 @@ static void kill_listed_at_once(const struct pids *pids)
 /* What is too quick for a listing has one of the node's newest PIDs. */
 static void chase_newest(const struct cell *cell, const char *leaf)
 {
-    for (int try = 0; try < CHASE_TRIES; try++) {
+    int64_t deadline = clock_now() + LONGEST_CHASE;
+    pid_t seen = 0;
+
+    for (int try = 0; try < CHASE_TRIES && clock_now() < deadline; try++) {
         pid_t newest = process_newest();
 
-        for (pid_t pid = newest; pid > MAX(newest - CHASE_DEPTH, 1); pid--) {
+        for (pid_t pid = newest; pid > MAX(newest - CHASE_DEPTH, 1) && pid != seen; pid--) {
             AUTO_CLOSE int pidfd = process_open(pid);
 
             if (is_member(cell, pid, members_mark(cell, leaf)))
                 process_signal(pid, pidfd, SIGKILL);
         }
+        /* A PID is given out a little before its process can be seen. */
+        seen = newest - 1;
     }
+    /* Its zombies would lengthen the next listing. */
+    event_wait(-1, 0, 0);
 }
 
 static void kill_once(const struct cell *cell, const char *leaf)
