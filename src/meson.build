@@ -205,6 +205,7 @@ cli_sources = files(
   'cli/exec.c',
   'cli/fetch.c',
   'cli/held.c',
+  'cli/landing.c',
   'cli/list.c',
   'cli/main.c',
   'cli/places.c',

@@ -185,6 +185,14 @@ def test_a_step_gets_the_type_that_it_asks_for(node, queue, cards):
     assert sum("Invalid generic resource" in line for line in lines) == 2
 
 
+def test_an_exclusive_job_gets_all_gpus_of_its_type(node, queue, cards):
+    for minor, model in enumerate(["NVIDIA A10", "Tesla V100", "NVIDIA A10"]):
+        cards.add_nvidia(minor, model)
+    queue.start()
+    queue.sh(f"sbatch -W --exclusive --gres=gpu:a10:1 --wrap '{OPEN}'")
+    assert queue.logs(1) == "/dev/nvidia0 /dev/nvidia2\n"
+
+
 def test_status_names_each_gpu_by_its_device(node, queue, cards):
     for minor in range(3):
         cards.add_nvidia(minor)
@@ -285,6 +293,17 @@ def test_no_job_is_preempted_for_a_gpu_that_an_outsider_has_too(node, queue):
     queue.wait(4)
     queue.let_go(1, 2, 3)
     queue.wait(1, 2, 3)
+
+
+@pytest.mark.callers(["user", "user-no-namespaces"])
+def test_a_jobs_container_is_no_outsider(node, queue, caller):
+    first, _ = node.add_gpus()
+    queue.start("--cpus", 4)
+    container = "env -i" + " unshare --user --pid --fork" * (caller == "user")
+    script = f"[ -e 1.up ] || {container} sh -c 'exec 3<{first}; touch 1.up; sleep 600'"
+    queue.await_up(queue.submit(script, "--gpus", 2, "--preemptible"))
+    queue.wait(queue.submit("true", "--gpus", 2))
+    queue.wait(1)
 
 
 def test_a_search_that_fails_gives_out_no_gpu(node, queue):

@@ -104,6 +104,27 @@ def test_fetch_gets_what_its_owner_has_made_unreadable(node):
     node.jobcell("destroy", "job")
 
 
+def test_a_fetch_that_fails_looks_unfinished_and_can_be_repeated(node):
+    small = SmallDisk(node.work / "small", "1M")
+    node.sh("echo held >/tmp/f; false", "--id", "job", "--keep-on-failure", status=1)
+    with small.full():
+        said = node.jobcell("fetch", "job", "small/to", status=1).err
+    [part] = os.listdir(small.folder / "to")
+    assert part.endswith(".part") and f"small/to/{part}" in said
+    node.jobcell("fetch", "job", "small/to")
+    assert texts(small.folder / "to") == {"tmp/f": "held"}
+    assert part not in os.listdir(small.folder / "to")
+    node.jobcell("destroy", "job")
+    small.remove()
+
+
+def test_the_history_does_not_call_a_job_with_a_failed_stage_out_a_success(node):
+    node.sh("echo text >/tmp/r", "--id", "job", "--stage-out", "/tmp/r:/proc/no/such/", status=125)
+    [past] = node.json("history")
+    assert (past["outcome"], past["exit_code"]) == ("error", 125)
+    node.jobcell("destroy", "job")
+
+
 def test_a_cell_that_is_held_inside_another_says_how_long_it_lasts(node):
     inner = "jobcell run --id inner --keep-on-failure false"
     assert "or the end of cell outer" in node.sh(inner, "--id", "outer", status=1).err

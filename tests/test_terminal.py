@@ -11,6 +11,9 @@ from support.terminal import Terminal
 
 pytestmark = pytest.mark.callers(BOTH)
 
+# A cell's random id may have those digits too.
+SECOND_ROUND_OR_PROMPT = r"(?<![\w-])42\s|outer> "
+
 
 @pytest.fixture
 def terminal(node):
@@ -29,7 +32,7 @@ def test_ctrl_c_ends_the_job(terminal):
 
 def test_ctrl_c_stops_a_loop_of_jobs(terminal):
     terminal.type("for i in 1 2; do jobcell run perl -le 'print 6*7; sleep 600'; done\n", "42")
-    assert "42" not in terminal.type("\x03", "outer> |42")
+    assert terminal.type("\x03", SECOND_ROUND_OR_PROMPT).endswith("outer> ")
 
 
 def test_ctrl_c_in_a_stage_in_stops_a_loop_of_jobs(node, terminal):
@@ -37,7 +40,7 @@ def test_ctrl_c_in_a_stage_in_stops_a_loop_of_jobs(node, terminal):
     loop = "for i in 1 2; do echo $((i * 21)); jobcell run --stage-in fifo:/tmp/f true; done"
     terminal.type(f"{loop}\n", r"21\s+$")
     with open(node.work / "fifo", "wb"):
-        assert "42" not in terminal.type("\x03", "outer> |42")
+        assert terminal.type("\x03", SECOND_ROUND_OR_PROMPT).endswith("outer> ")
 
 
 def test_ctrl_c_cancels_a_stage_out_and_stops_a_loop_of_jobs(node, terminal):
@@ -49,7 +52,7 @@ def test_ctrl_c_cancels_a_stage_out_and_stops_a_loop_of_jobs(node, terminal):
     run = f"{slow} jobcell run --id job --stage-out /tmp/o/.:o/ {job}"
     terminal.type(f"for i in 1 2; do echo $((i * 21)); {run}; done\n", r"21\s+$")
     linux.wait_for(lambda: any((node.work / "o").iterdir()), "the stage-out to begin")
-    said = terminal.type("\x03", r"outer> |\n42\s")
+    said = terminal.type("\x03", SECOND_ROUND_OR_PROMPT)
     assert "cancelled" in said and said.endswith("outer> ")
     node.jobcell("destroy", "job")
 

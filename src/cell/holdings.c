@@ -8,14 +8,27 @@
 #include "cell/results/staging.h"
 #include "cell/survey.h"
 #include "linux/tool.h"
+#include "record/store.h"
 #include "resource/scratch/scratch.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 struct listing {
+    const struct config *config;
     int64_t uid;
     struct strings *items;
 };
+
+/* A cell has its bare id for a name only until it is retired. When in doubt: yes. */
+static bool has_later_run(const struct config *config, const struct cell *held)
+{
+    AUTO_CELL struct cell *current = NULL;
+
+    if (store_open(config, held->id, &current) < 0)
+        return error_code() != ENOENT;
+    return !text_equal(current->generation, held->generation);
+}
 
 static void add_if_held(struct cell *cell, enum cell_state state, void *context)
 {
@@ -42,6 +55,7 @@ static void add_if_held(struct cell *cell, enum cell_state state, void *context)
     items_add_number(items, "since", cell->hold.since);
     items_add(items, "path", path);
     items_add_number(items, "expendable", hold_is_expendable(cell));
+    items_add_number(items, "has_later_run", has_later_run(listing->config, cell));
     if (cell->hold.expiry)
         items_add_number(items, "expires", cell->hold.since + cell->hold.expiry);
 }
@@ -51,7 +65,7 @@ int holdings_list(const struct config *config, int64_t uid, const char *id, stru
     return survey_cells(config, &(struct survey){.id = id,
                                                  .with_orphans = true,
                                                  .visit = add_if_held,
-                                                 .context = &(struct listing){uid, items}});
+                                                 .context = &(struct listing){config, uid, items}});
 }
 
 static void add_to_total(struct cell *cell, enum cell_state state, void *context)

@@ -1,13 +1,11 @@
 /* The held scratch of a node, as items (base/items.h) that can be sent to a user who cannot read
  * its records. Each holding starts with `name`, and has `id`, `node`, `address`, `uid`, `user`,
- * `reason`, `bytes`, `since`, `path`, `expendable` and perhaps `expires`. */
+ * `reason`, `bytes`, `since`, `path`, `expendable`, `has_later_run` and perhaps `task` and
+ * `expires`. */
 #pragma once
 
 #include "config/config.h"
 #include "linux/user.h"
-
-/* What `fetch` calls that which is not whole yet. */
-#define FETCH_PART ".jobcell-fetch.part"
 
 /* Adds those of one user, or for root of all. `id` may be NULL. Returns as survey_cells does. */
 int holdings_list(const struct config *config, int64_t uid, const char *id, struct strings *items);

@@ -202,6 +202,8 @@ static int wind_up(struct cell *cell, struct teardown *teardown)
     staging_copy_out(cell);
     hook_end(cell, HOOK_EPILOG, teardown);
     teardown->stage_out_failed = cell->staging.out == STAGE_OUT_FAILED;
+    if (teardown->stage_out_failed)
+        account_note_failed_stage_out(cell);
     return must_enter && cell_kill_all(cell) < 0 ? -1 : hold_decide(cell, memory_is_lost);
 }
 

@@ -1,3 +1,4 @@
+#include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "cell/holdings.h"
@@ -24,7 +25,11 @@ static int destroy_held(const struct place *const *among, const struct held_quer
     int undone = places_find(among, query, &place, &items);
 
     for (struct strings one = {0}; holdings_next(&items, &one);) {
-        if (place->destroy(query->config, &one) < 0) {
+        const char *name = items_text(&one, "name", "");
+
+        if (items_number(&one, "has_later_run", false) && !text_equal(name, query->id)) {
+            log_line("cell %s, an earlier run, is still held", name);
+        } else if (place->destroy(query->config, &one) < 0) {
             log_error();
             undone++;
         }

@@ -1,67 +1,48 @@
-#include "base/file.h"
 #include "base/items.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "cell/holdings.h"
 #include "cli/commands.h"
+#include "cli/landing.h"
 #include "cli/places.h"
-#include "linux/trust.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/* What is there is never replaced. A scratch's folders are as open as /tmp, so this one is not. The
- * files may be another user's, who must not choose where root puts them, by a link or otherwise. */
-static int make_or_take(const char *folder, bool *made)
+/* What is there is never replaced. */
+static int choose_landing(const char *destination, const char *name, bool has_company,
+                          struct landing *landing)
 {
-    struct stat status;
+    AUTO_FREE char *folder = path_tidy(destination);
+    AUTO_FREE char *inside = path_join(destination, name);
+    int result = landing_open(folder, name, landing);
+    bool goes_inside = result < 0 ? error_code() == EEXIST : has_company;
 
-    *made = mkdir(folder, 0700) == 0;
-    if (!*made && errno != EEXIST)
-        return fail_errno("cannot make %s", folder);
-
-    AUTO_CLOSE int fd = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-    if (fd < 0 || fstat(fd, &status) < 0)
-        return fail("%s is there already, and is a link or a file", folder);
-    if (geteuid() == 0 && trust_owner(folder, &status) < 0)
-        return -1;
-    if (!folder_is_empty(path_of_fd(fd).text))
-        return fail_with(EEXIST, "%s is there already", folder);
-    return TAKE_FD(fd);
+    if (!goes_inside)
+        return result;
+    landing_close(landing);
+    return landing_open(inside, name, landing);
 }
 
 static int fetch_one(const struct config *config, const struct place *place,
                      const struct strings *holding, const char *destination, bool has_company)
 {
     const char *name = items_text(holding, "name", "");
-    AUTO_FREE char *folder = path_tidy(destination);
-    bool made = false;
-    AUTO_CLOSE int fd = make_or_take(folder, &made);
+    const char *task = items_text(holding, "task", NULL);
+    AUTO_FREE char *subject = task ? text_format("%s (task %s)", name, task) : text_copy(name);
+    AUTO_LANDING struct landing landing = {.fd = -1};
+    AUTO_FREE char *part = choose_landing(destination, name, has_company, &landing) < 0
+                               ? NULL
+                               : landing_begin(&landing);
 
-    if (fd < 0 ? error_code() == EEXIST : has_company) {
-        close_fd(&fd);
-        text_replace(&folder, path_join(destination, name));
-        fd = make_or_take(folder, &made);
-    }
-    if (fd < 0)
+    if (!part)
         return -1;
-
-    /* By a name that our children can use too. */
-    AUTO_FREE char *opened = text_format("/proc/%d/fd/%d", (int)getpid(), fd);
-
-    if (place->fetch(config, holding, opened) == 0) {
-        print_line("cell %s: its files are in %s", name, folder);
-        return 0;
+    if (place->fetch(config, holding, part) < 0 || landing_complete(&landing) < 0) {
+        landing_give_up(&landing);
+        return fail_in("cell %s", subject);
     }
-    if (!folder_is_empty(folder))
-        error_advise("%s has only some of the files", folder);
-    else if (made)
-        rmdir(folder);
-    return fail_in("cell %s", name);
+    print_line("cell %s: its files are in %s", subject, landing.folder);
+    return 0;
 }
 
 static int fetch(const struct invocation *invocation)

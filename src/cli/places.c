@@ -50,8 +50,8 @@ static int copy_from_here(const struct config *config, const struct strings *hol
         return fail_errno("cannot open %s", source < 0 ? path : folder);
     if (geteuid() != 0)
         holdings_make_readable(holding, NULL);
-    if (copy_run(&(struct copy){source, path, target, ".", .temporary = FETCH_PART, .durable = true,
-                                .lenient = true, .state = &state}) < 0)
+    if (copy_run(&(struct copy){source, path, target, ".", .temporary = ".jobcell-fetch.part",
+                                .durable = true, .lenient = true, .state = &state}) < 0)
         return -1;
     if (state.left_out)
         return fail("%" PRId64 " entries of %s are unreadable or too deep", (int64_t)state.left_out,

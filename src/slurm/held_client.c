@@ -7,10 +7,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "cell/holdings.h"
-#include "linux/rivalry.h"
 #include "linux/tool.h"
-#include "linux/tree.h"
 #include "slurm/controller.h"
 #include "slurm/protocol.h"
 
@@ -19,7 +16,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -298,9 +294,8 @@ static int send_patiently(const struct config *config, const char *node, const c
     return result < 0 ? -1 : tool_finish(&courier.tool, &courier.process);
 }
 
-/* Sets `is_whole` unless a file may have been cut short. */
-static int receive(const struct config *config, const char *node, const char *name,
-                   const char *folder, bool *is_whole)
+int cluster_fetch_held(const struct config *config, const char *node, const char *name,
+                       const char *folder)
 {
     AUTO_FREE char *request = text_format("fetch %s", name);
     struct tool_process unpacking;
@@ -329,51 +324,11 @@ static int receive(const struct config *config, const char *node, const char *na
     int sent = send_patiently(config, node, request, &archive);
     struct error cause = *error_current();
 
-    *is_whole = tool_finish(&tar, &unpacking) == 0;
     /* If both have failed, a full disk here says more than a broken pipe there. */
-    if (!*is_whole && (sent == 0 || !folder_is_empty(folder)))
+    if (tool_finish(&tar, &unpacking) < 0 && (sent == 0 || !folder_is_empty(folder)))
         return -1;
     *error_current() = cause;
     return sent;
-}
-
-static int move_up(int folder, const char *part)
-{
-    AUTO_STRINGS struct strings names = {0};
-
-    if (folder_list(part, false, &names) < 0)
-        return -1;
-    STRINGS_EACH (name, &names) {
-        AUTO_FREE char *path = path_join(FETCH_PART, name);
-
-        if (rename_to_new(folder, path, name) < 0)
-            return fail_errno("cannot move %s into place", path);
-    }
-    unlinkat(folder, FETCH_PART, AT_REMOVEDIR);
-    return 0;
-}
-
-/* tar writes under the final names, and so does it in a folder whose name says what it is. */
-int cluster_fetch_held(const struct config *config, const char *node, const char *name,
-                       const char *folder)
-{
-    AUTO_FREE char *part = path_join(folder, FETCH_PART);
-    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    progress_count progress = 0;
-    bool is_whole = false;
-
-    if (fd < 0 || mkdirat(fd, FETCH_PART, S_IRWXU) < 0)
-        return fail_errno("cannot make a folder for its files");
-
-    int result = receive(config, node, name, part, &is_whole);
-    const struct error cause = *error_current();
-
-    if (is_whole && move_up(fd, part) < 0)
-        return -1;
-    if (!is_whole)
-        tree_delete_in(fd, ".", FETCH_PART, &(struct tree_options){.progress = &progress});
-    *error_current() = cause;
-    return result;
 }
 
 int cluster_destroy_held(const struct config *config, const char *node, const char *name)

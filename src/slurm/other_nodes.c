@@ -200,12 +200,13 @@ enum answer other_nodes_deliver(const struct cell *cell)
 enum column {
     NUMBER,
     NODES,
+    STATE,
 };
 
 static int list_parts(const struct controller *controller, const char *job, struct job_table *parts)
 {
     for (int tries = 0; tries < TRIES && !event_interrupted(); tries++)
-        if (job_table_ask_for(controller, "HetJobOffset NodeList", job, parts) == 0)
+        if (job_table_ask_for(controller, "HetJobOffset NodeList State", job, parts) == 0)
             return 0;
     return -1;
 }
@@ -221,7 +222,8 @@ int other_parts_deliver(const struct slurm_job *job, const struct config *config
     if (user_of_uid(job->uid, &user) < 0 || list_parts(&controller, job->id, &parts) < 0)
         tell_of_silence(job->id);
     for (size_t i = 0; (row = job_table_row(&parts, i)); i++) {
-        if (number_read(row[NUMBER], NULL) <= 0 || !*row[NODES])
+        if (number_read(row[NUMBER], NULL) <= 0 || !*row[NODES] ||
+            !text_has_word("RUNNING SUSPENDED COMPLETING", " ", row[STATE]))
             continue;
 
         const struct part part = {controller, &user, job->id, row[NODES], row[NUMBER]};

@@ -174,7 +174,8 @@ def test_a_suspension_counts_neither_against_a_step_nor_as_run_time(node, queue)
     queue.let_go(1)
     node.jobcell("resume", 1)
     queue.wait(1)
-    assert "1.0|COMPLETED" in queue.sh("sacct -nP -o JobID,State -j 1").out
+    rows = [row.split("|") for row in queue.sh("sacct -nP -o State,Suspended -j 1").out.split()]
+    assert [(state, pause >= "00:00:05") for state, pause in rows] == [("COMPLETED", True)] * 3
     [past] = linux.wait_for(lambda: [job for job in node.json("history") if job["job"] == "1"])
     assert past["suspended_seconds"] > 5
     assert past["wall_seconds"] < past["ended"] - past["started"] - 5
@@ -215,9 +216,11 @@ def test_ranges_of_tasks_are_changed_all_or_none(node, queue):
     assert limits() == ["20:00", "20:00", "10:00", "20:00", "10:00", "20:00"]
     queue.sh("scontrol update JobId=1_[2-3] TimeLimit=5", **ALICE)
     assert limits() == ["20:00", "5:00", "5:00", "20:00", "10:00", "20:00"]
-    node.jobcell("update", "1_[2,4,5]", "--time", "+15m", status=1, **ALICE)
+    node.jobcell("update", "1_[1,3]", "--time", "+15m", status=1, **ALICE)
     assert limits() == ["20:00", "5:00", "5:00", "20:00", "10:00", "20:00"]
-    assert "no such task" in node.jobcell("update", "1_[7-9]", "--nice", 1, status=1).err
+    node.jobcell("update", "1_[3,2-3,3]", "--time", "+1m", **ALICE)
+    assert limits() == ["20:00", "6:00", "6:00", "20:00", "10:00", "20:00"]
+    assert "no such task" in node.jobcell("update", "1_[8-9]", "--nice", 1, status=1).err
     node.jobcell("cancel", 1)
 
 

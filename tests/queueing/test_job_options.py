@@ -122,6 +122,15 @@ def test_a_trial_knows_of_a_downtime(queue):
     queue.sh("jobcell downtime --begin now+2hours --duration 3h")
     for options, hours in [("-t 60", 0), ("-t 180", 5), ("", 5), ("-t 60 -b now+6hours", 6)]:
         assert hours_until_start(queue, options) == hours
+    assert hours_until_start(queue, "-t 60 --stage-out=/tmp/o:o") == 5
+
+
+def test_a_trial_counts_no_preemptible_job(queue):
+    queue.start("--cpus", 1)
+    queue.await_up(queue.gated("--time", "10h", "--preemptible"))
+    assert hours_until_start(queue, "") == 0
+    queue.let_go(1)
+    queue.wait()
 
 
 def test_a_job_without_our_variables_has_those_of_a_login(node, queue):

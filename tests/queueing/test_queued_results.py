@@ -170,3 +170,20 @@ def test_destroy_takes_one_task_or_all_of_an_array(node, queue, daemon):
     node.jobcell("destroy", "5_*", **owner)
     assert held() == ["5"]
     node.jobcell("destroy", 5, **owner)
+
+
+def test_destroy_spares_an_earlier_run_while_a_later_one_is_there(node, queue):
+    owner = dict(prefix=as_user(USER))
+    queue.start()
+    queue.await_up(queue.gated("--keep-on-failure", "--array", "7", **owner))
+    (node.work / "1.up").unlink()
+    queue.sh("scontrol requeue 1")
+    queue.await_up(1)
+    [held] = node.json("held")
+    for name in ("1", "1_7", "1_*"):
+        assert "an earlier run, is still held" in node.jobcell("destroy", name, **owner).err
+    assert "(task 1_7)" in node.jobcell("fetch", held["name"], "back", **owner).out
+    node.jobcell("destroy", held["name"], **owner)
+    assert node.json("held") == []
+    queue.let_go(1)
+    queue.wait(1)

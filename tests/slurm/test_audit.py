@@ -25,17 +25,18 @@ def test_doctor_lists_what_stock_slurm_leaks_and_fixes_only_what_is_over(start_c
     live = cluster.start_job("echo data >/tmp/file", "cat /tmp/file")
     dead = kill_job(cluster, f"head -c 2M /dev/zero >/tmp/big; {scenarios.MESS}")
     cluster.root("mkdir $BASE/n1/2026")
-    before = {leak for leak in cluster.leaks() if not leak.startswith("process")}
+    before = {leak for leak in cluster.remains() if not leak.startswith("process")}
     found = audit(cluster, 1)["leftovers"]
     assert {(item["job"], item["over"]) for item in found} == {(dead, True)}
     assert {item["kind"] for item in found} == {"process", "cgroup", "mount", "folder"}
     assert found[-1]["bytes"] >= 2 << 20 and found[-1]["holders"]
-    assert before <= set(cluster.leaks())
+    assert before <= set(cluster.remains())
     assert "set JOBCELL_NODE" in cluster.root("env -u JOBCELL_NODE jobcell doctor --slurm", 2)
     assert "removed" not in cluster.root(f"{CUT_OFF}; jobcell doctor --slurm --fix", 1)
     cluster.root(f"{RECONNECT}; jobcell doctor --slurm --fix && rmdir $BASE/n1/2026")
     cluster.release(live)
     assert cluster.output(live) == "data\n"
+    assert not [left for left in cluster.remains() if f"/job_{dead}" in left]
 
 
 def test_doctor_reports_a_hung_step_and_risky_settings(start_cluster):
@@ -65,8 +66,12 @@ def test_doctor_names_a_dead_jobs_segment_and_cgroup(start_cluster):
     assert found["ipc"]["bytes"] == 4096 and not found["ipc"]["fixed"]
     assert all(item["fixed"] for kind, item in found.items() if kind != "ipc")
     cluster.root(found["ipc"]["what"].split("`")[1])
+    assert not [left for left in cluster.remains() if f"/job_{job}" in left]
     cluster.release(other)
     cluster.assert_clean()
+    # Slurm may have left a cgroup of the other job by itself.
+    cluster.root("jobcell doctor --slurm --fix")
+    assert cluster.remains() == []
     assert "left nothing" in cluster.root("jobcell doctor --slurm")
 
 
@@ -96,6 +101,7 @@ def test_doctor_says_whether_a_node_is_ready_and_its_lines_switch_it(start_clust
     assert "jobs are running" in audit(cluster, 0)["obstacles"][0]
     cluster.release(job)
     cluster.assert_clean()
+    cluster.root("jobcell doctor --slurm --fix")
     plugin = f"{cluster.plugins}/{FAMILY}_jobcell_tmpfs.so"
     cluster.root(f"cp {plugin} good; sed -i 's/built for Slurm 2/built for Slurm 1/' {plugin}")
     assert "would not start" in audit(cluster, 0)["obstacles"][0]

@@ -40,7 +40,7 @@ def test_open_mpi_runs_through_pmix_on_two_nodes(start_cluster, mode):
 def test_with_pmix_in_the_hosts_tmp_open_mpi_fares_as_under_slurms_plugin(start_cluster, mode):
     job = "srun -N1 -n2 --mpi=pmix mpi-ring"
     ours = start_cluster(mode).user(job, None)
-    slurms = start_cluster("stock", has_bare_jobs=True).user(job, None)
+    slurms = start_cluster("stock").user(job, None)
     assert ("token 3" in ours) == ("token 3" in slurms)
 
 

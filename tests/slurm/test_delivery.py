@@ -171,15 +171,16 @@ def test_fetch_works_although_the_sites_task_prolog_prints(start_cluster, mode):
     assert cluster.user("cat one/tmp/r; sort all/*/tmp/r") == "3\n3\n4\n"
 
 
-def test_fetch_gets_unreadable_files_and_leaves_no_part_of_one(start_cluster, mode):
+def test_fetch_gets_unreadable_files_and_keeps_parts_of_files_apart(start_cluster, mode):
     cluster = start_cluster(mode)
     cluster.root("mkdir small; mount -t tmpfs -o size=1M,mode=1777 small small")
-    script = "mkdir /tmp/r; seq 500000 >/tmp/r/f; chmod 0 /tmp/r/f /tmp/r"
+    script = "mkdir /tmp/r; seq 500000 >/tmp/r/f; chmod 0 /tmp/r/f /tmp/r /tmp"
     job = cluster.submit(script, NOWHERE)
     fetch = re.search(r"`(jobcell fetch \S+)", cluster.output(job))[1]
     said = cluster.user(f"{fetch} small/to", 1)
     assert "No space left" in said or "Wrote only" in said
-    assert cluster.root("find small -mindepth 1; umount small") == ""
+    [file] = cluster.root("find small -type f; umount small").split()
+    assert file.endswith(".part/tmp/r/f") and file.removesuffix("/tmp/r/f") in said
     cluster.user(f"{fetch} to")
     assert cluster.user("find to -name '*.part'; wc -l <to/tmp/r/f") == "500000\n"
     destroy_all(cluster, job, 1)

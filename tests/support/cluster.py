@@ -110,7 +110,7 @@ class Cluster(contextlib.ExitStack):
         self.mode = mode
         # Where a job has no cell, nobody removes the cgroups that Slurm leaves now and then.
         is_off = any("basepath=none" in setting.lower() for setting in settings)
-        self.has_bare_jobs = more.pop("has_bare_jobs", is_off)
+        self.has_bare_jobs = more.pop("has_bare_jobs", is_off or mode in STOCK)
         self.yaml, self.before = more.pop("yaml", None), more.pop("before", "")
         self.cgroup_conf, installed = more.pop("cgroup_conf", []), more.pop("installed", None)
         self.gres, self.n1 = more.pop("gres", []), more.pop("n1", "")
@@ -263,10 +263,12 @@ class Cluster(contextlib.ExitStack):
         """Some releases keep the reason of a drain after it has been lifted."""
         return self.node_state().startswith(("idle", "mixed", "completing", "planned"))
 
+    def remains(self):
+        return self.root(f"({LOOK}) 2>/dev/null", None).splitlines()
+
     def leaks(self):
-        found = self.root(f"({LOOK}) 2>/dev/null", None).splitlines()
         slurms = re.compile(r"cgroup (?!.*/jobcell)")
-        return [leak for leak in found if not (self.has_bare_jobs and slurms.match(leak))]
+        return [leak for leak in self.remains() if not (self.has_bare_jobs and slurms.match(leak))]
 
     def assert_clean(self):
         with contextlib.suppress(AssertionError):

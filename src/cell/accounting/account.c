@@ -104,6 +104,17 @@ bool account_close(struct cell *cell, const struct report *report)
     return true;
 }
 
+void account_note_failed_stage_out(struct cell *cell)
+{
+    struct account *account = &cell->account;
+
+    if (!text_equal(account->exit_code, "0"))
+        return;
+    text_replace(&account->outcome, text_copy("error"));
+    text_replace(&account->exit_code, text_format("%d", EXIT_OWN_FAILURE));
+    record_note(cell, &account->outcome, &account->exit_code);
+}
+
 void account_print_summary(const struct cell *cell)
 {
     if (cell->account.summary && cell->account.started)

@@ -13,7 +13,9 @@ void account_open(struct cell *cell);
 /* When the job's processes are gone. Only the first call counts, and returns true. `report` is
  * NULL where no supervisor saw the job end. */
 bool account_close(struct cell *cell, const struct report *report);
-/* After that, if the job has started and asked for one. */
+/* After that: a job whose results have not arrived has not succeeded. */
+void account_note_failed_stage_out(struct cell *cell);
+/* Also after that, if the job has started and asked for one. */
 void account_print_summary(const struct cell *cell);
 /* When the record has gone. Returns whether the cell is to be added to the history. */
 bool account_release(struct account *account);

@@ -214,6 +214,20 @@ static int check_count(const struct config *config, int64_t uid, const struct ar
     return 0;
 }
 
+/* Returns the id that it would have. */
+static int64_t answer_trial(const struct daemon *daemon, const struct spec *spec, struct job job,
+                            struct strings *answer)
+{
+    job.id = jobs_next_id();
+
+    int64_t start = outlook_for_trial(daemon, &job, spec->begin);
+
+    if (start != NEVER)
+        items_add_number(answer, "expected_start", start);
+    items_add_number(answer, "cpus", job.share.of[CPUS]);
+    return job.id;
+}
+
 static int64_t admit_for(const struct daemon *daemon, struct spec *spec,
                          const struct applicant *applicant)
 {
@@ -231,7 +245,7 @@ static int64_t admit_for(const struct daemon *daemon, struct spec *spec,
     if (spec->dependency && dependencies_parse(spec->dependency, &dependencies) < 0)
         return refuse_as_slurm(spec, bad_dependency);
     if (applicant->is_trial)
-        return jobs_next_id();
+        return answer_trial(daemon, spec, job, applicant->answer);
     if (!spec->name)
         spec->name =
             text_format("%.64s", spec->argv.count ? path_name(spec->argv.items[0]) : "job");

@@ -410,16 +410,30 @@ static int apply_all(struct change *change)
     return asks_anything ? 0 : fail("the request names nothing to change");
 }
 
-int changes_request(struct daemon *daemon, int64_t uid, struct id_range jobs,
+int changes_request(struct daemon *daemon, int64_t uid, const struct parts *parts,
                     const struct strings *request)
 {
-    struct change change = {daemon, request, jobs, .uid = uid,
-                            .is_by_administrator = uid == geteuid()};
-    int result = apply_all(&change);
+    bool has_changed_any = false;
+    bool breaks_promise = false;
 
-    if (result == 0 && change.breaks_promise)
+    /* The last first, so that with `front` they keep their order. */
+    for (size_t i = parts->count; i-- > 0;) {
+        struct change change = {daemon, request, parts->items[i], .uid = uid,
+                                .is_by_administrator = uid == geteuid()};
+
+        if (!jobs_any_unfinished(change.jobs))
+            continue;
+
+        int result = apply_all(&change);
+
+        job_free(&change.job);
+        submission_free(&change.submission);
+        if (result < 0)
+            return -1;
+        has_changed_any = true;
+        breaks_promise |= change.breaks_promise;
+    }
+    if (breaks_promise)
         turns_break_promise(&daemon->turns);
-    job_free(&change.job);
-    submission_free(&change.submission);
-    return result;
+    return has_changed_any ? 0 : fail(parts->count ? "the job has ended" : "there is no such task");
 }

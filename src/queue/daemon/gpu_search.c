@@ -65,21 +65,38 @@ static char *describe_process(const struct daemon *daemon, pid_t pid)
     return text_format("%s of %s (pid %d)", status.command, user.name, pid);
 }
 
+/* With those who get their orphans. */
+static void list_processes_of_jobs(const struct daemon *daemon, struct pids *pids)
+{
+    EACH_RUN (run, daemon) {
+        AUTO_CELL struct cell *cell =
+            run->job.gpu_paths ? runs_open_cell(daemon, run->job.id) : NULL;
+        AUTO_PIDS struct pids members = {0};
+
+        if (!cell || members_list(cell, NULL, &members) < 0)
+            continue;
+        for (size_t i = 0; i < members.count; i++)
+            pids_add(pids, members.items[i]);
+        pids_add(pids, (pid_t)cell->life.keeper.pid);
+        pids_add(pids, (pid_t)cell->namespaces.holder.pid);
+    }
+    pids_sort(pids);
+}
+
+/* Without cgroups, only its descent shows whose a process in a job's container is. */
 static bool is_of_a_job(struct gpu_search *search, const struct daemon *daemon, pid_t pid)
 {
-    if (!search->of_jobs.count) {
-        EACH_RUN (run, daemon) {
-            AUTO_CELL struct cell *cell =
-                run->job.gpu_paths ? runs_open_cell(daemon, run->job.id) : NULL;
-            AUTO_PIDS struct pids members = {0};
+    struct process_status status;
 
-            if (cell && members_list(cell, NULL, &members) == 0)
-                for (size_t i = 0; i < members.count; i++)
-                    pids_add(&search->of_jobs, members.items[i]);
-        }
-        pids_sort(&search->of_jobs);
+    if (!search->of_jobs.count)
+        list_processes_of_jobs(daemon, &search->of_jobs);
+    for (; pid > 1; pid = status.parent) {
+        if (pids_contain(&search->of_jobs, pid))
+            return true;
+        if (process_status(pid, &status) < 0)
+            return false;
     }
-    return pids_contain(&search->of_jobs, pid);
+    return false;
 }
 
 static bool is_beside(const char *file, const char *gpu)

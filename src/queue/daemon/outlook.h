@@ -4,6 +4,7 @@
 #include "queue/policy/forecast.h"
 
 struct daemon;
+struct job;
 
 struct outlook {
     struct forecast forecast;
@@ -12,3 +13,5 @@ struct outlook {
 };
 
 const struct forecast *outlook_get(struct daemon *daemon);
+/* When a job that is not stored would start if no other waited, from `earliest` on; or NEVER. */
+int64_t outlook_for_trial(const struct daemon *daemon, const struct job *job, int64_t earliest);

@@ -4,6 +4,9 @@
 #include "base/memory.h"
 #include "queue/store/jobs.h"
 
+#include <stdlib.h>
+#include <sys/param.h>
+
 #define MOST_PARTS 1000
 
 struct search {
@@ -57,6 +60,32 @@ int parts_find(int64_t array, struct id_range jobs, const struct task_ranges *ta
         if (add_range(&search, tasks->items[i]) < 0)
             return -1;
     return 0;
+}
+
+static int lowest_first(const void *one, const void *other)
+{
+    int64_t a = ((const struct id_range *)one)->first;
+    int64_t b = ((const struct id_range *)other)->first;
+
+    return (a > b) - (a < b);
+}
+
+void parts_merge(struct parts *parts)
+{
+    size_t kept = 1;
+
+    if (parts->count < 2)
+        return;
+    qsort(parts->items, parts->count, sizeof *parts->items, lowest_first);
+    for (size_t i = 1; i < parts->count; i++) {
+        struct id_range *last = &parts->items[kept - 1];
+
+        if (parts->items[i].first <= last->last + 1)
+            last->last = MAX(last->last, parts->items[i].last);
+        else
+            parts->items[kept++] = parts->items[i];
+    }
+    parts->count = kept;
 }
 
 void parts_free(struct parts *parts)

@@ -12,5 +12,7 @@ struct parts {
  * Free the result even after a failure. */
 int parts_find(int64_t array, struct id_range jobs, const struct task_ranges *tasks,
                struct parts *parts);
+/* Sorts them, and joins those that overlap or touch. */
+void parts_merge(struct parts *parts);
 void parts_free(struct parts *parts);
 #define AUTO_PARTS __attribute__((cleanup(parts_free)))

@@ -119,24 +119,18 @@ static int disclose(struct call *call)
                             call->client->attachment);
 }
 
-/* The last first, so that with `front` they start in the order in which they were named. */
 static int update(struct call *call)
 {
-    const char *name = items_text(call->request, "job", "");
     AUTO_PARTS struct parts parts = {0};
-    bool has_changed_any = false;
 
     if (parts_find(call->target.id, call->jobs, &call->tasks, &parts) < 0)
         return -1;
+    /* Time that is added twice would have been checked only once. */
+    parts_merge(&parts);
     call->worked_for = call->jobs.submission;
-    for (size_t i = parts.count; i-- > 0;) {
-        if (call->tasks.count && !jobs_any_unfinished(parts.items[i]))
-            continue;
-        if (changes_request(call->daemon, call->client->uid, parts.items[i], call->request) < 0)
-            return fail_in("job %s", name);
-        has_changed_any = true;
-    }
-    return has_changed_any ? 0 : fail("job %s: no such task waits or runs", name);
+    if (changes_request(call->daemon, call->client->uid, &parts, call->request) < 0)
+        return fail_in("job %s", items_text(call->request, "job", ""));
+    return 0;
 }
 
 static int change_jobs(struct call *call, enum work work)

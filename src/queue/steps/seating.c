@@ -130,6 +130,7 @@ static void describe(const struct order *order, const struct step_share *share,
     items_add(entry, "name", name);
     items_add(entry, "state", "RUNNING");
     items_add_number(entry, "started", clock_calendar());
+    items_add_number(entry, "suspended_before", cell_time_suspended(cell));
     items_add_number(entry, "tasks", items_number(&order->request, "tasks", 1));
     items_add_number(entry, "time_limit", items_number(&order->request, "time", 0));
     items_add_number(entry, "cpus", share->given.cpus);

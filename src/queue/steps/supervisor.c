@@ -237,6 +237,10 @@ static int account(struct supervisor *supervisor, const char *leaf)
     items_add_number(entry, "system_us", microseconds(reaped.ru_stime));
     items_add_number(entry, "resident", usage.of[FIGURE_LARGEST_PROCESS]);
     items_add_number(entry, "ended", clock_calendar());
+    record_refresh(supervisor->cell);
+    items_add_number(entry, "suspended_for",
+                     cell_time_suspended(supervisor->cell) -
+                         items_number(entry, "suspended_before", 0));
     if (text_equal(state, "OUT_OF_MEMORY")) {
         tell("out_of_memory", "1");
         return 1;

@@ -44,7 +44,7 @@ static void add_batch_step(struct steps *steps, const struct strings *job)
     items_add(row, "name", "batch");
     items_add(row, "state", batch_state(job));
     items_add(row, "submitted", items_text(job, "started", NULL));
-    copy_items(row, job, "started ended exit_code signal cpus memory gpus resident");
+    copy_items(row, job, "started ended suspended_for exit_code signal cpus memory gpus resident");
 }
 
 struct reading {
@@ -52,6 +52,15 @@ struct reading {
     struct steps *steps;
     int64_t cpu_us; /* of the numbered steps */
 };
+
+static int64_t time_suspended(const struct strings *step, const struct strings *job)
+{
+    int64_t of_job = items_number(job, "suspended_for", 0);
+
+    if (flags_has(step, "ended"))
+        return items_number(step, "suspended_for", 0);
+    return MAX(of_job - items_number(step, "suspended_before", of_job), 0);
+}
 
 static void add_step(const struct strings *step, void *context)
 {
@@ -69,6 +78,7 @@ static void add_step(const struct strings *step, void *context)
     copy_items(row, step,
                "step name state started ended exit_code signal tasks cpus memory gpus time_limit "
                "cpu_us user_us system_us resident resident_now");
+    items_add_number(row, "suspended_for", time_suspended(step, reading->job));
     reading->cpu_us += items_number(step, "cpu_us", 0);
 }
 

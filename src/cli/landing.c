@@ -1,0 +1,102 @@
+#include "cli/landing.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "linux/rivalry.h"
+#include "linux/tree.h"
+#include "linux/trust.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A scratch's folders are as open as /tmp, so this one is not. The files may be another user's, who
+ * must not choose where root puts them, by a link or otherwise. */
+int landing_open(const char *folder, const char *name, struct landing *landing)
+{
+    AUTO_STRINGS struct strings names = {0};
+    struct stat status;
+
+    *landing = (struct landing){text_copy(folder), text_format("unfinished-%s.part", name), -1,
+                                .is_new = mkdir(folder, 0700) == 0};
+    if (!landing->is_new && errno != EEXIST)
+        return fail_errno("cannot make %s", folder);
+    landing->fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (landing->fd < 0 && errno == EACCES)
+        return fail_with(EEXIST, "%s is there already, and cannot be read", folder);
+    if (landing->fd < 0 || fstat(landing->fd, &status) < 0)
+        return fail("%s is there already, and is a link or a file", folder);
+    if ((geteuid() == 0 && trust_owner(folder, &status) < 0) ||
+        folder_list(path_of_fd(landing->fd).text, false, &names) < 0)
+        return -1;
+    if (names.count > (size_t)strings_contain(&names, landing->part))
+        return fail_with(EEXIST, "%s is there already", folder);
+    return 0;
+}
+
+char *landing_begin(const struct landing *landing)
+{
+    progress_count progress = 0;
+
+    /* Some file systems have no locks. */
+    if (flock(landing->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+        error_set(0, "another fetch is writing to %s", landing->folder);
+        return NULL;
+    }
+    if (tree_delete_in(landing->fd, landing->folder, landing->part,
+                       &(struct tree_options){.progress = &progress}) < 0)
+        return NULL;
+    if (mkdirat(landing->fd, landing->part, S_IRWXU) == 0)
+        return text_format("/proc/%d/fd/%d/%s", (int)getpid(), landing->fd, landing->part);
+    error_set_errno("cannot make a folder in %s", landing->folder);
+    return NULL;
+}
+
+/* A folder can only be moved to another by one who may write to it. */
+static int move_up(const struct landing *landing, const char *name)
+{
+    AUTO_FREE char *path = path_join(landing->part, name);
+    struct stat status;
+    bool reopens = fstatat(landing->fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                   S_ISDIR(status.st_mode) && !(status.st_mode & S_IWUSR) && geteuid() != 0;
+
+    if ((reopens && fchmodat(landing->fd, path, status.st_mode | S_IWUSR, 0) < 0) ||
+        rename_to_new(landing->fd, path, name) < 0 ||
+        (reopens && fchmodat(landing->fd, name, status.st_mode, 0) < 0))
+        return fail_errno("cannot move %s into place", path);
+    return 0;
+}
+
+int landing_complete(const struct landing *landing)
+{
+    AUTO_FREE char *part = path_join(path_of_fd(landing->fd).text, landing->part);
+    AUTO_STRINGS struct strings names = {0};
+
+    if (folder_list(part, false, &names) < 0)
+        return -1;
+    STRINGS_EACH (name, &names)
+        if (move_up(landing, name) < 0)
+            return -1;
+    unlinkat(landing->fd, landing->part, AT_REMOVEDIR);
+    /* The user may destroy the original next. */
+    return syncfs(landing->fd) < 0 ? fail_errno("cannot write %s to disk", landing->folder) : 0;
+}
+
+void landing_give_up(const struct landing *landing)
+{
+    if (unlinkat(landing->fd, landing->part, AT_REMOVEDIR) < 0 && errno != ENOENT)
+        error_advise("what has arrived is in %s/%s, and may be cut short", landing->folder,
+                     landing->part);
+    else if (landing->is_new)
+        rmdir(landing->folder);
+}
+
+void landing_close(struct landing *landing)
+{
+    free_pointer(&landing->folder);
+    free_pointer(&landing->part);
+    close_fd(&landing->fd);
+}
