@@ -69,7 +69,7 @@ static bool names_own_job(const char *id)
 
 static bool looks_like_task(const char *id)
 {
-    return id[strspn(id, "0123456789")] == '_';
+    return strchr(id, '_') && !id[strspn(id, "0123456789_")];
 }
 
 static int destroy(const struct invocation *invocation)

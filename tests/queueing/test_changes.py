@@ -171,6 +171,7 @@ def test_a_suspension_counts_neither_against_a_step_nor_as_run_time(node, queue)
     queue.await_up(1)
     node.jobcell("suspend", 1)
     queue.wait(queue.submit("sleep 5.5"))
+    assert queue.sh("sacct -nP -o State -j 1").out.split() == ["SUSPENDED"] * 3
     queue.let_go(1)
     node.jobcell("resume", 1)
     queue.wait(1)
@@ -216,6 +217,13 @@ def test_ranges_of_tasks_are_changed_all_or_none(node, queue):
     assert limits() == ["20:00", "20:00", "10:00", "20:00", "10:00", "20:00"]
     queue.sh("scontrol update JobId=1_[2-3] TimeLimit=5", **ALICE)
     assert limits() == ["20:00", "5:00", "5:00", "20:00", "10:00", "20:00"]
+    assert queue.sh("squeue -ho %i=%l -S i").out.split() == [
+        "1_[1]=20:00",
+        "1_[2-3]=5:00",
+        "1_[4]=20:00",
+        "1_[5]=10:00",
+        "1_[6]=20:00",
+    ]
     node.jobcell("update", "1_[1,3]", "--time", "+15m", status=1, **ALICE)
     assert limits() == ["20:00", "5:00", "5:00", "20:00", "10:00", "20:00"]
     node.jobcell("update", "1_[3,2-3,3]", "--time", "+1m", **ALICE)

@@ -175,6 +175,17 @@ bool job_is_batch(const struct strings *job)
     return text_equal(items_text(job, "kind", "batch"), "batch");
 }
 
+bool jobs_are_alike(const struct strings *one, const struct strings *other)
+{
+    static const char *const keys[] = {"array",      "cpus", "memory", "gpus",
+                                       "time_limit", "nice", "front",  "preemptible"};
+
+    for (size_t i = 0; i < LENGTH(keys); i++)
+        if (!text_equal(items_text(one, keys[i], ""), items_text(other, keys[i], "")))
+            return false;
+    return true;
+}
+
 char *job_label(const struct strings *job)
 {
     const char *task = items_text(job, "task", NULL);

@@ -32,6 +32,8 @@ int client_read_job(const char *name, struct strings *job);
 
 /* Whether it runs a script or a command of its own, and is not the allocation of srun or salloc. */
 bool job_is_batch(const struct strings *job);
+/* Whether two tasks ask for the same, so that a listing may show them as one. */
+bool jobs_are_alike(const struct strings *one, const struct strings *other);
 /* "12", or "12_3" for a task. */
 char *job_label(const struct strings *job);
 /* The file that a job's "output" or "error" goes to, or NULL. */

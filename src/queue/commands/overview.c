@@ -39,12 +39,7 @@ static const char *kind_of_wait(const struct strings *job)
 
 static bool continues(const struct entry *entry, const struct strings *job)
 {
-    static const char *const keys[] = {"array", "front", "cpus", "memory", "gpus"};
-
-    for (size_t i = 0; i < LENGTH(keys); i++)
-        if (!text_equal(items_text(job, keys[i], ""), items_text(&entry->job, keys[i], "")))
-            return false;
-    return items_text(job, "array", NULL) &&
+    return items_text(job, "array", NULL) && jobs_are_alike(job, &entry->job) &&
            text_equal(kind_of_wait(job), kind_of_wait(&entry->job));
 }
 

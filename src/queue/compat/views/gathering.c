@@ -60,6 +60,11 @@ static bool is_held(const struct strings *job)
     return text_after(items_text(job, "reason", ""), "JobHeld");
 }
 
+static bool fits_in(const struct strings *job, const struct strings *row)
+{
+    return is_held(job) == is_held(row) && jobs_are_alike(job, row);
+}
+
 void gathering_add(const struct strings *job, void *context)
 {
     struct gathering *gathering = context;
@@ -67,7 +72,7 @@ void gathering_add(const struct strings *job, void *context)
     bool joins = task != NO_TASK && text_equal(items_text(job, "state", ""), "PENDING");
 
     if (items_number(job, "array", 0) != items_number(&gathering->first, "array", 0) ||
-        (joins && is_held(job) != is_held(&gathering->first)))
+        (joins && !fits_in(job, &gathering->first)))
         gathering_flush(gathering);
     if (!joins) {
         gathering->visit(job, gathering->context);

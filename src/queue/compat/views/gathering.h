@@ -1,5 +1,5 @@
-/* Makes one row of an array's pending tasks, such as 12_[3-9%2]. It is the first one's, with the
- * indexes as the item `gathered`. All other jobs pass through. */
+/* Makes one row of an array's pending tasks that are alike, such as 12_[3-9%2]. It is the first
+ * one's, with the indexes as the item `gathered`. All other jobs pass through. */
 #pragma once
 
 #include "queue/client/client.h"

@@ -53,6 +53,13 @@ struct reading {
     int64_t cpu_us; /* of the numbered steps */
 };
 
+static const char *state_of(const struct strings *step, const struct strings *job)
+{
+    const char *state = items_text(step, "state", NULL);
+
+    return text_equal(state, "RUNNING") && flags_has(job, "suspended") ? "SUSPENDED" : state;
+}
+
 static int64_t time_suspended(const struct strings *step, const struct strings *job)
 {
     int64_t of_job = items_number(job, "suspended_for", 0);
@@ -75,8 +82,9 @@ static void add_step(const struct strings *step, void *context)
     struct strings *row = add_row(reading->steps, reading->job);
 
     items_add(row, "submitted", items_text(step, "started", NULL));
+    items_add(row, "state", state_of(step, reading->job));
     copy_items(row, step,
-               "step name state started ended exit_code signal tasks cpus memory gpus time_limit "
+               "step name started ended exit_code signal tasks cpus memory gpus time_limit "
                "cpu_us user_us system_us resident resident_now");
     items_add_number(row, "suspended_for", time_suspended(step, reading->job));
     reading->cpu_us += items_number(step, "cpu_us", 0);
@@ -123,7 +131,7 @@ static void visit_running(const struct strings *job, void *context)
         return;
     walk->result = steps_read(job, &steps);
     for (size_t i = 0; i < steps.count; i++)
-        if (text_equal(items_text(&steps.rows[i], "state", ""), "RUNNING") &&
+        if (text_has_word("RUNNING SUSPENDED", " ", items_text(&steps.rows[i], "state", "")) &&
             selection_has_step(walk->selection, &steps.rows[i]))
             walk->visit(&steps.rows[i], walk->context);
 }
