@@ -1,5 +1,6 @@
 """No process outlives its cell, and no cgroup either."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 from support import linux
 from support.callers import ALL, ISOLATED
+from support.sandbox import IS_ROOT
 
 STUBBORN = """
     trap '' TERM
@@ -48,6 +50,16 @@ def test_a_process_that_is_too_quick_for_any_listing_is_dead_before_the_epilog(n
     assert_dead_before_the_epilog(node, "fork-storm 1")
 
 
+@pytest.mark.callers(["user"])
+def test_a_program_that_its_user_may_not_read_is_dead_before_the_epilog(node):
+    if not IS_ROOT:
+        pytest.skip("needs root")
+    program = Path(shutil.copy("/bin/sleep", node.sandbox.folder))
+    program.chmod(0o711)
+    assert_dead_before_the_epilog(node, f"sh -c '{program} 600; :'")
+
+
+# old-kernel's filter slows each open so much that this search takes seconds beside other tests.
 @pytest.mark.callers(["user"])
 @pytest.mark.parametrize("program", ["sleep 600", "fork-storm 1"])
 def test_a_pid_namespace_of_the_jobs_own_is_dead_before_the_epilog(node, program):

@@ -1,6 +1,7 @@
 #include "cli/landing.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "linux/rivalry.h"
@@ -9,7 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,11 +17,10 @@
  * must not choose where root puts them, by a link or otherwise. */
 int landing_open(const char *folder, const char *name, struct landing *landing)
 {
-    AUTO_STRINGS struct strings names = {0};
     struct stat status;
 
-    *landing = (struct landing){text_copy(folder), text_format("unfinished-%s.part", name), -1,
-                                .is_new = mkdir(folder, 0700) == 0};
+    *landing = (struct landing){text_copy(folder), text_format("unfinished-%s.part", name),
+                                .fd = -1, .is_new = mkdir(folder, 0700) == 0};
     if (!landing->is_new && errno != EEXIST)
         return fail_errno("cannot make %s", folder);
     landing->fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -30,25 +29,20 @@ int landing_open(const char *folder, const char *name, struct landing *landing)
     if (landing->fd < 0 || fstat(landing->fd, &status) < 0)
         return fail("%s is there already, and is a link or a file", folder);
     if ((geteuid() == 0 && trust_owner(folder, &status) < 0) ||
-        folder_list(path_of_fd(landing->fd).text, false, &names) < 0)
+        folder_list(path_of_fd(landing->fd).text, false, &landing->earlier_parts) < 0)
         return -1;
-    if (names.count > (size_t)strings_contain(&names, landing->part))
-        return fail_with(EEXIST, "%s is there already", folder);
+    STRINGS_EACH (entry, &landing->earlier_parts)
+        if (!text_after(entry, landing->part))
+            return fail_with(EEXIST, "%s is there already", folder);
     return 0;
 }
 
-char *landing_begin(const struct landing *landing)
+char *landing_begin(struct landing *landing)
 {
-    progress_count progress = 0;
+    AUTO_FREE char *first = text_copy(landing->part);
 
-    /* Some file systems have no locks. */
-    if (flock(landing->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
-        error_set(0, "another fetch is writing to %s", landing->folder);
-        return NULL;
-    }
-    if (tree_delete_in(landing->fd, landing->folder, landing->part,
-                       &(struct tree_options){.progress = &progress}) < 0)
-        return NULL;
+    for (int try = 2; strings_contain(&landing->earlier_parts, landing->part); try++)
+        text_replace(&landing->part, text_format("%s%d", first, try));
     if (mkdirat(landing->fd, landing->part, S_IRWXU) == 0)
         return text_format("/proc/%d/fd/%d/%s", (int)getpid(), landing->fd, landing->part);
     error_set_errno("cannot make a folder in %s", landing->folder);
@@ -74,6 +68,7 @@ int landing_complete(const struct landing *landing)
 {
     AUTO_FREE char *part = path_join(path_of_fd(landing->fd).text, landing->part);
     AUTO_STRINGS struct strings names = {0};
+    progress_count progress = 0;
 
     if (folder_list(part, false, &names) < 0)
         return -1;
@@ -82,7 +77,13 @@ int landing_complete(const struct landing *landing)
             return -1;
     unlinkat(landing->fd, landing->part, AT_REMOVEDIR);
     /* The user may destroy the original next. */
-    return syncfs(landing->fd) < 0 ? fail_errno("cannot write %s to disk", landing->folder) : 0;
+    if (syncfs(landing->fd) < 0)
+        return fail_errno("cannot write %s to disk", landing->folder);
+    STRINGS_EACH (earlier, &landing->earlier_parts)
+        if (tree_delete_in(landing->fd, landing->folder, earlier,
+                           &(struct tree_options){.progress = &progress}) < 0)
+            log_error();
+    return 0;
 }
 
 void landing_give_up(const struct landing *landing)
@@ -98,5 +99,6 @@ void landing_close(struct landing *landing)
 {
     free_pointer(&landing->folder);
     free_pointer(&landing->part);
+    strings_free(&landing->earlier_parts);
     close_fd(&landing->fd);
 }

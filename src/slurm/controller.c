@@ -65,6 +65,11 @@ int controller_ask(const struct controller *controller, const char **argv, struc
     return 0;
 }
 
+bool controller_state_is_over(const char *state)
+{
+    return text_has_word(ENDED, " ", state);
+}
+
 static int list_all_but(const struct controller *controller, const char *states,
                         struct strings *ids)
 {

@@ -23,6 +23,8 @@ char *controller_program(const struct controller *controller, const char *name);
 /* Runs one. `lines` may be NULL. */
 int controller_ask(const struct controller *controller, const char **argv, struct strings *lines);
 
+/* For a job's state, as squeue names it. One that we do not know is not. */
+bool controller_state_is_over(const char *state);
 /* The ids of the jobs whose present run is not over. A state that we do not know is not over. */
 int controller_list_runs(const struct controller *controller, struct strings *ids);
 /* The same, and those that may run later. */

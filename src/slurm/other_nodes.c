@@ -223,7 +223,7 @@ int other_parts_deliver(const struct slurm_job *job, const struct config *config
         tell_of_silence(job->id);
     for (size_t i = 0; (row = job_table_row(&parts, i)); i++) {
         if (number_read(row[NUMBER], NULL) <= 0 || !*row[NODES] ||
-            !text_has_word("RUNNING SUSPENDED COMPLETING", " ", row[STATE]))
+            controller_state_is_over(row[STATE]))
             continue;
 
         const struct part part = {controller, &user, job->id, row[NODES], row[NUMBER]};

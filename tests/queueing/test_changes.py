@@ -232,6 +232,16 @@ def test_ranges_of_tasks_are_changed_all_or_none(node, queue):
     node.jobcell("cancel", 1)
 
 
+def test_a_task_that_has_started_keeps_its_size_among_those_that_change(node, queue):
+    queue.start("--cpus", 2)
+    queue.await_up(queue.gated("--array", "1-3%1"))
+    node.jobcell("update", "1_[1,3]", "--cpus", 2)
+    assert queue.states("cpus") == {1: 1, 2: 1, 3: 2}
+    assert "has started" in node.jobcell("update", "1_[1]", "--cpus", 2, status=1).err
+    queue.let_go(1, 2, 3)
+    queue.wait()
+
+
 def test_only_the_administrator_suspends_and_a_suspended_job_can_be_cancelled(node, queue):
     queue.start()
     queue.await_up(queue.gated(**ALICE))

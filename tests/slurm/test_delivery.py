@@ -179,11 +179,13 @@ def test_fetch_gets_unreadable_files_and_keeps_parts_of_files_apart(start_cluste
     fetch = re.search(r"`(jobcell fetch \S+)", cluster.output(job))[1]
     said = cluster.user(f"{fetch} small/to", 1)
     assert "No space left" in said or "Wrote only" in said
-    [file] = cluster.root("find small -type f; umount small").split()
+    [file] = cluster.root("find small -type f").split()
     assert file.endswith(".part/tmp/r/f") and file.removesuffix("/tmp/r/f") in said
     cluster.user(f"{fetch} to")
     assert cluster.user("find to -name '*.part'; wc -l <to/tmp/r/f") == "500000\n"
     destroy_all(cluster, job, 1)
+    assert "no held cell" in cluster.user(f"{fetch} small/to", 1)
+    assert cluster.root("find small -type f; umount small").split() == [file]
 
 
 def test_a_job_whose_prolog_could_record_nothing_does_not_run_without_its_stage_out(

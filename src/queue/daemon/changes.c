@@ -38,6 +38,7 @@ struct change {
     struct submission submission;
     int64_t uid;
     bool is_by_administrator;
+    bool any_waits;      /* of all that the request names */
     bool breaks_promise; /* if all of it succeeds */
 };
 
@@ -60,8 +61,7 @@ static void for_each_job(const struct change *change, enum work work, int64_t va
 
 static int check_waits(const struct change *change, const char *what)
 {
-    return jobs_any_pending(change->jobs) ? 0
-                                          : fail("it has started, so its %s cannot change", what);
+    return change->any_waits ? 0 : fail("it has started, so its %s cannot change", what);
 }
 
 static int check_is_whole(const struct change *change, const char *what)
@@ -415,11 +415,18 @@ int changes_request(struct daemon *daemon, int64_t uid, const struct parts *part
 {
     bool has_changed_any = false;
     bool breaks_promise = false;
+    bool any_waits = false;
 
+    for (size_t i = 0; i < parts->count && !any_waits; i++)
+        any_waits = jobs_any_pending(parts->items[i]);
     /* The last first, so that with `front` they keep their order. */
     for (size_t i = parts->count; i-- > 0;) {
-        struct change change = {daemon, request, parts->items[i], .uid = uid,
-                                .is_by_administrator = uid == geteuid()};
+        struct change change = {daemon,
+                                request,
+                                parts->items[i],
+                                .uid = uid,
+                                .is_by_administrator = uid == geteuid(),
+                                .any_waits = any_waits};
 
         if (!jobs_any_unfinished(change.jobs))
             continue;

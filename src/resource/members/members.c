@@ -51,14 +51,14 @@ static bool is_in_pid_namespace(const struct cell *cell, pid_t pid)
            process_ref_alive(cell->namespaces.holder);
 }
 
-/* Those in a namespace that the job has made come to the holder once their parents are dead. */
+/* For those in a namespace that the job has made, and those whose namespace we may not see, as with
+ * a program that its user cannot read. They come to the holder once their parents are dead. */
 static bool is_holders_descendant(const struct cell *cell, pid_t pid)
 {
     struct process_status status;
 
-    /* We may not look at other users' namespaces, and need not. */
-    return process_namespace(pid, "pid") >= 0 && process_status(pid, &status) == 0 &&
-           !status.exited && descends_from((pid_t)cell->namespaces.holder.pid, status) &&
+    return process_status(pid, &status) == 0 && !status.exited &&
+           descends_from((pid_t)cell->namespaces.holder.pid, status) &&
            process_ref_alive(cell->namespaces.holder);
 }
 
@@ -106,14 +106,16 @@ static void list_own_proc(const struct cell *cell, struct pids *inside)
         process_list_in(proc, inside);
 }
 
-static bool has_inner_namespace(const struct cell *cell, const struct pids *inside)
+static bool has_other_or_hidden_namespace(const struct cell *cell, const struct pids *inside)
 {
     AUTO_FREE char *proc = own_proc(cell);
 
     for (size_t i = 0; i < inside->count; i++) {
         int64_t number = process_namespace_in(proc, inside->items[i], "pid");
+        AUTO_FREE char *folder = text_format("%s/%d", proc, inside->items[i]);
 
-        if (number >= 0 && number != cell->namespaces.pid)
+        /* One that has just gone gives the same error as one that is hidden. */
+        if (number != cell->namespaces.pid && access(folder, F_OK) == 0)
             return true;
     }
     return false;
@@ -135,7 +137,7 @@ int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
         return -1;
 
     /* Asking every process for its ancestors takes many times as long. */
-    bool goes_by_descent = has_inner_namespace(cell, &inside);
+    bool goes_by_descent = has_other_or_hidden_namespace(cell, &inside);
 
     for (size_t i = 0; i < all.count; i++)
         if (is_member(cell, all.items[i], marked) ||
