@@ -38,6 +38,9 @@ class StepSweep(Sweep):
         quiet = dict(stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         self.queue.daemon = node.spawn(folder / "jobcell-queue", "daemon", "--cpus", 1, **quiet)
         linux.wait_for((node.state / ".queue/n1").exists, "the daemon's socket")
+        # Before it first answers it starts a check of the node, which the observer must not count.
+        node.jobcell("queue")
+        linux.wait_for(lambda: not linux.descendants(self.queue.daemon.pid), "the daemon's check")
 
     def trace(self, *fault):
         node = self.node

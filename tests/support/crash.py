@@ -1,5 +1,6 @@
 """The crash-point sweep: one fault at one system call, then a sweep, then the observer."""
 
+import contextlib
 import errno
 import os
 import random
@@ -48,8 +49,16 @@ class Sweep:
         node = self.node
         if self.scenario.settles_itself:
             self.scenario.check(node, None, status)
-            linux.wait_for(lambda: observer.look() == observer.before, "a clean node")
-            return
+            with contextlib.suppress(AssertionError):
+                linux.wait_for(lambda: observer.look() == observer.before)
+        else:
+            self.sweep(status)
+        changed = observer.look_when_calm() ^ observer.before
+        gone = changed & observer.before
+        assert not changed, f"left: {list(map(describe, changed - gone))}; gone: {gone}"
+
+    def sweep(self, status):
+        node = self.node
         node.jobcell("sweep")
         left = node.states()
         assert left.pop("neighbour") == "live"
@@ -61,8 +70,6 @@ class Sweep:
         if left:
             node.jobcell("destroy", "job", status=None)
             node.jobcell("destroy", "job")
-        changed = observer.look_when_calm() ^ observer.before
-        assert not changed, list(map(describe, changed))
 
     def run(self, share=SHARE, faults=FAULTS):
         """Returns how many faults were struck."""

@@ -201,8 +201,9 @@ char *gpus_of_type(const struct daemon *daemon, const struct job *job, const cha
         return NULL;
     STRINGS_EACH (number, &numbers) {
         int64_t gpu = number_read(number, NULL);
+        int64_t its_type = type_number(daemon, gpu);
 
-        if (type_number(daemon, gpu) >= 0 && types & (1U << type_number(daemon, gpu)))
+        if (its_type >= 0 && types & (1U << its_type))
             strings_add(&names, as_driver_numbers ? driver_number(daemon, number)
                                                   : text_copy(daemon->gpus.paths.items[gpu]));
     }
