@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "fuzz.h"
 #include "queue/daemon/requests.h"
+#include "queue/daemon/waiters.h"
 #include "queue/daemon/work.h"
 #include "queue/store/database.h"
 
@@ -21,7 +22,7 @@ static void open_service(void)
                              .mail_program = text_copy("/bin/true")};
     service.daemon = (struct daemon){&config, {{{8, 8 * GIB, 2, GIB}}, .enforces_memory = true}};
     service.daemon.settings.stamp = text_copy("");
-    service.server = (struct server){-1, -1, -1, NULL, requests_handle, requests_lose, &service};
+    service.server = (struct server){-1, -1, -1, NULL, requests_handle, waiters_lose, &service};
     expect(server_open(&service.server, &config, config.node) == 0);
 }
 
@@ -43,7 +44,7 @@ static void ask(char *request, size_t length)
     database_begin();
     work_in_turns(&service.daemon);
     expect(database_commit() == 0);
-    requests_answer_waiting(&service);
+    waiters_answer(&service);
     close(fd);
     for (int turn = 0; service.server.clients; turn++) {
         expect(turn < 100);

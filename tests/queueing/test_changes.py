@@ -116,6 +116,19 @@ def test_memory_for_each_cpu_follows_the_cpus(node, queue):
     assert [size >> 20 for size in queue.states("memory_bytes").values()] == [300, 600, 300]
 
 
+@pytest.mark.parametrize("release", ["jobcell update --release", "scontrol release"])
+@pytest.mark.parametrize("tasks", ["1", "1_[1-2]"])
+def test_a_release_says_that_it_leaves_tasks_which_the_administrator_held(queue, release, tasks):
+    queue.start()
+    queue.sh("sbatch -H -a 1-3 -b now+1hour --wrap true", **ALICE)
+    queue.sh("scontrol hold 1_1")
+    assert queue.sh(f"{release} '1_[3]'", **ALICE).err == ""
+    assert "administrator has held" in queue.sh(f"{release} '{tasks}'", **ALICE).err
+    assert queue.states("reason") == {1: "JobHeldAdmin", 2: "BeginTime", 3: "BeginTime"}
+    assert queue.sh(f"{release} '{tasks}'").err == ""
+    assert queue.states("reason")[1] == "BeginTime"
+
+
 def test_a_user_cannot_lift_the_administrators_hold(node, queue):
     queue.start()
     queue.sh("for _ in 1 2; do sbatch -b now+1hour --wrap true; done", **ALICE)
@@ -230,6 +243,49 @@ def test_ranges_of_tasks_are_changed_all_or_none(node, queue):
     assert limits() == ["20:00", "6:00", "6:00", "20:00", "10:00", "20:00"]
     assert "no such task" in node.jobcell("update", "1_[8-9]", "--nice", 1, status=1).err
     node.jobcell("cancel", 1)
+
+
+def test_ranges_of_tasks_are_suspended_and_resumed(node, queue):
+    def states():
+        return queue.sh("squeue -rho %t -S i").out.split()
+
+    queue.start("--cpus", 3)
+    queue.gated("--array", "1-5%3")
+    queue.await_up(1, 2, 3)
+    node.jobcell("suspend", "1_[1,3-4]")
+    assert states() == ["S", "R", "S", "PD", "PD"]
+    queue.sh("scontrol resume '1_[2-3]'")
+    assert states() == ["S", "R", "R", "PD", "PD"]
+    assert "is not running" in node.jobcell("suspend", "1_[4-5]", status=1).err
+    assert "no such task" in node.jobcell("suspend", "1_[8-9]", status=1).err
+    node.jobcell("cancel", 1)
+    queue.wait(status=1)
+
+
+def test_a_task_that_is_ending_does_not_keep_its_array_from_being_suspended(node, queue):
+    queue.start("--cpus", 2)
+    queue.submit(f"trap '' TERM; {GATE}", "--array", "1-2", "--grace", "1h")
+    queue.await_up(1, 2)
+    node.jobcell("cancel", "1_1")
+    node.jobcell("suspend", 1)
+    assert queue.sh("squeue -ho %t -j 1_2").out == "S\n"
+    node.jobcell("resume", 1)
+    queue.let_go(1, 2)
+    queue.wait("1_2")
+    queue.wait(status=1)
+
+
+def test_a_wait_for_ranges_of_tasks_heeds_those_alone(node, queue):
+    queue.start("--cpus", 4)
+    queue.gated("--array", "1-4", then="[ $JOBCELL_TASK != 4 ]")
+    queue.let_go(1, 3, 4)
+    queue.wait("1_[1,3]")
+    assert queue.states()[1] == queue.states()[3] == "COMPLETED"
+    queue.wait("1_[1,3-9]", status=1)
+    assert "no such task" in node.jobcell("wait", "1_[8-9]", status=1).err
+    assert queue.states()[2] == "RUNNING"
+    queue.let_go(2)
+    queue.wait("1_[1-3]")
 
 
 def test_a_task_that_has_started_keeps_its_size_among_those_that_change(node, queue):

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "queue/client/client.h"
 #include "queue/client/dates.h"
+#include "queue/client/warning.h"
 #include "queue/commands/commands.h"
 #include "queue/model/nice.h"
 
@@ -87,11 +88,15 @@ static int update_one(const struct invocation *invocation, const char *job,
                       const struct strings *details)
 {
     AUTO_STRINGS struct strings holding = {0};
+    AUTO_STRINGS struct strings answer = {0};
 
     items_add_number(&holding, "release", invocation->release);
     if (details->count && client_ask("update", job, details, NULL) < 0)
         return -1;
-    return invocation->hold || invocation->release ? client_ask("hold", job, &holding, NULL) : 0;
+    if ((invocation->hold || invocation->release) && client_ask("hold", job, &holding, &answer) < 0)
+        return -1;
+    print_warnings_in(&answer);
+    return 0;
 }
 
 static int update(const struct invocation *invocation)

@@ -90,25 +90,41 @@ static void warn_of_downtime(const struct job *job, int64_t now, struct strings 
                         label, clock_format(downtime.start).text));
 }
 
-int administration_suspend(struct daemon *daemon, int64_t id, const struct strings *request,
-                           struct strings *answer)
+static int suspend_or_resume(struct daemon *daemon, struct job *job, bool resumes,
+                             struct strings *answer)
 {
-    AUTO_JOB struct job job = {0};
     int64_t now = clock_calendar();
 
-    if (!jobs_read(id, &job) || job.state != RUNNING)
-        return fail("job %.40s is not running", items_text(request, "job", ""));
-    if (!items_number(request, "resume", false) && changes_check_timing(daemon, id) < 0)
+    if (!resumes && changes_check_timing(daemon, job->id) < 0)
         return -1;
     /* What it holds is about to change. */
-    charges_settle(daemon, &job, now);
-    if (items_number(request, "resume", false))
-        job_resume(&job, now);
-    else
-        job_suspend(&job, now);
-    if (!job.suspended)
-        warn_of_downtime(&job, now, answer);
-    jobs_update(&job);
+    charges_settle(daemon, job, now);
+    if (resumes) {
+        job_resume(job, now);
+        warn_of_downtime(job, now, answer);
+    } else {
+        job_suspend(job, now);
+    }
+    jobs_update(job);
     daemon->runs_are_stale = true;
     return 0;
+}
+
+int administration_suspend(struct daemon *daemon, const struct parts *parts,
+                           const struct strings *request, struct strings *answer)
+{
+    bool resumes = items_number(request, "resume", false);
+    bool any_runs = false;
+
+    EACH_RUN (run, daemon) {
+        AUTO_JOB struct job job = {0};
+
+        if (!parts_contain(parts, run->job.id) || !jobs_read(run->job.id, &job) ||
+            job.state != RUNNING)
+            continue;
+        if (suspend_or_resume(daemon, &job, resumes, answer) < 0)
+            return -1;
+        any_runs = true;
+    }
+    return any_runs ? 0 : fail("job %.40s is not running", items_text(request, "job", ""));
 }

@@ -442,5 +442,5 @@ int changes_request(struct daemon *daemon, int64_t uid, const struct parts *part
     }
     if (breaks_promise)
         turns_break_promise(&daemon->turns);
-    return has_changed_any ? 0 : fail(parts->count ? "the job has ended" : "there is no such task");
+    return has_changed_any ? 0 : fail("the job has ended");
 }

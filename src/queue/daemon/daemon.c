@@ -21,6 +21,7 @@
 #include "queue/daemon/runs.h"
 #include "queue/daemon/schedule.h"
 #include "queue/daemon/steps.h"
+#include "queue/daemon/waiters.h"
 #include "queue/daemon/work.h"
 #include "queue/policy/limits.h"
 #include "queue/store/database.h"
@@ -88,7 +89,7 @@ static void read_notifications(struct loop *loop)
 
 static int start_supervisors(struct loop *loop, struct run *run)
 {
-    const struct client *client = requests_find_attached(&loop->service, run->job.id);
+    const struct client *client = waiters_find_attached(&loop->service, run->job.id);
     AUTO_SPEC struct spec spec = {0};
 
     if (launch_read_spec(&loop->service.daemon, run->job.id, &spec) < 0)
@@ -199,7 +200,7 @@ static void do_round(struct loop *loop)
     if (loop->skips_backlog) {
         trouble_begin(daemon, error_text());
         pause_after_failure(loop);
-        requests_refuse_unfinished(&loop->service);
+        waiters_refuse_unfinished(&loop->service);
         loop->must_reload = true;
         return;
     }
@@ -213,7 +214,7 @@ static void do_round(struct loop *loop)
             run->unsupervised = true;
         }
     }
-    requests_answer_waiting(&loop->service);
+    waiters_answer(&loop->service);
 }
 
 /* Also removes the run files of jobs whose end reached the disk just before a crash. */
@@ -251,7 +252,7 @@ static void do_upkeep(struct loop *loop)
     loop->service.daemon.settings.is_due = true;
     database_begin();
     if (clock_now() >= loop->began + MINUTE)
-        requests_cancel_abandoned(&loop->service);
+        waiters_cancel_abandoned(&loop->service);
     charges_settle_all(&loop->service.daemon);
     usage_forget(clock_calendar() - USAGE_RETENTION);
     if (work_forget(clock_calendar() - RETENTION))
@@ -373,7 +374,7 @@ int daemon_serve(const struct config *config, const char *jobcell, struct amount
 
     loop.service.daemon = (struct daemon){config, .jobcell = program, .folder = folder};
     loop.service.server =
-        (struct server){-1, -1, -1, NULL, requests_handle, requests_lose, &loop.service};
+        (struct server){-1, -1, -1, NULL, requests_handle, waiters_lose, &loop.service};
 
     int result = open_all(&loop, wanted);
 

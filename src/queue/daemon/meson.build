@@ -37,5 +37,6 @@ queue_sources += files(
   'throttle.c',
   'trouble.c',
   'turns.c',
+  'waiters.c',
   'work.c',
 )

@@ -88,6 +88,14 @@ void parts_merge(struct parts *parts)
     parts->count = kept;
 }
 
+bool parts_contain(const struct parts *parts, int64_t id)
+{
+    for (size_t i = 0; i < parts->count; i++)
+        if (id >= parts->items[i].first && id <= parts->items[i].last)
+            return true;
+    return false;
+}
+
 void parts_free(struct parts *parts)
 {
     free_pointer(&parts->items);

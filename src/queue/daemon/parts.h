@@ -14,5 +14,6 @@ int parts_find(int64_t array, struct id_range jobs, const struct task_ranges *ta
                struct parts *parts);
 /* Sorts them, and joins those that overlap or touch. */
 void parts_merge(struct parts *parts);
+bool parts_contain(const struct parts *parts, int64_t id);
 void parts_free(struct parts *parts);
 #define AUTO_PARTS __attribute__((cleanup(parts_free)))

@@ -1,6 +1,5 @@
 #include "queue/daemon/requests.h"
 
-#include "base/clock.h"
 #include "base/items.h"
 #include "base/memory.h"
 #include "cell/holdings.h"
@@ -22,12 +21,10 @@
 #include "queue/store/backlog.h"
 #include "queue/store/database.h"
 #include "queue/store/jobs.h"
-#include "queue/store/marks.h"
 #include "queue/store/progress.h"
 #include "queue/store/submissions.h"
 
 #include <signal.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 struct call {
@@ -88,9 +85,22 @@ static int plan_downtime(struct call *call)
     return administration_downtime(call->daemon, call->request, &call->answer);
 }
 
-static int suspend(struct call *call, int64_t id)
+/* The target's jobs, each once and in order. There is at least one. */
+static int find_parts(const struct call *call, struct parts *parts)
 {
-    return administration_suspend(call->daemon, id, call->request, &call->answer);
+    if (parts_find(call->target.id, call->jobs, &call->tasks, parts) < 0)
+        return -1;
+    parts_merge(parts);
+    return parts->count ? 0 : fail("job %lld has no such task", (long long)call->target.id);
+}
+
+static int suspend(struct call *call)
+{
+    AUTO_PARTS struct parts parts = {0};
+
+    if (find_parts(call, &parts) < 0)
+        return -1;
+    return administration_suspend(call->daemon, &parts, call->request, &call->answer);
 }
 
 static int reload(struct call *call)
@@ -123,10 +133,8 @@ static int update(struct call *call)
 {
     AUTO_PARTS struct parts parts = {0};
 
-    if (parts_find(call->target.id, call->jobs, &call->tasks, &parts) < 0)
+    if (find_parts(call, &parts) < 0)
         return -1;
-    /* Time that is added twice would have been checked only once. */
-    parts_merge(&parts);
     call->worked_for = call->jobs.submission;
     if (changes_request(call->daemon, call->client->uid, &parts, call->request) < 0)
         return fail_in("job %s", items_text(call->request, "job", ""));
@@ -161,6 +169,22 @@ static int requeue(struct call *call)
     return change_jobs(call, WORK_REQUEUE);
 }
 
+static int warn_of_administrators_holds(struct call *call)
+{
+    AUTO_PARTS struct parts parts = {0};
+
+    if (parts_find(call->target.id, call->jobs, &call->tasks, &parts) < 0)
+        return -1;
+    for (size_t i = 0; i < parts.count; i++) {
+        if (jobs_any_waits_for(parts.items[i], WAIT_ADMINISTRATOR)) {
+            items_add(&call->answer, "warning",
+                      "the tasks that the administrator has held stay so");
+            break;
+        }
+    }
+    return 0;
+}
+
 static int hold(struct call *call)
 {
     AUTO_JOB struct job job = {0};
@@ -170,6 +194,8 @@ static int hold(struct call *call)
     if (releases && !call->tasks.count && job.wait_reasons & WAIT_ADMINISTRATOR &&
         call->actor == job.uid)
         return fail("only the queue's administrator can release a job that they have held");
+    if (releases && call->actor == job.uid && warn_of_administrators_holds(call) < 0)
+        return -1;
     if (items_number(call->request, "for_user", false))
         call->actor = job.uid;
     return change_jobs(call, releases ? WORK_RELEASE : WORK_HOLD);
@@ -213,7 +239,13 @@ static int list_steps(struct call *call)
 static int await(struct call *call)
 {
     struct client *client = call->client;
+    AUTO_JOB struct job last = {0};
 
+    if (call->tasks.count && jobs_read(call->jobs.last, &last) &&
+        last.wait_reasons & WAIT_ADMISSION)
+        return fail("the array is still being stored; try again");
+    if (call->target.id && find_parts(call, &client->parts) < 0)
+        return -1;
     client->target = call->target;
     client->attached = client->attachment >= 0;
     client->waits = true;
@@ -261,12 +293,12 @@ static const struct operation {
     {"steps", list_steps, .for_anybodys_job = true},
     {"drain", pause_or_resume, .privilege = "drain it or resume it"},
     {"downtime", plan_downtime, .privilege = "plan a downtime"},
-    {"suspend", .each = suspend, .privilege = "suspend or resume a job"},
+    {"suspend", suspend, .takes_ranges = true, .privilege = "suspend or resume a job"},
     {"reload", reload, .privilege = "have it read the config"},
     {"update", update, .takes_ranges = true, .needs_gpus_counted = true},
     {"usage", list_usage},
     {"figures", disclose},
-    {"wait", await},
+    {"wait", await, .takes_ranges = true},
     {"held", list_held},
     {"release", release_held},
     {"cancel", cancel, .takes_ranges = true},
@@ -376,102 +408,4 @@ void requests_handle(struct client *client, const struct strings *request, void 
     strings_free(&call.answer);
     task_ranges_free(&call.tasks);
     service->daemon.has_news = true;
-}
-
-/* If this fails, the job finds no client when it is to start, and waits to be cancelled. */
-void requests_lose(const struct client *client, void *context)
-{
-    struct service *service = context;
-
-    if (!client->attached)
-        return;
-    database_begin();
-    if (state_is_active(events_apply_to(client->target.id, EVENT_CANCEL)))
-        service->daemon.runs_are_stale = true;
-    database_commit();
-    service->daemon.has_news = true;
-}
-
-const struct client *requests_find_attached(const struct service *service, int64_t id)
-{
-    for (const struct client *client = service->server.clients; client; client = client->next)
-        if (client->waits && client->attached && client->target.id == id)
-            return client;
-    return NULL;
-}
-
-void requests_cancel_abandoned(struct service *service)
-{
-    AUTO_IDS struct ids ids = jobs_list_attached(clock_calendar() - MINUTE);
-
-    for (size_t i = 0; i < ids.count; i++)
-        if (!requests_find_attached(service, ids.items[i]))
-            events_apply_to(ids.items[i], EVENT_CANCEL);
-}
-
-/* Returns the worst exit code, or -1 while a job is left. As with a shell, a wait for all of a
- * user's jobs speaks of those since the last such wait. */
-static int64_t outcome(const struct client *client)
-{
-    struct id_range range = {0};
-
-    if (client->target.id) {
-        jobs_resolve(client->target, &range);
-        return jobs_any_unfinished(range) ? -1 : jobs_status(range);
-    }
-    if (jobs_any_unfinished_of(client->uid))
-        return -1;
-    return jobs_worst_status(client->uid, marks_read_waited(client->uid) + 1, INT64_MAX);
-}
-
-static void answer_if_done(struct server *server, struct client *client)
-{
-    AUTO_STRINGS struct strings answer = {0};
-
-    database_begin();
-
-    bool is_done = !backlog_has(client->awaits_backlog);
-
-    items_add_number(&answer, "id", client->awaits_backlog);
-    STRINGS_EACH (warning, &client->warnings)
-        items_add(&answer, "warning", warning);
-    if (database_commit() == 0 && is_done)
-        server_answer(server, client, &answer);
-}
-
-void requests_refuse_unfinished(struct service *service)
-{
-    error_prefix("the request is stored, and will be finished once this is mended");
-    for (struct client *client = service->server.clients; client; client = client->next)
-        if (client->waits && client->awaits_backlog)
-            server_refuse(&service->server, client);
-}
-
-void requests_answer_waiting(struct service *service)
-{
-    AUTO_IDS struct ids told = {0};
-
-    for (struct client *client = service->server.clients; client; client = client->next) {
-        AUTO_STRINGS struct strings answer = {0};
-
-        if (client->waits && client->awaits_backlog)
-            answer_if_done(&service->server, client);
-        if (!client->waits || client->awaits_backlog)
-            continue;
-        database_begin();
-
-        int64_t code = outcome(client);
-
-        if (database_commit() < 0 || code < 0)
-            continue;
-        if (!client->target.id)
-            ids_add(&told, client->uid);
-        items_add_number(&answer, "exit_code", code);
-        server_answer(&service->server, client, &answer);
-    }
-    for (size_t i = 0; i < told.count; i++) {
-        database_begin();
-        marks_write_waited(told.items[i], jobs_next_id() - 1);
-        database_commit();
-    }
 }

@@ -11,14 +11,5 @@ struct service {
     struct server server;
 };
 
-/* The server's callbacks. Their context is the service. */
+/* The server's callback. Its context is the service. */
 void requests_handle(struct client *client, const struct strings *request, void *context);
-void requests_lose(const struct client *client, void *context);
-
-/* Answers those whose jobs have ended, or whose backlog is done. */
-void requests_answer_waiting(struct service *service);
-/* After a commit has failed: gives its error to those who wait for their backlog. */
-void requests_refuse_unfinished(struct service *service);
-/* Cancels the attached jobs that wait for a client that has not come. */
-void requests_cancel_abandoned(struct service *service);
-const struct client *requests_find_attached(const struct service *service, int64_t id);

@@ -87,6 +87,7 @@ static void hang_up(struct server *server, struct client *client)
     closers_close(&server->closers, client->uid, &client->fd);
     closers_close(&server->closers, client->uid, &client->attachment);
     strings_free(&client->warnings);
+    parts_free(&client->parts);
     free_pointer(&client->buffer);
     client->length = 0;
     client->waits = false;

@@ -4,6 +4,7 @@
 
 #include "config/config.h"
 #include "queue/daemon/closers.h"
+#include "queue/daemon/parts.h"
 #include "queue/model/ids.h"
 #include "queue/wire.h"
 
@@ -18,9 +19,10 @@ struct client {
     bool answering;
     int attachment; /* job/attachment.h: from the descriptors that came with its request, or -1 */
 
-    /* For requests.c, while the answer has to wait. */
+    /* For waiters.c, while the answer has to wait. */
     bool waits;
     struct target target; /* an id of 0 is all of its jobs */
+    struct parts parts;   /* the jobs of any other target */
     bool attached;
     int64_t awaits_backlog;  /* of this submission, instead of the end of its jobs */
     struct strings warnings; /* for that answer */

@@ -263,6 +263,13 @@ int64_t jobs_last_unfinished(struct id_range range)
                RANGE(range));
 }
 
+bool jobs_any_waits_for(struct id_range range, enum wait_reason reason)
+{
+    return SQL("SELECT 1 FROM jobs INDEXED BY unfinished WHERE ended IS NULL AND blocks & :reason"
+               " AND family = :submission AND id BETWEEN :first AND :last LIMIT 1",
+               RANGE(range), NUMBER(":reason", reason));
+}
+
 int64_t jobs_count_placed(int64_t submission)
 {
     return SQL("SELECT count(*) FROM jobs INDEXED BY unfinished WHERE ended IS NULL"
