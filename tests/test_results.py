@@ -1,5 +1,6 @@
 """No result replaces another, lands outside its destination, or is called held when it is not."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -111,11 +112,39 @@ def test_a_fetch_that_fails_looks_unfinished_and_can_be_repeated(node):
         said = node.jobcell("fetch", "job", "small/to", status=1).err
     [part] = os.listdir(small.folder / "to")
     assert part.endswith(".part") and f"small/to/{part}" in said
+    with small.full():
+        said = node.jobcell("fetch", "job", "small/to", status=1).err
+    assert f"earlier tries take room in small/to/{part}*" in said
     node.jobcell("fetch", "job", "small/to")
     assert texts(small.folder / "to") == {"tmp/f": "held"}
-    assert part not in os.listdir(small.folder / "to")
+    assert not list(small.folder.glob("to/*.part*"))
     node.jobcell("destroy", "job")
     small.remove()
+
+
+@pytest.mark.parametrize("saved", [".bak/f", ".tgz", "2"])
+def test_fetch_leaves_what_a_user_has_saved_of_an_unfinished_one(node, saved):
+    node.sh("echo held >/tmp/f; false", "--id", "job", "--keep-on-failure", status=1)
+    [held] = node.json("held")
+    path = node.work / f"to/unfinished-{held['name']}.part{saved}"
+    path.parent.mkdir(parents=True)
+    path.write_text("mine")
+    node.jobcell("fetch", "job", "to")
+    assert sorted(texts(node.work / "to").values()) == ["held", "mine"]
+    node.jobcell("destroy", "job")
+
+
+def test_fetch_keeps_out_of_a_folder_that_another_is_writing_to(node):
+    node.sh("echo held >/tmp/f; false", "--id", "job", "--keep-on-failure", status=1)
+    [held] = node.json("held")
+    part = node.work / f"to/unfinished-{held['name']}.part"
+    part.mkdir(parents=True)
+    other = os.open(part.parent, os.O_RDONLY)
+    fcntl.flock(other, fcntl.LOCK_EX)
+    said = node.jobcell("fetch", "job", "to", status=1).err
+    os.close(other)
+    assert "another fetch" in said and part.exists()
+    node.jobcell("destroy", "job")
 
 
 def test_the_history_does_not_call_a_job_with_a_failed_stage_out_a_success(node):

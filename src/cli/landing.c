@@ -10,8 +10,32 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* What a user has saved of a part, as with `mv PART{,.bak}`, is none. */
+static bool is_part(const struct landing *landing, const char *entry)
+{
+    const char *number = text_after(entry, landing->stem);
+    struct stat status;
+
+    return number && !number[strspn(number, "0123456789")] &&
+           fstatat(landing->fd, entry, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISDIR(status.st_mode);
+}
+
+static int find_earlier_parts(struct landing *landing)
+{
+    strings_free(&landing->earlier_parts);
+    if (folder_list(path_of_fd(landing->fd).text, false, &landing->earlier_parts) < 0)
+        return -1;
+    STRINGS_EACH (entry, &landing->earlier_parts)
+        if (!is_part(landing, entry))
+            return fail_with(EEXIST, "%s is there already", landing->folder);
+    return 0;
+}
 
 /* A scratch's folders are as open as /tmp, so this one is not. The files may be another user's, who
  * must not choose where root puts them, by a link or otherwise. */
@@ -28,21 +52,24 @@ int landing_open(const char *folder, const char *name, struct landing *landing)
         return fail_with(EEXIST, "%s is there already, and cannot be read", folder);
     if (landing->fd < 0 || fstat(landing->fd, &status) < 0)
         return fail("%s is there already, and is a link or a file", folder);
-    if ((geteuid() == 0 && trust_owner(folder, &status) < 0) ||
-        folder_list(path_of_fd(landing->fd).text, false, &landing->earlier_parts) < 0)
+    if (geteuid() == 0 && trust_owner(folder, &status) < 0)
         return -1;
-    STRINGS_EACH (entry, &landing->earlier_parts)
-        if (!text_after(entry, landing->part))
-            return fail_with(EEXIST, "%s is there already", folder);
-    return 0;
+    return find_earlier_parts(landing);
 }
 
 char *landing_begin(struct landing *landing)
 {
-    AUTO_FREE char *first = text_copy(landing->part);
-
+    /* Some file systems have no locks. */
+    if (flock(landing->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+        error_set(0, "another fetch is writing to %s", landing->folder);
+        return NULL;
+    }
+    /* One may have come and gone since the folder was opened. */
+    if (find_earlier_parts(landing) < 0)
+        return NULL;
+    landing->part = text_copy(landing->stem);
     for (int try = 2; strings_contain(&landing->earlier_parts, landing->part); try++)
-        text_replace(&landing->part, text_format("%s%d", first, try));
+        text_replace(&landing->part, text_format("%s%d", landing->stem, try));
     if (mkdirat(landing->fd, landing->part, S_IRWXU) == 0)
         return text_format("/proc/%d/fd/%d/%s", (int)getpid(), landing->fd, landing->part);
     error_set_errno("cannot make a folder in %s", landing->folder);
@@ -93,11 +120,15 @@ void landing_give_up(const struct landing *landing)
                      landing->part);
     else if (landing->is_new)
         rmdir(landing->folder);
+    if (landing->earlier_parts.count)
+        error_advise("earlier tries take room in %s/%s* until one succeeds or you delete them",
+                     landing->folder, landing->stem);
 }
 
 void landing_close(struct landing *landing)
 {
     free_pointer(&landing->folder);
+    free_pointer(&landing->stem);
     free_pointer(&landing->part);
     strings_free(&landing->earlier_parts);
     close_fd(&landing->fd);

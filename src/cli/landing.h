@@ -7,8 +7,9 @@
 
 struct landing {
     char *folder;
-    char *part; /* its name there */
-    int fd;     /* of the folder */
+    char *stem; /* the first part's name there; later ones add a number */
+    char *part;
+    int fd; /* of the folder */
     bool is_new;
     struct strings earlier_parts;
 };
