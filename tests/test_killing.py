@@ -50,16 +50,39 @@ def test_a_process_that_is_too_quick_for_any_listing_is_dead_before_the_epilog(n
     assert_dead_before_the_epilog(node, "fork-storm 1")
 
 
-@pytest.mark.callers(["user"])
-def test_a_program_that_its_user_may_not_read_is_dead_before_the_epilog(node):
+def unreadable_copy(node, program):
+    """The kernel hides the namespaces of a process that runs it, even from its own user."""
     if not IS_ROOT:
         pytest.skip("needs root")
-    program = Path(shutil.copy("/bin/sleep", node.sandbox.folder))
-    program.chmod(0o711)
-    assert_dead_before_the_epilog(node, f"sh -c '{program} 600; :'")
+    copy = Path(shutil.copy(program, node.sandbox.folder))
+    copy.chmod(0o711)
+    return copy
 
 
-# old-kernel's filter slows each open so much that this search takes seconds beside other tests.
+@pytest.mark.callers(["user"])
+def test_a_program_that_its_user_may_not_read_is_dead_before_the_epilog(node):
+    assert_dead_before_the_epilog(node, f"sh -c '{unreadable_copy(node, '/bin/sleep')} 600; :'")
+
+
+@pytest.mark.callers(["user"])
+@pytest.mark.parametrize("start", ["exec", "trap : TERM;"])
+def test_such_a_program_gets_its_grace_and_its_neighbour_no_signal(node, start):
+    shell = unreadable_copy(node, "/bin/sh")
+    loop = "trap 'touch $0.term; exit' TERM; touch $0.up; while :; do sleep 0.03; done"
+    script = node.script("loop", loop)
+    jobs = {}
+    for id in ("job", "neighbour"):
+        shutil.copy(script, node.work / id)
+        jobs[id] = node.start("run", "--id", id, "sh", "-c", f"{start} {shell} ./{id}")
+        linux.wait_for((node.work / f"{id}.up").exists)
+    for id, job in jobs.items():
+        assert not (node.work / f"{id}.term").exists()
+        node.jobcell("destroy", id)
+        job.finish(None)
+        assert (node.work / f"{id}.term").exists()
+
+
+# The old kernel's callers are left out: beside other tests, their filter makes this take seconds.
 @pytest.mark.callers(["user"])
 @pytest.mark.parametrize("program", ["sleep 600", "fork-storm 1"])
 def test_a_pid_namespace_of_the_jobs_own_is_dead_before_the_epilog(node, program):

@@ -108,6 +108,22 @@ int64_t process_namespace_in(const char *proc, pid_t pid, const char *kind)
     return strtoll(strchr(target, '[') + 1, NULL, 10);
 }
 
+int process_pid_depth(pid_t pid)
+{
+    AUTO_FREE char *status = file_read_in(process_folder(pid).text, "status");
+    const char *at = status ? strstr(status, "\nNSpid:") : NULL;
+    int depth = 0;
+
+    while (at && *++at && *at != '\n')
+        depth += *at == '\t';
+    return depth;
+}
+
+int64_t process_first_mount(pid_t pid)
+{
+    return file_read_number(process_folder(pid).text, "mountinfo", NULL);
+}
+
 int process_open(pid_t pid)
 {
     return (int)syscall(SYS_pidfd_open, pid, 0);

@@ -27,6 +27,11 @@ bool process_is_roots(pid_t pid, const char *name);
 int64_t process_namespace(pid_t pid, const char *kind);
 /* The same, by a /proc that is mounted elsewhere. */
 int64_t process_namespace_in(const char *proc, pid_t pid, const char *kind);
+/* In how many PID namespaces it has a number, from that of our /proc down; or 0. Unlike the
+ * namespaces themselves, anybody may know this and the next. */
+int process_pid_depth(pid_t pid);
+/* The id of one of its mounts, or -1. Two processes that give the same share a mount namespace. */
+int64_t process_first_mount(pid_t pid);
 /* "/proc/PID" */
 struct process_folder {
     char text[24];

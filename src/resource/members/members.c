@@ -51,15 +51,40 @@ static bool is_in_pid_namespace(const struct cell *cell, pid_t pid)
            process_ref_alive(cell->namespaces.holder);
 }
 
-/* For those in a namespace that the job has made, and those whose namespace we may not see, as with
- * a program that its user cannot read. They come to the holder once their parents are dead. */
-static bool is_holders_descendant(const struct cell *cell, pid_t pid)
+/* What tells the cell's processes without a look at their namespaces. */
+struct likeness {
+    int pid_depth;
+    int64_t first_mount;
+};
+
+static struct likeness likeness_of_holder(const struct cell *cell)
+{
+    pid_t holder = (pid_t)cell->namespaces.holder.pid;
+
+    return (struct likeness){process_pid_depth(holder), process_first_mount(holder)};
+}
+
+/* For those in a PID namespace that the job has made, and those whose namespaces we may not see, as
+ * with a program that its user cannot read. No child can leave the cell's namespace, so it is
+ * enough that the eldest ancestor at its depth is in there: the holder, or a step's command. */
+static bool descends_from_inside(const struct cell *cell, struct likeness holder, pid_t pid)
 {
     struct process_status status;
 
-    return process_status(pid, &status) == 0 && !status.exited &&
-           descends_from((pid_t)cell->namespaces.holder.pid, status) &&
-           process_ref_alive(cell->namespaces.holder);
+    if (pid == cell->namespaces.holder.pid || process_pid_depth(pid) < holder.pid_depth ||
+        process_status(pid, &status) < 0 || status.exited)
+        return false;
+    while (process_pid_depth(status.parent) >= holder.pid_depth) {
+        pid = status.parent;
+        if (process_status(pid, &status) < 0)
+            return false;
+    }
+
+    int64_t number = process_namespace(pid, "pid");
+    bool is_inside = number < 0 ? process_first_mount(pid) == holder.first_mount
+                                : number == cell->namespaces.pid;
+
+    return is_inside && process_ref_alive(cell->namespaces.holder);
 }
 
 static bool is_marked(const struct cell *cell, pid_t pid)
@@ -137,11 +162,17 @@ int members_list(const struct cell *cell, const char *leaf, struct pids *pids)
         return -1;
 
     /* Asking every process for its ancestors takes many times as long. */
-    bool goes_by_descent = has_other_or_hidden_namespace(cell, &inside);
+    struct likeness holder = {0};
+
+    if (has_other_or_hidden_namespace(cell, &inside))
+        holder = likeness_of_holder(cell);
+
+    /* A holder that has just gone has none, and everything would be like it. */
+    bool goes_by_descent = holder.pid_depth > 1 && holder.first_mount >= 0;
 
     for (size_t i = 0; i < all.count; i++)
         if (is_member(cell, all.items[i], marked) ||
-            (goes_by_descent && is_holders_descendant(cell, all.items[i])))
+            (goes_by_descent && descends_from_inside(cell, holder, all.items[i])))
             pids_add(pids, all.items[i]);
 
     return 0;
