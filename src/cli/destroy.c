@@ -17,6 +17,17 @@ static void notice(struct cell *cell, enum cell_state state, void *found)
     *(bool *)found = true;
 }
 
+/* To `fetch`, the same id is the whole array. */
+static void tell_if_id_is_arrays(const struct held_query *query, const struct strings *holding)
+{
+    const char *task = items_text(holding, "task", "");
+    AUTO_FREE char *array = text_format("%s_", query->id);
+
+    if (!query->means_only_tasks && text_after(task, array))
+        log_line("cell %s was task %s alone; `jobcell destroy '%s*'` is for all the tasks",
+                 query->id, task, array);
+}
+
 /* Returns how many things are left undone. */
 static int destroy_held(const struct place *const *among, const struct held_query *query)
 {
@@ -29,9 +40,12 @@ static int destroy_held(const struct place *const *among, const struct held_quer
 
         if (items_number(&one, "has_later_run", false) && !text_equal(name, query->id)) {
             log_line("cell %s, an earlier run, is still held", name);
+            undone += query->means_only_tasks;
         } else if (place->destroy(query->config, &one) < 0) {
             log_error();
             undone++;
+        } else {
+            tell_if_id_is_arrays(query, &one);
         }
     }
     return undone;

@@ -222,8 +222,11 @@ int other_parts_deliver(const struct slurm_job *job, const struct config *config
     if (user_of_uid(job->uid, &user) < 0 || list_parts(&controller, job->id, &parts) < 0)
         tell_of_silence(job->id);
     for (size_t i = 0; (row = job_table_row(&parts, i)); i++) {
-        if (number_read(row[NUMBER], NULL) <= 0 || !*row[NODES] ||
-            controller_state_is_over(row[STATE]))
+        if (number_read(row[NUMBER], NULL) <= 0 || !*row[NODES])
+            continue;
+        if (text_equal(row[STATE], "COMPLETING"))
+            tell_of_silence(job->id);
+        if (controller_state_is_over(row[STATE]))
             continue;
 
         const struct part part = {controller, &user, job->id, row[NODES], row[NUMBER]};

@@ -172,6 +172,15 @@ def test_destroy_takes_one_task_or_all_of_an_array(node, queue, daemon):
     node.jobcell("destroy", 5, **owner)
 
 
+def test_destroy_says_that_an_arrays_id_is_only_one_of_its_tasks(node, queue):
+    owner = dict(prefix=as_user(USER))
+    queue.start()
+    queue.wait(queue.submit("false", "--keep-on-failure", "--array", "5-7", **owner), status=1)
+    assert "`jobcell destroy '1_*'`" in node.jobcell("destroy", 1, **owner).err
+    assert node.jobcell("destroy", 2, **owner).err == ""
+    assert node.jobcell("destroy", "1_*", **owner).err == ""
+
+
 def test_destroy_spares_an_earlier_run_while_a_later_one_is_there(node, queue):
     owner = dict(prefix=as_user(USER))
     queue.start()
@@ -180,8 +189,9 @@ def test_destroy_spares_an_earlier_run_while_a_later_one_is_there(node, queue):
     queue.sh("scontrol requeue 1")
     queue.await_up(1)
     [held] = node.json("held")
-    for name in ("1", "1_7", "1_*"):
-        assert "an earlier run, is still held" in node.jobcell("destroy", name, **owner).err
+    for name, status in {"1": 0, "1_7": 0, "1_*": 1}.items():
+        said = node.jobcell("destroy", name, status=status, **owner).err
+        assert "an earlier run, is still held" in said
     assert "(task 1_7)" in node.jobcell("fetch", held["name"], "back", **owner).out
     node.jobcell("destroy", held["name"], **owner)
     assert node.json("held") == []
