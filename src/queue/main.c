@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "linux/fds.h"
 #include "linux/signals.h"
+#include "queue/client/warning.h"
 #include "queue/commands/commands.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
@@ -69,11 +70,8 @@ static int speak_slurm(const struct slurm_command *command, char **words)
     int status = asks_for(command, words, "help", "--help --usage") ? print_help(command)
                                                                     : command->main(words);
 
-    if (status < 0) {
-        AUTO_FREE char *message = text_printable(error_text());
-
-        fprintf(stderr, "%s: error: %s\n", command->name, message);
-    }
+    if (status < 0)
+        print_error(command->name);
     if (status < 0 && command->submitter)
         return status_of_refusal();
     return status < 0 || fflush(stdout) != 0 ? 1 : status;

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -117,16 +118,66 @@ def test_memory_for_each_cpu_follows_the_cpus(node, queue):
 
 
 @pytest.mark.parametrize("release", ["jobcell update --release", "scontrol release"])
-@pytest.mark.parametrize("tasks", ["1", "1_[1-2]"])
+@pytest.mark.parametrize("tasks", ["1", "1_[1-3]"])
 def test_a_release_says_that_it_leaves_tasks_which_the_administrator_held(queue, release, tasks):
     queue.start()
     queue.sh("sbatch -H -a 1-3 -b now+1hour --wrap true", **ALICE)
-    queue.sh("scontrol hold 1_1")
-    assert queue.sh(f"{release} '1_[3]'", **ALICE).err == ""
+    queue.sh("scontrol hold 1_3")
+    folded = queue.sh("squeue -ho %i=%r -S i").out.split()
+    assert folded == ["1_[1-2]=JobHeldUser", "1_[3]=JobHeldAdmin"]
+    assert queue.sh(f"{release} '1_[1]'", **ALICE).err == ""
+    assert "only the queue's administrator" in queue.sh(f"{release} '1_[3]'", 1, **ALICE).err
     assert "administrator has held" in queue.sh(f"{release} '{tasks}'", **ALICE).err
-    assert queue.states("reason") == {1: "JobHeldAdmin", 2: "BeginTime", 3: "BeginTime"}
+    assert queue.states("reason") == {1: "BeginTime", 2: "BeginTime", 3: "JobHeldAdmin"}
     assert queue.sh(f"{release} '{tasks}'").err == ""
-    assert queue.states("reason")[1] == "BeginTime"
+    assert queue.states("reason")[3] == "BeginTime"
+
+
+def test_uhold_hands_the_administrators_hold_to_the_user(queue):
+    queue.start()
+    queue.sh("sbatch -b now+1hour --wrap true", **ALICE)
+    queue.sh("scontrol hold 1")
+    queue.sh("scontrol uhold 1", **ALICE)
+    assert queue.states("reason") == {1: "JobHeldAdmin"}
+    queue.sh("scontrol uhold 1")
+    assert queue.states("reason") == {1: "JobHeldUser"}
+
+
+@pytest.mark.parametrize("tasks", ["1_7", "1_[7-9]"])
+def test_every_change_to_tasks_that_an_array_lacks_is_refused(queue, tasks):
+    queue.start()
+    queue.sh("sbatch -H -a 1-3 --wrap true")
+    for command in ("jobcell cancel", "scontrol hold", "scontrol release", "scontrol requeue"):
+        assert f"there is no job {tasks}\n" in queue.sh(f"{command} '{tasks}'", 1).err
+
+
+def test_scontrol_goes_on_after_an_id_that_is_refused(queue):
+    queue.start()
+    queue.sh("sbatch -H -a 1-3 -t 10 --wrap true", **ALICE)
+    for command in ("hold 1_1,1_9,1_2", "update JobId=1_1,1_9,1_2 TimeLimit=20"):
+        assert queue.sh(f"scontrol {command}", 1).err == "scontrol: error: there is no job 1_9\n"
+    listed = queue.sh("squeue -rho %r=%l -S i").out.split()
+    assert listed == ["JobHeldAdmin=20:00", "JobHeldAdmin=20:00", "JobHeldUser=10:00"]
+
+
+def test_a_change_whose_answer_is_lost_is_not_called_undone(node, queue):
+    queue.start()
+    queue.sh("sbatch -H -t 10 --wrap true")
+    queue.daemon.send_signal(signal.SIGSTOP)
+    update = node.start("update", 1, "--time", "+1h")
+    wchan = Path(f"/proc/{update.pid}/wchan")
+    linux.wait_for(lambda: "poll" in wchan.read_text(), "it to wait for the answer")
+    queue.stop(signal.SIGKILL)
+    assert "may have been carried out" in update.finish(1).err
+
+
+def test_a_start_is_foreseen_behind_jobs_that_stage_files(node, queue):
+    queue.start("--cpus", 1)
+    queue.await_up(queue.gated("--array", "1-3", "--time", "1h", "--stage-out", "/tmp:r-%a"))
+    waits = [queue.jobs()[id]["expected_start"] - time.time() for id in (2, 3)]
+    assert [round(wait / 3600) for wait in waits] == [1, 2]
+    queue.let_go(1, 2, 3)
+    queue.wait()
 
 
 def test_a_user_cannot_lift_the_administrators_hold(node, queue):
@@ -241,7 +292,7 @@ def test_ranges_of_tasks_are_changed_all_or_none(node, queue):
     assert limits() == ["20:00", "5:00", "5:00", "20:00", "10:00", "20:00"]
     node.jobcell("update", "1_[3,2-3,3]", "--time", "+1m", **ALICE)
     assert limits() == ["20:00", "6:00", "6:00", "20:00", "10:00", "20:00"]
-    assert "no such task" in node.jobcell("update", "1_[8-9]", "--nice", 1, status=1).err
+    assert "there is no job 1_[8-9]" in node.jobcell("update", "1_[8-9]", "--nice", 1, status=1).err
     node.jobcell("cancel", 1)
 
 
@@ -257,7 +308,7 @@ def test_ranges_of_tasks_are_suspended_and_resumed(node, queue):
     queue.sh("scontrol resume '1_[2-3]'")
     assert states() == ["S", "R", "R", "PD", "PD"]
     assert "is not running" in node.jobcell("suspend", "1_[4-5]", status=1).err
-    assert "no such task" in node.jobcell("suspend", "1_[8-9]", status=1).err
+    assert "there is no job 1_[8-9]" in node.jobcell("suspend", "1_[8-9]", status=1).err
     node.jobcell("cancel", 1)
     queue.wait(status=1)
 
@@ -282,7 +333,7 @@ def test_a_wait_for_ranges_of_tasks_heeds_those_alone(node, queue):
     queue.wait("1_[1,3]")
     assert queue.states()[1] == queue.states()[3] == "COMPLETED"
     queue.wait("1_[1,3-9]", status=1)
-    assert "no such task" in node.jobcell("wait", "1_[8-9]", status=1).err
+    assert "there is no job 1_[8-9]" in node.jobcell("wait", "1_[8-9]", status=1).err
     assert queue.states()[2] == "RUNNING"
     queue.let_go(2)
     queue.wait("1_[1-3]")

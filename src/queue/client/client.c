@@ -45,6 +45,8 @@ static int converse(const char *operation, const char *job, const struct strings
         if (connection_exchange(fd, &request, attachment, waits ? NEVER : clock_now() + MINUTE,
                                 answer) == 0)
             break;
+        if (!may_repeat && !text_equal(operation, "figures"))
+            return fail_advising("the request may have been carried out");
         if (error_code() != ECONNRESET || !may_repeat || (!waits && attempt == 20))
             return -1;
         patience = waits ? LONG_RESTART_PATIENCE : patience;

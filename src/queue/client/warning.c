@@ -33,3 +33,10 @@ void print_warnings_in(const struct strings *answer)
     STRINGS_EACH (warning, &warnings)
         print_warning("%s", warning);
 }
+
+void print_error(const char *command)
+{
+    AUTO_FREE char *message = text_printable(error_text());
+
+    fprintf(stderr, "%s: error: %s\n", command, message);
+}

@@ -27,7 +27,8 @@ static int add_tasks(struct search *search, struct task_range tasks)
     struct id_range jobs = {0};
 
     if (++search->tried > MOST_PARTS)
-        return fail("a request may name %d ranges of tasks", MOST_PARTS);
+        return fail("a request may name %d ranges of tasks; with a step, each task is one",
+                    MOST_PARTS);
     if (!jobs_resolve_tasks(search->array, tasks, &jobs))
         return 0;
     search->named += jobs.last - jobs.first + 1;
@@ -47,21 +48,6 @@ static int add_range(struct search *search, struct task_range range)
     return 0;
 }
 
-int parts_find(int64_t array, struct id_range jobs, const struct task_ranges *tasks,
-               struct parts *parts)
-{
-    struct search search = {array, parts};
-
-    if (!jobs.submission)
-        return fail("the request names no job");
-    if (!tasks->count)
-        add(parts, jobs);
-    for (size_t i = 0; i < tasks->count; i++)
-        if (add_range(&search, tasks->items[i]) < 0)
-            return -1;
-    return 0;
-}
-
 static int lowest_first(const void *one, const void *other)
 {
     int64_t a = ((const struct id_range *)one)->first;
@@ -70,7 +56,7 @@ static int lowest_first(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-void parts_merge(struct parts *parts)
+static void merge(struct parts *parts)
 {
     size_t kept = 1;
 
@@ -86,6 +72,20 @@ void parts_merge(struct parts *parts)
             parts->items[kept++] = parts->items[i];
     }
     parts->count = kept;
+}
+
+int parts_find(int64_t array, struct id_range jobs, const struct task_ranges *tasks,
+               struct parts *parts)
+{
+    struct search search = {array, parts};
+
+    if (!tasks->count)
+        add(parts, jobs);
+    for (size_t i = 0; i < tasks->count; i++)
+        if (add_range(&search, tasks->items[i]) < 0)
+            return -1;
+    merge(parts);
+    return 0;
 }
 
 bool parts_contain(const struct parts *parts, int64_t id)

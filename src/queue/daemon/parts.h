@@ -4,7 +4,7 @@
 #include "queue/model/array.h"
 
 struct parts {
-    struct id_range *items; /* in the order in which they were named */
+    struct id_range *items; /* ascending; none overlaps or touches another */
     size_t count;
 };
 
@@ -12,8 +12,6 @@ struct parts {
  * Free the result even after a failure. */
 int parts_find(int64_t array, struct id_range jobs, const struct task_ranges *tasks,
                struct parts *parts);
-/* Sorts them, and joins those that overlap or touch. */
-void parts_merge(struct parts *parts);
 bool parts_contain(const struct parts *parts, int64_t id);
 void parts_free(struct parts *parts);
 #define AUTO_PARTS __attribute__((cleanup(parts_free)))

@@ -28,6 +28,7 @@ struct candidate picture_of_job(const struct daemon *daemon, const struct job *j
         .gpu_types = gpu_types_matching(&daemon->machine.gpu_types, job->gpu_type),
         .is_preemptible = job->is_preemptible,
         .keeps_others_out = job->keeps_others_out,
+        .time_limit = job->time_limit,
     };
 }
 
@@ -63,6 +64,8 @@ static struct booking booking_of(const struct job *job, struct amounts share, in
 
     if (job->suspended)
         booking.end = NEVER;
+    else if (job->time_limit)
+        booking.time_up = job->started + job->suspended_for + job->time_limit;
     return booking;
 }
 

@@ -34,7 +34,8 @@ struct call {
     struct target target;
     struct id_range jobs;     /* of the target, once the client is known to own them */
     struct task_ranges tasks; /* of those jobs, if the target has brackets */
-    int64_t actor;            /* the uid in whose name they are changed */
+    struct parts parts;       /* the jobs that it names, if the operation takes ranges */
+    int64_t owner;            /* of the jobs */
     int64_t worked_for;       /* the submission to whose backlog it has added */
     struct strings answer;
     bool cancels;
@@ -85,22 +86,9 @@ static int plan_downtime(struct call *call)
     return administration_downtime(call->daemon, call->request, &call->answer);
 }
 
-/* The target's jobs, each once and in order. There is at least one. */
-static int find_parts(const struct call *call, struct parts *parts)
-{
-    if (parts_find(call->target.id, call->jobs, &call->tasks, parts) < 0)
-        return -1;
-    parts_merge(parts);
-    return parts->count ? 0 : fail("job %lld has no such task", (long long)call->target.id);
-}
-
 static int suspend(struct call *call)
 {
-    AUTO_PARTS struct parts parts = {0};
-
-    if (find_parts(call, &parts) < 0)
-        return -1;
-    return administration_suspend(call->daemon, &parts, call->request, &call->answer);
+    return administration_suspend(call->daemon, &call->parts, call->request, &call->answer);
 }
 
 static int reload(struct call *call)
@@ -131,33 +119,27 @@ static int disclose(struct call *call)
 
 static int update(struct call *call)
 {
-    AUTO_PARTS struct parts parts = {0};
-
-    if (find_parts(call, &parts) < 0)
-        return -1;
     call->worked_for = call->jobs.submission;
-    if (changes_request(call->daemon, call->client->uid, &parts, call->request) < 0)
+    if (changes_request(call->daemon, call->client->uid, &call->parts, call->request) < 0)
         return fail_in("job %s", items_text(call->request, "job", ""));
     return 0;
 }
 
-static int change_jobs(struct call *call, enum work work)
+static int change_jobs(struct call *call, enum work work, int64_t argument)
 {
-    AUTO_PARTS struct parts parts = {0};
+    const struct parts *parts = &call->parts;
 
-    if (parts_find(call->target.id, call->jobs, &call->tasks, &parts) < 0)
-        return -1;
     call->worked_for = call->jobs.submission;
-    for (size_t i = 0; i < parts.count; i++)
-        backlog_add(work, parts.items[work_goes_backwards(work) ? parts.count - 1 - i : i],
-                    call->actor, NULL);
+    for (size_t i = 0; i < parts->count; i++)
+        backlog_add(work, parts->items[work_goes_backwards(work) ? parts->count - 1 - i : i],
+                    argument, NULL);
     return 0;
 }
 
 static int cancel(struct call *call)
 {
     call->cancels = !call->tasks.count;
-    return change_jobs(call, WORK_CANCEL);
+    return change_jobs(call, WORK_CANCEL, call->client->uid);
 }
 
 static int requeue(struct call *call)
@@ -166,39 +148,39 @@ static int requeue(struct call *call)
 
     if (submissions_read(call->jobs.submission, &submission) && submission.attached)
         return fail("an attached job cannot be requeued");
-    return change_jobs(call, WORK_REQUEUE);
+    return change_jobs(call, WORK_REQUEUE, call->client->uid);
 }
 
-static int warn_of_administrators_holds(struct call *call)
+static int64_t count_unfinished(const struct parts *parts, unsigned reasons)
 {
-    AUTO_PARTS struct parts parts = {0};
+    int64_t count = 0;
 
-    if (parts_find(call->target.id, call->jobs, &call->tasks, &parts) < 0)
-        return -1;
-    for (size_t i = 0; i < parts.count; i++) {
-        if (jobs_any_waits_for(parts.items[i], WAIT_ADMINISTRATOR)) {
-            items_add(&call->answer, "warning",
-                      "the tasks that the administrator has held stay so");
-            break;
-        }
-    }
-    return 0;
+    for (size_t i = 0; i < parts->count; i++)
+        count += jobs_count_unfinished(parts->items[i], reasons);
+    return count;
+}
+
+static int release(struct call *call)
+{
+    int64_t uid = call->client->uid;
+    int64_t left_held = uid == call->owner ? count_unfinished(&call->parts, WAIT_ADMINISTRATOR) : 0;
+
+    if (left_held && left_held == count_unfinished(&call->parts, 0))
+        return fail("only the queue's administrator can release a job that they have held");
+    if (left_held)
+        items_add(&call->answer, "warning", "the tasks that the administrator has held stay so");
+    return change_jobs(call, WORK_RELEASE, uid);
 }
 
 static int hold(struct call *call)
 {
-    AUTO_JOB struct job job = {0};
-    bool releases = items_number(call->request, "release", false);
-
-    jobs_read(jobs_last_unfinished(call->jobs), &job);
-    if (releases && !call->tasks.count && job.wait_reasons & WAIT_ADMINISTRATOR &&
-        call->actor == job.uid)
-        return fail("only the queue's administrator can release a job that they have held");
-    if (releases && call->actor == job.uid && warn_of_administrators_holds(call) < 0)
-        return -1;
-    if (items_number(call->request, "for_user", false))
-        call->actor = job.uid;
-    return change_jobs(call, releases ? WORK_RELEASE : WORK_HOLD);
+    if (items_number(call->request, "release", false))
+        return release(call);
+    if (call->client->uid == call->owner || !items_number(call->request, "for_user", false))
+        return change_jobs(call, WORK_HOLD, call->client->uid);
+    /* In this order, or a job might start in between. */
+    change_jobs(call, WORK_HOLD, call->owner);
+    return change_jobs(call, WORK_DROP_WAITS, WAIT_ADMINISTRATOR);
 }
 
 static int send_signal(struct call *call, int64_t id)
@@ -221,8 +203,6 @@ static int send_signal(struct call *call, int64_t id)
 /* An array's id is that of its first task too. */
 static int start_step(struct call *call)
 {
-    if (!call->jobs.submission)
-        return fail("the request names no job");
     return steps_start(call->daemon, call->jobs.first, call->request, call->client->attachment);
 }
 
@@ -239,13 +219,8 @@ static int list_steps(struct call *call)
 static int await(struct call *call)
 {
     struct client *client = call->client;
-    AUTO_JOB struct job last = {0};
 
-    if (call->tasks.count && jobs_read(call->jobs.last, &last) &&
-        last.wait_reasons & WAIT_ADMISSION)
-        return fail("the array is still being stored; try again");
-    if (call->target.id && find_parts(call, &client->parts) < 0)
-        return -1;
+    client->parts = TAKE_AND_LEAVE(call->parts, (struct parts){0});
     client->target = call->target;
     client->attached = client->attachment >= 0;
     client->waits = true;
@@ -280,6 +255,7 @@ static const struct operation {
     const char *name;
     int (*whole)(struct call *call);
     int (*each)(struct call *call, int64_t id); /* for one job, or an array's that run */
+    bool needs_job;
     bool for_anybodys_job;
     bool takes_ranges;
     bool needs_gpus_counted;
@@ -289,22 +265,23 @@ static const struct operation {
     {"list", list, .for_anybodys_job = true},
     {"find", find},
     {"node", node, .needs_gpus_counted = true},
-    {"step", start_step},
+    {"step", start_step, .needs_job = true},
     {"steps", list_steps, .for_anybodys_job = true},
     {"drain", pause_or_resume, .privilege = "drain it or resume it"},
     {"downtime", plan_downtime, .privilege = "plan a downtime"},
-    {"suspend", suspend, .takes_ranges = true, .privilege = "suspend or resume a job"},
+    {"suspend", suspend, .needs_job = true, .takes_ranges = true,
+     .privilege = "suspend or resume a job"},
     {"reload", reload, .privilege = "have it read the config"},
-    {"update", update, .takes_ranges = true, .needs_gpus_counted = true},
+    {"update", update, .needs_job = true, .takes_ranges = true, .needs_gpus_counted = true},
     {"usage", list_usage},
     {"figures", disclose},
     {"wait", await, .takes_ranges = true},
     {"held", list_held},
     {"release", release_held},
-    {"cancel", cancel, .takes_ranges = true},
-    {"requeue", requeue, .takes_ranges = true},
-    {"hold", hold, .takes_ranges = true},
-    {"signal", .each = send_signal},
+    {"cancel", cancel, .needs_job = true, .takes_ranges = true},
+    {"requeue", requeue, .needs_job = true, .takes_ranges = true},
+    {"hold", hold, .needs_job = true, .takes_ranges = true},
+    {"signal", .each = send_signal, .needs_job = true},
 };
 
 static int find_own_jobs(struct call *call, const char *name)
@@ -312,10 +289,24 @@ static int find_own_jobs(struct call *call, const char *name)
     AUTO_JOB struct job job = {0};
 
     if (!jobs_resolve(call->target, &call->jobs) || !jobs_read(call->jobs.first, &job))
-        return fail("there is no job %lld", (long long)call->target.id);
+        return fail("there is no job %.40s", name);
     if (call->client->uid != 0 && call->client->uid != job.uid)
         return fail("job %s is another user's", name);
+    call->owner = job.uid;
     return 0;
+}
+
+static int find_parts(struct call *call, const char *name)
+{
+    AUTO_JOB struct job last = {0};
+
+    /* Some of the tasks that the ranges name are not there yet. */
+    if (call->tasks.count && jobs_read(call->jobs.last, &last) &&
+        last.wait_reasons & WAIT_ADMISSION)
+        return fail("the array is still being stored; try again");
+    if (parts_find(call->target.id, call->jobs, &call->tasks, &call->parts) < 0)
+        return -1;
+    return call->parts.count ? 0 : fail("there is no job %.40s", name);
 }
 
 static int perform(const struct operation *operation, struct call *call)
@@ -327,11 +318,13 @@ static int perform(const struct operation *operation, struct call *call)
     if (operation->needs_gpus_counted)
         capacity_review_gpus(call->daemon);
     if (!name)
-        return operation->whole ? operation->whole(call) : fail("the request names no job");
+        return operation->needs_job ? fail("the request names no job") : operation->whole(call);
     if (operation->takes_ranges ? target_parse_with_ranges(name, &call->target, &call->tasks) < 0
                                 : target_parse(name, &call->target) < 0)
         return -1;
     if (!operation->for_anybodys_job && find_own_jobs(call, name) < 0)
+        return -1;
+    if (operation->takes_ranges && find_parts(call, name) < 0)
         return -1;
     if (operation->whole)
         return operation->whole(call);
@@ -393,7 +386,7 @@ static int commit(const struct call *call)
 void requests_handle(struct client *client, const struct strings *request, void *context)
 {
     struct service *service = context;
-    struct call call = {&service->daemon, client, request, {0, NO_TASK}, .actor = client->uid};
+    struct call call = {&service->daemon, client, request, {0, NO_TASK}};
 
     settings_review(&service->daemon);
     database_begin();
@@ -407,5 +400,6 @@ void requests_handle(struct client *client, const struct strings *request, void 
     }
     strings_free(&call.answer);
     task_ranges_free(&call.tasks);
+    parts_free(&call.parts);
     service->daemon.has_news = true;
 }

@@ -21,8 +21,9 @@ struct client {
 
     /* For waiters.c, while the answer has to wait. */
     bool waits;
-    struct target target; /* an id of 0 is all of its jobs */
-    struct parts parts;   /* the jobs of any other target */
+    struct target target;   /* an id of 0 is all of its jobs */
+    struct parts parts;     /* the jobs of any other target */
+    size_t unfinished_part; /* at the last look, and so most likely at the next */
     bool attached;
     int64_t awaits_backlog;  /* of this submission, instead of the end of its jobs */
     struct strings warnings; /* for that answer */

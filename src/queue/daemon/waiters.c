@@ -42,14 +42,17 @@ void waiters_cancel_abandoned(struct service *service)
             events_apply_to(ids.items[i], EVENT_CANCEL);
 }
 
-static int64_t outcome_of_parts(const struct parts *parts)
+static int64_t outcome_of_parts(struct client *client)
 {
+    const struct parts *parts = &client->parts;
     int64_t worst = 0;
 
-    /* From the end, since the last jobs are the last to run. */
-    for (size_t i = parts->count; i-- > 0;)
-        if (jobs_any_unfinished(parts->items[i]))
+    /* All the way round, since a job that had ended may have been requeued. */
+    for (size_t i = 0; i < parts->count; i++) {
+        if (jobs_any_unfinished(parts->items[client->unfinished_part]))
             return -1;
+        client->unfinished_part = (client->unfinished_part + 1) % parts->count;
+    }
     for (size_t i = 0; i < parts->count; i++) {
         int64_t status = jobs_status(parts->items[i]);
 
@@ -60,10 +63,10 @@ static int64_t outcome_of_parts(const struct parts *parts)
 
 /* Returns the worst exit code, or -1 while a job is left. As with a shell, a wait for all of a
  * user's jobs speaks of those since the last such wait. */
-static int64_t outcome(const struct client *client)
+static int64_t outcome(struct client *client)
 {
     if (client->target.id)
-        return outcome_of_parts(&client->parts);
+        return outcome_of_parts(client);
     if (jobs_any_unfinished_of(client->uid))
         return -1;
     return jobs_worst_status(client->uid, marks_read_waited(client->uid) + 1, INT64_MAX);

@@ -47,6 +47,12 @@ static bool plan_ahead(struct snapshot *snapshot, struct forecast *forecast)
     return decisions;
 }
 
+/* No plan may count on the end of a job that stages files, but its copies are most likely short. */
+static int64_t expected_end(const struct booking *booking)
+{
+    return booking->end == NEVER && booking->time_up ? booking->time_up : booking->end;
+}
+
 /* To the next end of a job or of the downtime. Returns whether there is one. */
 static bool let_time_pass(struct snapshot *snapshot)
 {
@@ -54,12 +60,12 @@ static bool let_time_pass(struct snapshot *snapshot)
     size_t kept = 0;
 
     EACH_BOOKING (booking, snapshot)
-        next = MIN(next, booking->end);
+        next = MIN(next, expected_end(booking));
     if (next == NEVER)
         return false;
     snapshot->now = MAX(snapshot->now, next);
     EACH_BOOKING (booking, snapshot)
-        if (booking->end > snapshot->now)
+        if (expected_end(booking) > snapshot->now)
             snapshot->bookings[kept++] = *booking;
     snapshot->booking_count = kept;
     return true;

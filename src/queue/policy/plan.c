@@ -72,7 +72,8 @@ static void book(struct snapshot *snapshot, struct window *window, const struct 
                                     latest_end(start, job->span),
                                     start,
                                     .is_preemptible = job->is_preemptible,
-                                    .keeps_others_out = job->keeps_others_out};
+                                    .keeps_others_out = job->keeps_others_out,
+                                    .time_up = job->time_limit ? start + job->time_limit : 0};
 
     leave_line(snapshot, job);
     snapshot_add_booking(snapshot, booking);

@@ -18,6 +18,7 @@ struct candidate {
     gpu_type_set gpu_types;
     bool is_preemptible;
     bool keeps_others_out; /* no other user's job may run beside it */
+    int64_t time_limit;    /* or 0; a job that stages files has no span even with one */
 };
 
 /* A job that has its share. */
@@ -30,6 +31,7 @@ struct booking {
     bool is_preemptible;
     bool is_leaving; /* such a job has been told to go */
     bool keeps_others_out;
+    int64_t time_up; /* when it reaches its time limit, or 0 */
 };
 
 enum {

@@ -263,11 +263,12 @@ int64_t jobs_last_unfinished(struct id_range range)
                RANGE(range));
 }
 
-bool jobs_any_waits_for(struct id_range range, enum wait_reason reason)
+int64_t jobs_count_unfinished(struct id_range range, unsigned reasons)
 {
-    return SQL("SELECT 1 FROM jobs INDEXED BY unfinished WHERE ended IS NULL AND blocks & :reason"
-               " AND family = :submission AND id BETWEEN :first AND :last LIMIT 1",
-               RANGE(range), NUMBER(":reason", reason));
+    return SQL("SELECT count(*) FROM jobs INDEXED BY unfinished WHERE ended IS NULL"
+               " AND blocks & :reasons = :reasons"
+               " AND family = :submission AND id BETWEEN :first AND :last",
+               RANGE(range), NUMBER(":reasons", reasons));
 }
 
 int64_t jobs_count_placed(int64_t submission)

@@ -33,8 +33,8 @@ bool jobs_any_unfinished_of(int64_t uid);
 /* The id, or 0. */
 int64_t jobs_last_unfinished(struct id_range range);
 
-/* This one looks at each unfinished job of the range. */
-bool jobs_any_waits_for(struct id_range range, enum wait_reason reason);
+/* Those that have all of these reasons to wait. It looks at each unfinished job of the range. */
+int64_t jobs_count_unfinished(struct id_range range, unsigned reasons);
 /* It may stop counting at `most`. */
 int64_t jobs_count_unfinished_of(int64_t uid, int64_t most);
 /* Those of an array that have a place in its throttle, or would have. */

@@ -55,14 +55,17 @@ void gathering_flush(struct gathering *gathering)
     ids_free(&gathering->indexes);
 }
 
-static bool is_held(const struct strings *job)
+/* Or NULL if it is not held. */
+static const char *holder_of(const struct strings *job)
 {
     return text_after(items_text(job, "reason", ""), "JobHeld");
 }
 
 static bool fits_in(const struct strings *job, const struct strings *row)
 {
-    return is_held(job) == is_held(row) && jobs_are_alike(job, row);
+    bool is_held = holder_of(job) || holder_of(row);
+
+    return (!is_held || text_equal(holder_of(job), holder_of(row))) && jobs_are_alike(job, row);
 }
 
 void gathering_add(const struct strings *job, void *context)

@@ -2,7 +2,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "queue/client/client.h"
-#include "queue/client/warning.h"
 #include "queue/compat/compat.h"
 #include "queue/compat/flags.h"
 #include "queue/compat/views/node.h"
@@ -32,6 +31,7 @@ static const struct change {
 static int change_jobs(const struct change *change, const struct strings *operands)
 {
     AUTO_STRINGS struct strings details = {0};
+    int status = 0;
 
     if (operands->count < 2)
         return fail("say which jobs to %s", change->verb);
@@ -44,14 +44,12 @@ static int change_jobs(const struct change *change, const struct strings *operan
 
         for (char *rest = jobs; rest;) {
             const char *job = targets_next(&rest, ",");
-            AUTO_STRINGS struct strings answer = {0};
 
-            if (*job && client_ask(change->request, job, &details, &answer) < 0)
+            if (*job && scontrol_ask(change->request, job, &details, &status) < 0)
                 return -1;
-            print_warnings_in(&answer);
         }
     }
-    return 0;
+    return status;
 }
 
 static int ping(void)

@@ -7,6 +7,7 @@
 #include "queue/client/client.h"
 #include "queue/client/dates.h"
 #include "queue/client/downtime.h"
+#include "queue/client/warning.h"
 #include "queue/compat/flags.h"
 #include "queue/compat/shape.h"
 #include "queue/compat/views/show.h"
@@ -151,9 +152,25 @@ static int add_word(const char *word, const char *job, struct strings *details)
     return fail("cannot honour '%.40s': of a job, these can change: %s", word, list);
 }
 
+int scontrol_ask(const char *request, const char *job, const struct strings *details, int *status)
+{
+    AUTO_STRINGS struct strings answer = {0};
+
+    if (client_ask(request, job, details, &answer) == 0) {
+        print_warnings_in(&answer);
+        return 0;
+    }
+    if (!items_text(&answer, "refusal", NULL))
+        return -1;
+    print_error("scontrol");
+    *status = 1;
+    return 0;
+}
+
 static int update_jobs(const char *list, const struct strings *words)
 {
     AUTO_FREE char *jobs = text_copy(list);
+    int status = 0;
 
     for (char *rest = jobs; rest;) {
         AUTO_STRINGS struct strings details = {0};
@@ -162,10 +179,10 @@ static int update_jobs(const char *list, const struct strings *words)
         STRINGS_EACH (word, words)
             if (add_word(word, job, &details) < 0)
                 return -1;
-        if (client_ask("update", job, &details, NULL) < 0)
+        if (scontrol_ask("update", job, &details, &status) < 0)
             return -1;
     }
-    return 0;
+    return status;
 }
 
 static int check_node(const char *name)

@@ -4,6 +4,10 @@
 
 #include "base/text.h"
 
+/* Sends the request for one job of a list. A refusal is printed and sets `status`, so that the
+ * others still get theirs. */
+int scontrol_ask(const char *request, const char *job, const struct strings *details, int *status);
+
 int scontrol_update(const struct strings *words);
 /* The one kind of reservation is a downtime. */
 int scontrol_create(const struct strings *words);
