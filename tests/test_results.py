@@ -114,7 +114,7 @@ def test_a_fetch_that_fails_looks_unfinished_and_can_be_repeated(node):
     assert part.endswith(".part") and f"small/to/{part}" in said
     with small.full():
         said = node.jobcell("fetch", "job", "small/to", status=1).err
-    assert f"earlier tries take room in small/to/{part}*" in said
+    assert f"earlier tries take room in small/to/{part.removesuffix('.part')}*.part" in said
     node.jobcell("fetch", "job", "small/to")
     assert texts(small.folder / "to") == {"tmp/f": "held"}
     assert not list(small.folder.glob("to/*.part*"))
@@ -122,7 +122,7 @@ def test_a_fetch_that_fails_looks_unfinished_and_can_be_repeated(node):
     small.remove()
 
 
-@pytest.mark.parametrize("saved", [".bak/f", ".tgz", "2"])
+@pytest.mark.parametrize("saved", [".bak/f", ".tgz", "2/f"])
 def test_fetch_leaves_what_a_user_has_saved_of_an_unfinished_one(node, saved):
     node.sh("echo held >/tmp/f; false", "--id", "job", "--keep-on-failure", status=1)
     [held] = node.json("held")

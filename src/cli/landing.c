@@ -15,15 +15,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* What a user has saved of a part, as with `mv PART{,.bak}`, is none. */
+/* STEM.part, STEM.try2.part and so on: what a user saves of one, as with `mv PART{,.bak}` or
+ * `cp -a PART{,2}`, has no such name. */
 static bool is_part(const struct landing *landing, const char *entry)
 {
-    const char *number = text_after(entry, landing->stem);
-    struct stat status;
+    const char *rest = text_after(entry, landing->stem);
+    const char *number = rest ? text_after(rest, ".try") : NULL;
 
-    return number && !number[strspn(number, "0123456789")] &&
-           fstatat(landing->fd, entry, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           S_ISDIR(status.st_mode);
+    return text_equal(number ? number + strspn(number, "0123456789") : rest, ".part");
 }
 
 static int find_earlier_parts(struct landing *landing)
@@ -43,8 +42,8 @@ int landing_open(const char *folder, const char *name, struct landing *landing)
 {
     struct stat status;
 
-    *landing = (struct landing){text_copy(folder), text_format("unfinished-%s.part", name),
-                                .fd = -1, .is_new = mkdir(folder, 0700) == 0};
+    *landing = (struct landing){text_copy(folder), text_format("unfinished-%s", name), .fd = -1,
+                                .is_new = mkdir(folder, 0700) == 0};
     if (!landing->is_new && errno != EEXIST)
         return fail_errno("cannot make %s", folder);
     landing->fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -67,9 +66,9 @@ char *landing_begin(struct landing *landing)
     /* One may have come and gone since the folder was opened. */
     if (find_earlier_parts(landing) < 0)
         return NULL;
-    landing->part = text_copy(landing->stem);
+    landing->part = text_format("%s.part", landing->stem);
     for (int try = 2; strings_contain(&landing->earlier_parts, landing->part); try++)
-        text_replace(&landing->part, text_format("%s%d", landing->stem, try));
+        text_replace(&landing->part, text_format("%s.try%d.part", landing->stem, try));
     if (mkdirat(landing->fd, landing->part, S_IRWXU) == 0)
         return text_format("/proc/%d/fd/%d/%s", (int)getpid(), landing->fd, landing->part);
     error_set_errno("cannot make a folder in %s", landing->folder);
@@ -121,7 +120,7 @@ void landing_give_up(const struct landing *landing)
     else if (landing->is_new)
         rmdir(landing->folder);
     if (landing->earlier_parts.count)
-        error_advise("earlier tries take room in %s/%s* until one succeeds or you delete them",
+        error_advise("earlier tries take room in %s/%s*.part until one succeeds or you delete them",
                      landing->folder, landing->stem);
 }
 

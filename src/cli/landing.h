@@ -7,7 +7,7 @@
 
 struct landing {
     char *folder;
-    char *stem; /* the first part's name there; later ones add a number */
+    char *stem; /* how the names of its parts begin */
     char *part;
     int fd; /* of the folder */
     bool is_new;

@@ -7,6 +7,7 @@
 #include "linux/syscalls.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -121,7 +122,12 @@ int process_pid_depth(pid_t pid)
 
 int64_t process_first_mount(pid_t pid)
 {
-    return file_read_number(process_folder(pid).text, "mountinfo", NULL);
+    AUTO_FREE char *path = text_format("/proc/%d/mountinfo", pid);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    /* The whole of it takes milliseconds in a container with many mounts. */
+    char start[24] = "";
+
+    return fd >= 0 && read(fd, start, sizeof start - 1) > 0 ? strtoll(start, NULL, 10) : -1;
 }
 
 int process_open(pid_t pid)

@@ -151,6 +151,20 @@ def test_every_change_to_tasks_that_an_array_lacks_is_refused(queue, tasks):
         assert f"there is no job {tasks}\n" in queue.sh(f"{command} '{tasks}'", 1).err
 
 
+@pytest.mark.slow
+def test_no_range_is_cancelled_in_part_while_its_array_is_being_stored(node, queue):
+    queue.start()
+    sbatch = node.spawn("sbatch", "-H", "-a", "1-100000", "--wrap", "true")
+    linux.wait_for(lambda: queue.sh("squeue -hj 1_2", None).out, "the first tasks")
+    first, rest = (node.start("cancel", tasks) for tasks in ("1_[1-2]", "1_[3-99999]"))
+    first.finish()
+    sbatch.finish()
+    if rest.finish(None).returncode:
+        assert "still being stored" in rest.err
+        node.jobcell("cancel", "1_[3-99999]")
+    assert queue.sh("squeue -ho %i").out == "1_[100000]\n"
+
+
 def test_scontrol_goes_on_after_an_id_that_is_refused(queue):
     queue.start()
     queue.sh("sbatch -H -a 1-3 -t 10 --wrap true", **ALICE)

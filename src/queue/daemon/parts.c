@@ -74,11 +74,27 @@ static void merge(struct parts *parts)
     parts->count = kept;
 }
 
+/* While an array is being stored, it has its first tasks and its last: see admission.c. */
+static bool reach_past_stored_tasks(struct id_range jobs, const struct task_ranges *tasks)
+{
+    AUTO_JOB struct job last = {0};
+    struct task_range above = {0, INT64_MAX, 1};
+    struct id_range stored = {0};
+
+    if (!tasks->count || !jobs_read(jobs.last, &last) || !(last.wait_reasons & WAIT_ADMISSION))
+        return false;
+    for (size_t i = 0; i < tasks->count; i++)
+        above.first = MAX(above.first, tasks->items[i].last);
+    return !jobs_resolve_tasks(jobs.submission, above, &stored) || stored.first == last.id;
+}
+
 int parts_find(int64_t array, struct id_range jobs, const struct task_ranges *tasks,
                struct parts *parts)
 {
     struct search search = {array, parts};
 
+    if (reach_past_stored_tasks(jobs, tasks))
+        return fail("the array is still being stored; try again");
     if (!tasks->count)
         add(parts, jobs);
     for (size_t i = 0; i < tasks->count; i++)

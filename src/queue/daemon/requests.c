@@ -298,12 +298,6 @@ static int find_own_jobs(struct call *call, const char *name)
 
 static int find_parts(struct call *call, const char *name)
 {
-    AUTO_JOB struct job last = {0};
-
-    /* Some of the tasks that the ranges name are not there yet. */
-    if (call->tasks.count && jobs_read(call->jobs.last, &last) &&
-        last.wait_reasons & WAIT_ADMISSION)
-        return fail("the array is still being stored; try again");
     if (parts_find(call->target.id, call->jobs, &call->tasks, &call->parts) < 0)
         return -1;
     return call->parts.count ? 0 : fail("there is no job %.40s", name);

@@ -66,7 +66,8 @@ static struct likeness likeness_of_holder(const struct cell *cell)
 
 /* For those in a PID namespace that the job has made, and those whose namespaces we may not see, as
  * with a program that its user cannot read. No child can leave the cell's namespace, so it is
- * enough that the eldest ancestor at its depth is in there: the holder, or a step's command. */
+ * enough that the eldest ancestor at its depth is in there: the holder, or a step's command. If
+ * that is hidden too, being in the cell's mount namespace counts. */
 static bool descends_from_inside(const struct cell *cell, struct likeness holder, pid_t pid)
 {
     struct process_status status;
