@@ -1,5 +1,6 @@
 """Cells that outlive their commands: `create`, `exec` and `destroy`."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -14,6 +15,10 @@ from support.sandbox import BUILD
 JOBCELL_PROCESSES = ("jobcell", "jobcell-warden", "jobcell-holder")
 LOOK = "cat /tmp/a/b/file; ls /dev/shm; ipcs -m | grep -c ^0x"
 SEEN = "data\nsegment\n1\n"
+
+
+def mount_namespace(pid):
+    return os.readlink(f"/proc/{pid}/ns/mnt")
 
 
 def pins(node):
@@ -204,6 +209,46 @@ def test_row_7_teardown_closes_the_door_and_waits_for_every_step(node):
     assert destroy.poll() is None
     assert step.release().out == "data\n"
     destroy.finish()
+
+
+@contextlib.contextmanager
+def step_on_its_way_in(node):
+    """Yields `exec` and the step's process, which is in the cell but is kept from its command.
+    The block must have that process killed."""
+    node.do_without_leak_sanitizer()
+    tracer = ["strace", "-o", "trace", "-e", "inject=sendto:error=EINTR:signal=STOP:when=1"]
+    step = node.spawn(*tracer, "jobcell", "exec", "job", "echo", "ran")
+    trace = node.work / "trace"
+    linux.wait_for(lambda: trace.exists() and "stopped by SIGSTOP" in trace.read_text())
+
+    def running():
+        return [found.pid for found in linux.descendants(step.pid) if found.state not in "ZX"]
+
+    # A process that only leads into a PID namespace may still be there.
+    linux.wait_for(lambda: len(running()) == 2)
+    supervisor, process = running()
+    linux.wait_for(lambda: mount_namespace(process) != mount_namespace(supervisor))
+    yield step, process
+    linux.wait_for(lambda: not linux.is_running(process))
+    os.kill(supervisor, signal.SIGCONT)
+
+
+@pytest.mark.callers(["root", "root-4.18-v1", "user"])
+def test_row_7_a_step_that_a_teardown_kills_on_its_way_in_is_refused(node):
+    node.jobcell("create", "job", "--grace", "0")
+    with step_on_its_way_in(node) as (step, _):
+        destroy = node.start("destroy", "job")
+    assert step.finish(125).out == ""
+    assert "takes no more steps" in step.err
+    destroy.finish()
+
+
+def test_a_step_that_is_killed_on_its_way_into_a_live_cell_ends_by_that_signal(node):
+    node.jobcell("create", "job")
+    with step_on_its_way_in(node) as (step, process):
+        os.kill(process, signal.SIGKILL)
+    assert step.finish(128 + signal.SIGKILL).out == ""
+    node.jobcell("destroy", "job")
 
 
 @pytest.mark.callers(["root", "root-4.18-v1", "user"])

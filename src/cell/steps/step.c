@@ -152,17 +152,27 @@ static int enter(struct cell *cell, struct step *step, bool born_inside)
     return work_dir.path ? settle(cell, &work_dir) : 0;
 }
 
+/* In one byte, which receive_inner_pid cannot take for a PID. */
+static void tell_arrival(const struct step *step, enum step_arrival arrival)
+{
+    unsigned char byte = (unsigned char)arrival;
+
+    send(step->channel, &byte, 1, MSG_NOSIGNAL);
+}
+
 static _Noreturn void be_step(struct cell *cell, struct step *step, bool born_inside)
 {
     char released = 0;
 
     if (enter(cell, step, born_inside) < 0) {
         log_line("cell %s: %s", cell->id, error_text());
-        send(step->channel, "", 1, MSG_NOSIGNAL);
+        tell_arrival(step, STEP_REFUSED);
         _exit(EXIT_OWN_FAILURE);
     }
     if (TEMP_FAILURE_RETRY(read(step->channel, &released, 1)) != 1)
         _exit(EXIT_OWN_FAILURE);
+    /* No earlier: a parent that closes its end with this unread would make that read fail. */
+    tell_arrival(step, STEP_ADMITTED);
     if (step_has_own_group(cell, step) && setpgid(0, 0) == 0)
         terminal_give(getpid());
     close(step->channel);
@@ -243,15 +253,15 @@ bool step_has_own_group(const struct cell *cell, const struct step *step)
     return cell->namespaces.pid && step->may_take_terminal;
 }
 
-bool step_was_admitted(const struct step *step)
+enum step_arrival step_arrival(const struct step *step)
 {
-    char refusal = 0;
+    unsigned char byte = 0;
 
     /* If the child left our release unread, the first call reports that instead. */
     for (int call = 0; call < 2; call++)
-        if (recv(step->channel, &refusal, 1, MSG_DONTWAIT) == 1)
-            return false;
-    return true;
+        if (recv(step->channel, &byte, 1, MSG_DONTWAIT) == 1)
+            return (enum step_arrival)byte;
+    return STEP_CUT_OFF;
 }
 
 void step_close(const struct cell *cell, struct step *step)

@@ -56,8 +56,13 @@ void step_abort(const struct step *step);
  * hand the terminal back. So there a step gets a group of its own, if it may take the terminal. */
 bool step_has_own_group(const struct cell *cell, const struct step *step);
 
-/* Once the child has ended: whether it got as far as its body. If not, it has said why. */
-bool step_was_admitted(const struct step *step);
+enum step_arrival {
+    STEP_CUT_OFF,  /* it died on its way in, without a word */
+    STEP_REFUSED,  /* it has said why */
+    STEP_ADMITTED, /* it got as far as its body */
+};
+/* To be asked once, when the child has ended. */
+enum step_arrival step_arrival(const struct step *step);
 /* Also removes its cgroup, unless it has left processes there. */
 void step_close(const struct cell *cell, struct step *step);
 

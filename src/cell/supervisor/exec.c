@@ -87,7 +87,6 @@ static void await(struct cell *cell, const struct child *child)
 static void account(struct cell *cell, const struct step *step, struct report *report)
 {
     /* What ended the cell has not ended a step that was over by itself. */
-    record_refresh(cell);
     if (step->child->ended && step->child->status == 0 && cell->life.ending == ENDING_CANCELLED)
         cell->life.ending = ENDING_NONE;
     report_judge(report, cell, step->leaf, step->child);
@@ -99,6 +98,19 @@ static void account(struct cell *cell, const struct step *step, struct report *r
         if (record_note(cell, &cell->hold.step_failed) < 0)
             log_line("cell %s: cannot note that a step has failed: %s", cell->id, error_text());
     }
+}
+
+static int judge(struct cell *cell, const struct step *step, struct report *report)
+{
+    enum step_arrival arrival = step_arrival(step);
+
+    record_refresh(cell);
+    /* A teardown may kill a latecomer before that has seen the closed door. */
+    if (arrival == STEP_CUT_OFF && cell_is_closed(cell))
+        return fail("it is ending, and takes no more steps");
+    if (arrival != STEP_REFUSED)
+        account(cell, step, report);
+    return 0;
 }
 
 static int run_step(struct cell *cell, struct exec *exec, char **argv, struct report *report)
@@ -126,8 +138,7 @@ static int run_step(struct cell *cell, struct exec *exec, char **argv, struct re
         await(cell, &exec->child);
         event_set_duty(NULL);
         report->wall = clock_now() - started;
-        if (step_was_admitted(&step))
-            account(cell, &step, report);
+        result = judge(cell, &step, report);
     }
     step_close(cell, &step);
     return result;

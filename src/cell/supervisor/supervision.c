@@ -83,7 +83,7 @@ static void judge(struct supervision *supervision, bool all_gone)
     if (job && all_gone)
         event_wait_child(job, clock_now() + SECOND);
     children_collect();
-    if (job && !step_was_admitted(&supervision->job))
+    if (job && step_arrival(&supervision->job) == STEP_REFUSED)
         job = NULL;
     if (!job && shared->interrupt)
         report->exit_code = 128 + shared->interrupt;
