@@ -243,6 +243,14 @@ def test_row_7_a_step_that_a_teardown_kills_on_its_way_in_is_refused(node):
     destroy.finish()
 
 
+def test_a_step_that_is_held_up_on_its_way_in_until_the_time_limit_has_timed_out(node):
+    node.jobcell("create", "job", "--time", "5s", "--grace", "0")
+    with step_on_its_way_in(node) as (step, _):
+        pass
+    assert "time limit" in step.finish(124).err
+    node.wait_until_clean()
+
+
 def test_a_step_that_is_killed_on_its_way_into_a_live_cell_ends_by_that_signal(node):
     node.jobcell("create", "job")
     with step_on_its_way_in(node) as (step, process):

@@ -106,7 +106,7 @@ static int judge(struct cell *cell, const struct step *step, struct report *repo
 
     record_refresh(cell);
     /* A teardown may kill a latecomer before that has seen the closed door. */
-    if (arrival == STEP_CUT_OFF && cell_is_closed(cell))
+    if (arrival == STEP_CUT_OFF && cell_is_closed(cell) && cell->life.ending != ENDING_TIMEOUT)
         return fail("it is ending, and takes no more steps");
     if (arrival != STEP_REFUSED)
         account(cell, step, report);
